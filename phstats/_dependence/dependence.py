@@ -1,0 +1,130 @@
+"""The interface of a dependence model."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import special, stats
+
+from .._numerics.jet import Array, Value
+from .._numerics.parameter import Parameter
+from .._numerics.quadrature import exponential_rule
+from .._numerics.subsets import shape_of
+
+Values: TypeAlias = Sequence[Value]
+
+
+class Dependence:
+    """An exchangeable joint survival function S of `dim` cumulative hazards H.
+
+    A subclass is an immutable, hashable dataclass. `theta` holds values for its `parameters`.
+    All arguments broadcast, callers silence floating-point warnings, and `log_term` and `log_box`
+    take jets. Each H is finite; one that is 0 and not observed drops its component.
+    """
+
+    dim: int
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return ()
+
+    @property
+    def is_copula(self) -> bool:
+        """Whether each H is the marginal cumulative hazard, as it is not under a frailty."""
+        return True
+
+    def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
+        """log of S, differentiated and negated once in each H that is `observed` (a mask)."""
+        raise NotImplementedError
+
+    def log_box(
+        self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
+    ) -> Value:
+        """As `log_term`, with H confined to (H, H + width] wherever a log width is not None."""
+        raise NotImplementedError
+
+    def log_hazard_shares(self, cumulative: Values, theta: Values) -> list[Array]:
+        """log(-d log S / dH) for each component."""
+        components = range(self.dim)
+        log_survival = self.log_term(cumulative, [False] * self.dim, theta)
+        return [
+            self.log_term(cumulative, [j == k for k in components], theta) - log_survival
+            for j in components
+        ]
+
+    def conditional(
+        self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values
+    ) -> tuple[Array, Array]:
+        """log G and log dG/dH, where G is one component's cumulative hazard given others' H.
+
+        With nothing `given`, G is the marginal cumulative hazard.
+        """
+        raise NotImplementedError
+
+    def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
+        """The log H at which log G is `log_target`."""
+        raise NotImplementedError
+
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        """Starting values for samples whose Kendall's tau is about `tau`, most likely first."""
+        return [()]
+
+    def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
+        """Draw log H for each component, from a `Generator` or a `RandomState`."""
+        return self.from_independent(np.log(rng.standard_exponential((self.dim, size))), theta)
+
+    def from_independent(self, log_exponentials: Values, theta: Values) -> list[Array]:
+        """Map logs of independent unit exponentials to log H, one component at a time."""
+        logs = [self.conditional_inverse(log_exponentials[0], (), theta)]
+        given = []
+        for log_target in log_exponentials[1:]:
+            given.append(np.exp(logs[-1]))
+            logs.append(self.conditional_inverse(log_target, given, theta))
+        return logs
+
+    def rule(self, count: int, theta: Values) -> tuple[list[Array], Array]:
+        """Nodes log H and weights for means over `count` components, on a new last axis.
+
+        A product rule serves pairs. More components get a fixed Sobol' set, good to about 1e-3.
+        """
+        if count <= 2:
+            nodes, weights = exponential_rule()
+            grid = [axis.ravel() for axis in np.meshgrid(*[nodes] * count)]
+            weights = np.outer(weights, weights).ravel() if count == 2 else weights
+        else:
+            uniform = stats.qmc.Sobol(count, rng=0).random_base2(17).T
+            grid, weights = list(np.log(-special.log1p(-uniform))), np.full(2**17, 2.0**-17)
+        logs = self.from_independent(grid, [np.asarray(value)[..., None] for value in theta])
+        return list(np.broadcast_arrays(*logs)), weights
+
+    def pair_log_survival(self, first: Array, second: Array, theta: Values) -> Array:
+        others = [np.zeros(shape_of(first, second))] * (self.dim - 2)
+        return self.log_term([first, second, *others], [False] * self.dim, theta)
+
+    def log_density_mean(self, theta: Values) -> Array:
+        """The mean log density of the survival copula: the components' mutual information."""
+        logs, weights = self.rule(self.dim, theta)
+        theta = [np.asarray(value)[..., None] for value in theta]
+        cumulative = [np.exp(log) for log in logs]
+        total = self.log_term(cumulative, [True] * self.dim, theta)
+        for value, log in zip(cumulative, logs):
+            log_marginal, log_slope = self.conditional(value, log, (), theta)
+            total = total + np.exp(log_marginal) - log_slope
+        return total @ weights
+
+    def kendall_tau(self, theta: Values) -> Array:
+        raise NotImplementedError
+
+    def spearman_rho(self, theta: Values) -> Array:
+        raise NotImplementedError
+
+    def medial_correlation(self, theta: Values) -> Array:
+        raise NotImplementedError
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        """The lower and the upper coefficient."""
+        raise NotImplementedError

@@ -1,0 +1,173 @@
+"""The Pareto copula: Clayton's, on the survival scale.
+
+With t = H / alpha and D = log(sum(exp(t)) - (dim - 1)), the log survival function is -alpha * D.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+from scipy import special
+
+from .._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of
+from .._numerics.parameter import Parameter
+from .._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus
+from .dependence import Dependence, Values
+from .pareto_intervals import log_interval_factor
+from .pareto_rho import spearman_rho
+
+ALPHA = Parameter(
+    "alpha",
+    search=(1e-4, 1e6),
+    edges=(
+        "the components tend to perfect dependence",
+        "the components tend to independence (this copula has no negative dependence)",
+    ),
+    offset=0.5,
+    inverted=True,
+)
+
+
+def split_total(t: Values) -> tuple[Value, Value]:
+    """Return M = max(t) and R = D - M, so that callers can cancel M on paper."""
+    largest, rest = t[0], None
+    for new in t[1:]:
+        smaller, overtaken = np.minimum(largest, new), rest is not None and new > largest
+        largest = np.maximum(largest, new)
+        ratio = np.exp(smaller - largest)
+        share = -np.expm1(-smaller) * ratio
+        rest = share if rest is None else share + rest * np.where(overtaken, ratio, 1.0)
+    return largest, 0.0 if rest is None else np.log1p(rest)
+
+
+def _count(observed: Values) -> Value:
+    return sum(observed, 0.0)
+
+
+def _observed_sum(observed: Values, values: Values) -> Value:
+    terms = [x if mask is True else mask * x for mask, x in zip(observed, values) if mask is not False]
+    return reduce(add, terms) if terms else 0.0
+
+
+@dataclass(frozen=True)
+class Pareto(Dependence):
+    dim: int = 2
+    name = "Pareto copula"
+    parameters = (ALPHA,)
+
+    def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
+        alpha, count = value_of(theta[0]), _count(observed)
+        t = [value_of(value) / alpha for value in cumulative]
+        largest, rest = split_total(t)
+        gaps = [value - largest for value in t]
+        term = _observed_sum(observed, gaps) - alpha * largest - (alpha + count) * rest
+        rising = _log_rising(count, theta[0], self.dim)
+        if not any_jet(*cumulative, *theta):
+            return term + rising
+        shares = [np.exp(gap - rest) for gap in gaps]
+        local = _derivatives(term, t, shares, largest + rest, observed, count, alpha)
+        return compose(local, [*cumulative, *theta]) + rising
+
+    def log_box(
+        self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
+    ) -> Value:
+        widths = {j: value for j, value in enumerate(log_widths) if value is not None}
+        factor = partial(self._log_factor, list(widths), _count(observed))
+        term = self.log_term(cumulative, observed, theta)
+        return term + localise(factor, *theta, *cumulative, *widths.values())
+
+    def _log_factor(self, bounded: list[int], count: Value, alpha: Value, *rest: Value) -> Value:
+        inverse, log_alpha = 1.0 / alpha, np.log(alpha)
+        t = [value * inverse for value in rest[: self.dim]]
+        # Components that start from H = 0, as left-censored ones do, add nothing to D.
+        moving = [value for value, raw in zip(t, rest) if np.ndim(value_of(raw)) or raw > 0]
+        largest, remainder = split_total(moving or [0.0])
+        log_reaches = [
+            (t[j] - largest - remainder) + log_expm1_exp(log_width - log_alpha)
+            for j, log_width in zip(bounded, rest[self.dim :])
+        ]
+        return log_interval_factor(log_reaches, alpha + count)
+
+    def log_hazard_shares(self, cumulative: Values, theta: Values) -> list[Array]:
+        t = [value / theta[0] for value in cumulative]
+        largest, rest = split_total(t)
+        return [value - largest - rest for value in t]
+
+    def conditional(
+        self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values
+    ) -> tuple[Array, Array]:
+        if not given:
+            return log_cumulative, np.zeros_like(cumulative)
+        (alpha,) = theta
+        t, others = cumulative / alpha, [value / alpha for value in given]
+        given_largest, given_rest = split_total(others)
+        log_odds = (t - given_largest - given_rest) + log_cdf(log_cumulative - np.log(alpha))
+        largest, rest = split_total([t, *others])
+        log_share = np.where(t < np.inf, t - largest - rest, 0.0)
+        power = alpha + len(given)
+        return np.log(power) + log_softplus(log_odds), np.log(power / alpha) + log_share
+
+    def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
+        if not given:
+            return log_target
+        (alpha,) = theta
+        largest, rest = split_total([value / alpha for value in given])
+        log_odds = log_expm1_exp(log_target - np.log(alpha + len(given)))
+        return np.log(alpha) + log_softplus(largest + rest + log_odds)
+
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        return [((1 / np.clip(tau, 0.02, 0.98) - 1) / 2,)]
+
+    def log_density_mean(self, theta: Values) -> Array:
+        # Each t has mean 1 / alpha, and D has the mean of 1 / (alpha + i) summed over i.
+        (alpha,) = theta
+        return reduce(add, (np.log1p(i / alpha) - (self.dim - i) / (alpha + i) for i in range(1, self.dim)))
+
+    def kendall_tau(self, theta: Values) -> Array:
+        return 1 / (2 * theta[0] + 1)
+
+    def spearman_rho(self, theta: Values) -> Array:
+        return spearman_rho(theta[0])
+
+    def medial_correlation(self, theta: Values) -> Array:
+        (alpha,) = theta
+        # 4 S = exp(delta) at the medians. Each form of delta cancels on the other side of 1.
+        weak = -alpha * np.log1p(-np.expm1(-LOG_2 / alpha) ** 2)
+        strong = LOG_2 - alpha * np.log1p(-np.expm1(-LOG_2 / alpha))
+        return np.expm1(np.where(alpha > 1, weak, strong))
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        return np.zeros_like(theta[0]), special.exp2(-theta[0])
+
+
+def _log_rising(count: Value, alpha: Value, dim: int) -> Value:
+    """Sum log1p(i / alpha) over i < count."""
+    inverse = 1.0 / alpha
+    terms = [np.log1p(i * inverse) * (count > i) for i in range(1, dim)]
+    return reduce(add, terms)
+
+
+def _derivatives(
+    term: Array, t: Values, shares: Values, total: Array, observed: Values, count: Value, alpha: Value
+) -> Jet:
+    """The term as a jet in (H..., alpha). ``shares[j]`` is dD/dt_j."""
+    own, inverse = len(t), 1.0 / alpha
+    slope = (alpha + count) * inverse
+    curvature = slope * inverse
+    weighted = [share * value for share, value in zip(shares, t)]
+    mean = reduce(add, weighted)
+    jet, scatter = Jet(term, {}, {}), 0.0
+    for j, share in enumerate(shares):
+        jet.first[j] = inverse * observed[j] - slope * share
+        bent, deviation = curvature * share, t[j] - mean
+        jet.second[j, j] = bent * (share - 1.0)
+        for k in range(j + 1, own):
+            jet.second[j, k] = bent * shares[k]
+        jet.second[j, own] = bent * deviation - inverse * (jet.first[j] + share)
+        scatter = scatter + weighted[j] * deviation
+    surplus = (_observed_sum(observed, t) - count * mean) * inverse
+    jet.first[own] = (mean - total) - surplus
+    jet.second[own, own] = (2.0 * inverse) * surplus - curvature * scatter
+    return jet

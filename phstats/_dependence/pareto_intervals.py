@@ -1,0 +1,73 @@
+"""The factor by which intervals multiply a term of the Pareto copula.
+
+It is the mean of prod(1 - exp(-G * c)) over G ~ gamma(power), with one reach c for each interval.
+Inclusion-exclusion would cancel for narrow intervals and in the lower tail.
+"""
+
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from .._numerics.jet import Value, value_of
+from .._numerics.special import log1mexp, log_cdf, log_softplus, log_sum_first_axis, softplus
+from .._numerics.subsets import amend, by_case, shape_of
+from .dependence import Values
+
+#: The work doubles with each interval in a row.
+MOST_INTERVALS = 12
+
+
+def log_interval_factor(log_reaches: Values, power: Value) -> Value:
+    if len(log_reaches) == 1:
+        return log_cdf(np.log(power) + log_softplus(log_reaches[0]))
+    if len(log_reaches) == 2:
+        return _log_pair(*log_reaches, power=power)
+    if len(log_reaches) > MOST_INTERVALS:
+        raise ValueError(
+            f"At most {MOST_INTERVALS} components of one row can be bounded from above, as in a "
+            f"cdf or by left or interval censoring; here {len(log_reaches)} are."
+        )
+    ordered = list(log_reaches)
+    for j in range(1, len(ordered)):  # move the longest reach to the end
+        pair = ordered[j - 1], ordered[j]
+        ordered[j - 1], ordered[j] = np.minimum(*pair), np.maximum(*pair)
+    short = np.exp(value_of(ordered[-1])) * (value_of(power) + len(ordered)) < 1
+    return by_case(
+        short, lambda case, *rest: (_log_integral if case else _log_peeled)(*rest), ordered, power
+    )
+
+
+def _log_pair(first: Value, second: Value, power: Value) -> Value:
+    """F1 F2 + exp(delta - H1 - H2) (1 - exp(-delta)): both terms are positive."""
+    log_power = np.log(power)
+    product = log_cdf(log_power + log_softplus(first)) + log_cdf(log_power + log_softplus(second))
+    # delta / power = log1p(c1 c2 / (1 + c1 + c2)), with the longer reach divided out.
+    longer, shorter = np.maximum(first, second), np.minimum(first, second)
+    spread = softplus(shorter - longer)
+    log_sum = longer + spread
+    log_delta = log_power + log_softplus(shorter - spread - softplus(-log_sum))
+    excess = log_cdf(log_delta) - power * softplus(log_sum)
+    return product + softplus(excess - product)
+
+
+def _log_peeled(log_reaches: Values, power: Value) -> Value:
+    """Expand the longest reach's factor. It is long, so the two terms differ well."""
+    *others, longest = log_reaches
+    tau = softplus(longest)
+    whole = log_interval_factor(others, power)
+    removed = log_interval_factor([value - tau for value in others], power) - power * tau
+    return amend(whole, whole - removed < 700, lambda a, b: a + log1mexp(a - b), whole, removed)
+
+
+def _log_integral(log_reaches: Values, power: Value) -> Value:
+    """All reaches are short: take out prod(G c) and integrate the smooth rest over log G."""
+    count = len(log_reaches)
+    tilted = power + count
+    axes = (1,) * len(shape_of(*log_reaches, power))
+    offsets = np.arange(-24.0, 9.0, 1 / 3).reshape(-1, *axes) / np.sqrt(value_of(tilted))
+    log_g = np.log(value_of(tilted)) + offsets
+    log_weights = tilted * offsets - value_of(tilted) * np.expm1(offsets)
+    rest = reduce(add, (log_cdf(log_g + value) - log_g for value in log_reaches))
+    moment = reduce(add, (np.log(power + i) for i in range(count)))
+    return moment + log_sum_first_axis(log_weights + rest) - log_sum_first_axis(log_weights)

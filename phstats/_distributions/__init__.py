@@ -1,0 +1,1 @@
+"""The classes that users call. They check arguments, then delegate."""

@@ -1,0 +1,53 @@
+"""Argument handling that univariate and joint distributions share."""
+
+import operator
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from .._estimation.model import Model
+from .._joint import moments
+from .._joint.joint import Joint
+from .._numerics.jet import Array, Jet, Value
+
+
+def random_source(seed: Any, default: Any) -> Any:
+    """Read ``random_state`` as scipy does: an integer seeds a `RandomState`."""
+    if seed is None:
+        return default
+    if isinstance(seed, np.random.Generator | np.random.RandomState):
+        return seed
+    if isinstance(seed, int | np.integer):
+        return np.random.RandomState(seed)
+    raise ValueError(f"`random_state` must be an integer, a Generator or a RandomState: {seed!r}.")
+
+
+def draw_shape(size: Any, parameter_shape: tuple[int, ...]) -> tuple[int, ...]:
+    if size is None:
+        return parameter_shape
+    shape = tuple(map(operator.index, size if np.iterable(size) else [size]))
+    if min(shape, default=0) < 0:
+        raise ValueError(f"`size` must not be negative: {size}.")
+    padded = (1,) * (len(parameter_shape) - len(shape)) + shape
+    if any(have not in (1, want) for have, want in zip(parameter_shape[::-1], padded[::-1])):
+        raise ValueError(f"`size` {shape} does not match the parameters' shape {parameter_shape}.")
+    return padded
+
+
+def show_arguments(values: Mapping[str, Value]) -> str:
+    shown = {
+        name: f"<array {np.shape(value)}>" if np.ndim(value) else f"{value:.6g}"
+        for name, value in values.items()
+    }
+    return ", ".join(f"{name}={text}" for name, text in shown.items())
+
+
+def expected_information(model: Model, joint: Joint, held: Collection[str]) -> Array:
+    if joint.shape or tuple(margin.law for margin in joint.margins) != model.laws:
+        raise ValueError("`fisher_information` needs one value for each of the family's parameters.")
+    values = model.values(joint)
+    free = [name for name in values if name not in held]
+    values |= {name: Jet.variable(values[name], i) for i, name in enumerate(free)}
+    with np.errstate(all="ignore"):
+        return moments.fisher_information(joint, model.joint(values), len(free))

@@ -1,0 +1,164 @@
+"""A joint distribution with fixed parameters."""
+
+import operator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from .._joint import moments
+from .._joint.joint import Joint
+from .._numerics.arrays import as_float, require_components
+from .._numerics.blocks import elementwise
+from .._numerics.jet import Array
+from .arguments import draw_shape, expected_information, random_source, show_arguments
+from .univariate import FrozenUnivariate, freeze_margin
+
+if TYPE_CHECKING:
+    from .joint_family import JointFamily
+
+
+class JointDistribution:
+    """A joint distribution with fixed parameters, as `bphn` and the other families return.
+
+    Points have their components on the last axis. Their leading axes broadcast against the
+    parameters, and no axis is squeezed.
+
+    Attributes
+    ----------
+    family : JointFamily
+        The family that it belongs to.
+    dim : int
+        The number of components.
+    """
+
+    def __init__(self, family: "JointFamily", joint: Joint, seed: Any = None) -> None:
+        self.family, self._joint, self.dim = family, joint, len(joint.margins)
+        self._random_state = random_source(seed, None)
+
+    def __repr__(self) -> str:
+        model = self.family._model
+        if tuple(margin.law for margin in self._joint.margins) != model.laws:
+            return f"<{model.name} with proportional hazards, of shape {self._joint.shape}>"
+        return f"{model.name}({show_arguments(self.params)})"
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The parameters by name, as in a `FitResult`."""
+        return self.family._model.values(self._joint)
+
+    @property
+    def random_state(self) -> Any:
+        """The source of `rvs`: the seed that it was given, or else NumPy's global one."""
+        return self._random_state or stats.uniform.random_state
+
+    @random_state.setter
+    def random_state(self, seed: Any) -> None:
+        self._random_state = random_source(seed, None)
+
+    def _points(self, x: ArrayLike, argument: str = "x") -> Array:
+        return require_components(as_float(x, argument), self.dim, argument)
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        """Log of the joint density at `x`."""
+        return self._joint.evaluate(Joint.logpdf, self._points(x))[()]
+
+    def pdf(self, x: ArrayLike) -> Array:
+        """Joint density at `x`."""
+        return self._joint.evaluate(lambda joint, x: np.exp(joint.logpdf(x)), self._points(x))[()]
+
+    def logsf(self, x: ArrayLike) -> Array:
+        """Log of the probability that every component is above `x`."""
+        return self._joint.evaluate(Joint.logsf, self._points(x))[()]
+
+    def sf(self, x: ArrayLike) -> Array:
+        """Probability that every component is above `x`. It is not ``1 - cdf``."""
+        return self._joint.evaluate(lambda joint, x: np.exp(joint.logsf(x)), self._points(x))[()]
+
+    def logcdf(self, x: ArrayLike, *, lower_limit: ArrayLike | None = None) -> Array:
+        """Log of the probability that every component is at most `x`, and above `lower_limit`."""
+        x = self._points(x)
+        if lower_limit is None:
+            return self._joint.evaluate(Joint.logcdf, x)[()]
+        lower = self._points(lower_limit, "lower_limit")
+        if np.any(lower > x):
+            raise ValueError("`lower_limit` must not be above `x`.")
+        return self._joint.evaluate(Joint.log_rectangle, x, lower)[()]
+
+    def cdf(self, x: ArrayLike, *, lower_limit: ArrayLike | None = None) -> Array:
+        """Probability that every component is at most `x`, and above `lower_limit`."""
+        with np.errstate(under="ignore"):
+            return np.exp(self.logcdf(x, lower_limit=lower_limit))
+
+    def hazard_gradient(self, x: ArrayLike) -> Array:
+        """Minus the gradient of `logsf`: each component's hazard while all the others survive.
+
+        It is NaN where the survival probability is zero.
+        """
+        return self._joint.evaluate(Joint.hazard_gradient, self._points(x), vector=True)
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Array:
+        """Random draws, of shape `size` plus an axis for the components."""
+        rng = random_source(random_state, self.random_state)
+        return self._joint.draw(draw_shape(size, self._joint.shape), rng)
+
+    def mean(self) -> Array:
+        """The components' means."""
+        with np.errstate(all="ignore"):
+            return moments.mean(self._joint)
+
+    def cov(self) -> Array:
+        """The covariance matrix. A covariance is NaN where either variance is not finite."""
+        with np.errstate(all="ignore"):
+            return moments.covariance(self._joint)
+
+    def entropy(self) -> Array:
+        """The differential entropy, in nats."""
+        with np.errstate(all="ignore"):
+            return moments.entropy(self._joint)[()]
+
+    def fisher_information(self) -> Array:
+        """Expected information in one complete observation.
+
+        Rows follow `params`, less the parameters that a fit holds, such as a loc at which the
+        support starts. Past two components it is a quasi-Monte Carlo mean, good to about 1e-3.
+        """
+        model = self.family._model
+        return expected_information(model, self._joint, model.held)
+
+    def marginal(self, i: int) -> FrozenUnivariate:
+        """The law of component `i`, counted from 0, as a frozen `rv_continuous`."""
+        if not -self.dim <= operator.index(i) < self.dim:
+            raise ValueError(f"`i` counts from 0, and there are {self.dim} components; got {i}.")
+        return freeze_margin(self._joint.component(i))
+
+    def conditional(self, **given: ArrayLike) -> FrozenUnivariate:
+        """The law of the one component that is not given, as a frozen `rv_continuous`.
+
+        Name the others ``x1``, ``x2`` and so on. Arrays give a law with array parameters.
+
+        Examples
+        --------
+        >>> from phstats import bphn
+        >>> bphn(0.5, 1.2, 0.6).conditional(x1=[0, 2]).median().round(3)
+        array([-0.391,  1.091])
+        """
+        names = [f"x{j + 1}" for j in range(self.dim)]
+        if len(given) != self.dim - 1 or not set(given) <= set(names):
+            raise TypeError(f"`conditional` needs all but one of {', '.join(names)}, by name.")
+        hazards = {names.index(name): self._given(names.index(name), name, x) for name, x in given.items()}
+        (remaining,) = set(range(self.dim)) - set(hazards)
+        return freeze_margin(self._joint.component(remaining, hazards))
+
+    def _given(self, index: int, name: str, x: ArrayLike) -> Array:
+        law, shapes, _, _ = self._joint.margins[index]
+        with np.errstate(all="ignore"):
+            z = np.asarray(self._joint.standardise(index, as_float(x, name)))
+            inside = (z >= law.support(*shapes)[0]) & (z > -np.inf)
+        cumulative = elementwise(law.cumulative_hazard, z, *shapes)
+        if not np.all(inside & (cumulative < np.inf)):
+            raise ValueError(f"`{name}` must be finite and inside its component's support.")
+        return cumulative
+
+    # FITTING

@@ -1,0 +1,169 @@
+"""A family of joint distributions: call it to fix the parameters, or pass them to a method."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from inspect import Parameter as Argument
+from inspect import Signature
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._dependence.dependence import Dependence
+from .._estimation.model import Model
+from .._numerics.arrays import as_parameter
+from .._numerics.jet import Array, Value
+from .baselines import is_frozen, read_frozen, read_law
+from .frozen_joint import JointDistribution
+from .univariate import FrozenUnivariate
+
+
+class JointFamily:
+    """A family of joint distributions, such as `bphn`.
+
+    Call it with its parameters for a `JointDistribution`, or pass them to any of that class's
+    methods here, after the method's own leading argument. ``loc`` and ``scale`` are scalars, or
+    have one entry for each component on their last axis.
+    """
+
+    def __init__(
+        self, model: Model, known: Mapping[str, float] | None = None, doc: str | None = None
+    ) -> None:
+        """`known` has the parameters of frozen margins: a fit holds them, and a call omits them."""
+        self._known = dict(known or {})
+        self._model = replace(model, held={**model.held, **self._known})
+        self.name, self.dim = model.name, model.dim
+        self.__doc__ = doc or self.__doc__
+
+    @classmethod
+    def of(cls, name: str, margins: Sequence[Any], dependence: Dependence) -> "JointFamily":
+        """Join scipy or phstats laws, frozen or not."""
+        frozen = {j: read_frozen(margin) for j, margin in enumerate(margins) if is_frozen(margin)}
+        laws = [frozen[j].law if j in frozen else read_law(dist) for j, dist in enumerate(margins)]
+        name = f"{name}({', '.join(law.name for law in laws)})"
+        model = Model.multivariate(name, laws, dependence)
+        known = {
+            label: float(value)
+            for j, (_, shapes, loc, scale) in frozen.items()
+            for label, value in zip(model.names[j].all, (*shapes, loc, scale))
+        }
+        return cls(model, known)
+
+    def __repr__(self) -> str:
+        return f"<phstats {self.name}{self.__signature__}>"
+
+    @cached_property
+    def _placing(self) -> dict[str, list[str]]:
+        names = self._model.names
+        return {"loc": [group.loc for group in names], "scale": [group.scale for group in names]}
+
+    @cached_property
+    def __signature__(self) -> Signature:
+        optional = {p.name: p.held for p in self._model.dependence.parameters if p.held is not None}
+        implied = {*self._known, *optional, *self._placing["loc"], *self._placing["scale"]}
+        defaults: dict[str, Any] = {n: Argument.empty for n in self._model.order if n not in implied}
+        for argument, usual in (("loc", 0), ("scale", 1)):
+            values = tuple(self._known.get(name, usual) for name in self._placing[argument])
+            defaults[argument] = values if self._known else usual
+        defaults |= optional | {"seed": None}
+        kind = Argument.POSITIONAL_OR_KEYWORD
+        return Signature([Argument(name, kind, default=value) for name, value in defaults.items()])
+
+    def __call__(self, *args: Any, **kwds: Any) -> JointDistribution:
+        """Fix the parameters."""
+        try:
+            bound = self.__signature__.bind(*args, **kwds)
+        except TypeError as error:
+            raise TypeError(f"{self.name} takes {self.__signature__}: {error}") from None
+        bound.apply_defaults()
+        seed = bound.arguments.pop("seed")
+        values = {name: np.float64(value) for name, value in self._known.items()}
+        for argument, given in bound.arguments.items():
+            value = as_parameter(given, argument)
+            if argument in self._placing:
+                values.update(zip(self._placing[argument], self._per_component(value, argument)))
+            else:
+                values[argument] = value
+        return self._checked(values, seed)
+
+    def _per_component(self, value: Value, argument: str) -> Sequence[Value]:
+        if value.ndim == 0:
+            return [value] * self.dim
+        if value.shape[-1] not in (1, self.dim):
+            raise ValueError(
+                f"`{argument}` must be a scalar or have {self.dim} entries on its last axis, "
+                f"but its shape is {value.shape}."
+            )
+        return [value[..., j % value.shape[-1]][()] for j in range(self.dim)]
+
+    def _checked(self, values: Mapping[str, Value], seed: Any) -> JointDistribution:
+        for name, parameter in self._model.parameters.items():
+            valid = parameter.admits(values[name])
+            if valid is not np.True_ and not np.all(valid):
+                bad = np.asarray(values[name])[~valid].flat[0]
+                raise ValueError(f"`{name}` must be in {parameter.domain}, not {bad}.")
+        joint = self._model.joint(values)
+        for margin in joint.margins:
+            if not margin.law.exact_derivatives and not np.all(margin.law.admits(*margin.shapes)):
+                raise ValueError(f"`{margin.law.name}` does not admit the shapes {margin.shapes}.")
+        return JointDistribution(self, joint, seed)
+
+    def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.pdf`."""
+        return self(*args, **kwds).pdf(x)
+
+    def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.logpdf`."""
+        return self(*args, **kwds).logpdf(x)
+
+    def cdf(self, x: ArrayLike, *args: Any, lower_limit: Any = None, **kwds: Any) -> Array:
+        """See `JointDistribution.cdf`."""
+        return self(*args, **kwds).cdf(x, lower_limit=lower_limit)
+
+    def logcdf(self, x: ArrayLike, *args: Any, lower_limit: Any = None, **kwds: Any) -> Array:
+        """See `JointDistribution.logcdf`."""
+        return self(*args, **kwds).logcdf(x, lower_limit=lower_limit)
+
+    def sf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.sf`."""
+        return self(*args, **kwds).sf(x)
+
+    def logsf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.logsf`."""
+        return self(*args, **kwds).logsf(x)
+
+    def hazard_gradient(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.hazard_gradient`."""
+        return self(*args, **kwds).hazard_gradient(x)
+
+    def rvs(self, *args: Any, size: Any = None, random_state: Any = None, **kwds: Any) -> Array:
+        """See `JointDistribution.rvs`."""
+        return self(*args, **kwds).rvs(size, random_state)
+
+    def mean(self, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.mean`."""
+        return self(*args, **kwds).mean()
+
+    def cov(self, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.cov`."""
+        return self(*args, **kwds).cov()
+
+    def entropy(self, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.entropy`."""
+        return self(*args, **kwds).entropy()
+
+    def fisher_information(self, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.fisher_information`."""
+        return self(*args, **kwds).fisher_information()
+
+    def marginal(self, i: int, *args: Any, **kwds: Any) -> FrozenUnivariate:
+        """See `JointDistribution.marginal`."""
+        return self(*args, **kwds).marginal(i)
+
+    def conditional(self, *args: Any, **kwds: Any) -> FrozenUnivariate:
+        """See `JointDistribution.conditional`."""
+        given = {name: kwds.pop(name) for name in list(kwds) if name[0] == "x" and name[1:].isdigit()}
+        return self(*args, **kwds).conditional(**given)
+
+    # FITTING

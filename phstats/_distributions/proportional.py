@@ -1,0 +1,82 @@
+"""The univariate proportional-hazard laws."""
+
+from typing import Any
+
+from .._margins.normal import Normal
+from .._margins.proportional import ProportionalHazard
+from .baselines import read_baseline
+from .univariate import Univariate
+
+phn = Univariate(
+    ProportionalHazard(Normal()),
+    doc=r"""The proportional-hazard normal law, a `scipy.stats.rv_continuous`.
+
+    Besides scipy's methods it has ``hazard``, ``cumulative_hazard``, ``fisher_information`` and
+    ``fit_many``, and its ``fit`` returns a `FitResult`.
+
+    Parameters
+    ----------
+    beta : array_like
+        The positive shape. Below 1 the law is skewed to the right, above 1 to the left.
+    loc, scale : array_like, optional
+        Location and scale.
+
+    See Also
+    --------
+    phf : The same construction on any baseline.
+    scipy.stats.powernorm : The same law, less accurate in the tails.
+
+    Notes
+    -----
+    With :math:`\Phi` the normal cdf, the survival function is
+
+    .. math:: S(x) = (1 - \Phi(x))^\beta.
+
+    For an integer :math:`\beta` this is the least of :math:`\beta` normal variables.
+
+    Examples
+    --------
+    >>> from phstats import phn
+    >>> print(f"{phn.sf(9, 1):.7e}")
+    1.1285884e-19
+    >>> print(f"{phn(1e-4).median():.5f}")
+    117.69269
+    """,
+)
+
+
+def phf(baseline: Any) -> Univariate:
+    r"""Make the proportional-hazard family over a baseline law.
+
+    Parameters
+    ----------
+    baseline : rv_continuous, frozen or not
+        Any continuous law of `scipy.stats` or phstats.
+
+    Returns
+    -------
+    rv_continuous
+        A law with the methods of `phn`. Its shapes are ``beta``, then the baseline's; a frozen
+        baseline adds none. A baseline's own ``beta``, as in `scipy.stats.gennorm`, is named
+        ``baseline_beta``.
+
+    Notes
+    -----
+    With :math:`S_0` the baseline's survival function,
+
+    .. math:: S(x) = S_0(x)^\beta,
+
+    so the hazard is :math:`\beta` times the baseline's. A small :math:`\beta` moves the body of
+    the law far into the baseline's tail. Where the baseline's ``logsf`` underflows there, it is
+    recovered from ``logpdf``; where that underflows too, methods raise `ValueError`.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from phstats import phf
+    >>> print(f"{phf(stats.gamma).logsf(800, 1e-3, 2):.8f}")
+    -0.79331414
+    >>> phf(stats.gennorm).shapes
+    'beta, baseline_beta'
+    """
+    return Univariate(ProportionalHazard(read_baseline(baseline)), doc=phf.__doc__)

@@ -1,0 +1,1 @@
+"""Fit results and what follows from them: intervals, resampling, tests and tables."""

@@ -1,0 +1,1 @@
+"""Margins and a dependence model put together, on bare arrays."""

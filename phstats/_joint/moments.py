@@ -1,0 +1,74 @@
+"""Means over a joint law: moments, entropy and the expected information."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from .._margins import moments
+from .._numerics.blocks import fill
+from .._numerics.jet import Array, Jet, Value
+from .._numerics.subsets import shape_of
+from .joint import Joint
+from .terms import Points, log_terms
+
+
+def _stack(values: Sequence[Value], shape: tuple[int, ...]) -> Array:
+    return np.stack([np.broadcast_to(value, shape) for value in values], axis=-1)
+
+
+def mean(joint: Joint) -> Array:
+    margins = [joint.component(j) for j in range(len(joint.margins))]
+    means = [moments.describe(m.law, *m.shapes)[0] * m.scale + m.loc for m in margins]
+    return _stack(means, joint.shape)
+
+
+def entropy(joint: Joint) -> Array:
+    margins = [joint.component(j) for j in range(len(joint.margins))]
+    total = sum(moments.entropy(m.law, *m.shapes) + np.log(m.scale) for m in margins)
+    return np.broadcast_to(total - joint.dependence.log_density_mean(joint.theta), joint.shape).copy()
+
+
+def covariance(joint: Joint) -> Array:
+    standard = Joint([m._replace(loc=0.0, scale=1.0) for m in joint.margins], joint.dependence, joint.theta)
+    part, dim = standard.by_rows(standard.shape), len(joint.margins)
+    matrix = fill(lambda rows: _standard_covariance(part(rows)), standard.shape, dim, dim, block=4)
+    scale = _stack([margin.scale for margin in joint.margins], joint.shape)
+    return matrix * scale[..., None] * scale[..., None, :]
+
+
+def _standard_covariance(joint: Joint) -> Array:
+    dim = len(joint.margins)
+    described = [moments.describe(m.law, *m.shapes) for m in map(joint.component, range(dim))]
+    logs, weights = joint.dependence.rule(2, joint.theta)
+
+    def deviation(j: int, log_cumulative: Array) -> Array:
+        law, shapes, _, _ = joint.margins[j]
+        z = law.inverse(log_cumulative, *(np.asarray(shape)[..., None] for shape in shapes))
+        return z - np.asarray(described[j][0])[..., None]
+
+    matrix = np.empty((*joint.shape, dim, dim))
+    for j in range(dim):
+        matrix[..., j, j] = described[j][1]
+    for j, k in combinations(range(dim), 2):
+        product = deviation(j, logs[0]) * deviation(k, logs[1]) @ weights
+        exists = np.isfinite(described[j][1] + described[k][1])
+        matrix[..., j, k] = matrix[..., k, j] = np.where(exists, product, np.nan)
+    return matrix
+
+
+def fisher_information(joint: Joint, seeded: Joint, count: int) -> Array:
+    """The mean outer product of the scores. `seeded` has jets in `count` variables for parameters."""
+    logs, weights = joint.dependence.rule(len(joint.margins), joint.theta)
+    points, jacobian = [], 0.0
+    for (law, shapes, loc, scale), varied, log in zip(joint.margins, seeded.margins, logs):
+        z = law.inverse(log, *shapes)
+        z = (z * scale + joint.sign * (loc - varied.loc)) / varied.scale
+        points.append(Points(varied.shapes, z))
+        jacobian = jacobian - np.log(varied.scale)
+    laws = [margin.law for margin in joint.margins]
+    total: Jet = log_terms(laws, points, None, joint.dependence, seeded.theta) + jacobian
+    scores = _stack([total.first.get(i, 0.0) for i in range(count)], shape_of(weights))
+    # The farthest nodes, of no weight, can round onto an end of the support.
+    scores = np.where(np.isfinite(scores) | (weights > 1e-12)[:, None], scores, 0.0)
+    return (scores.T * weights) @ scores

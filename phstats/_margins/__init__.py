@@ -1,0 +1,1 @@
+"""Univariate laws as cumulative hazards on bare arrays. No validation, no fitting."""

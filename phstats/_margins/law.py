@@ -1,0 +1,150 @@
+"""The interface of a margin."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._numerics.jet import Array, Value, value_of
+from .._numerics.parameter import Parameter
+from .._numerics.quadrature import legendre
+from .._numerics.special import log1mexp, log_sum_first_axis
+from .._numerics.subsets import amend, shape_of
+
+#: A cumulative hazard below this may have lost digits to underflow.
+TINY = 1e-290
+#: Two cumulative hazards closer than this, relatively, are not subtracted.
+_NARROW = 2e-3
+
+
+class Limit(NamedTuple):
+    """The law that a margin tends to at an edge, and that law's own parameters."""
+
+    name: str
+    parameters: dict[str, Value]
+
+
+class Law:
+    """A continuous law with loc 0 and scale 1, given by its cumulative hazard H and hazard h.
+
+    A subclass is an immutable, hashable dataclass with `name`, `shapes`, `_hazards` and `inverse`.
+    `z` is an array of one or more axes and the shapes, which are valid, broadcast against it.
+    Callers silence floating-point warnings. Methods that take `z` take jets too: either they are
+    written in NumPy's ufuncs, or they go through `differentiate`.
+    """
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def shapes(self) -> tuple[Parameter, ...]:
+        return ()
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The tightest interval that holds the support for all shapes."""
+        return -np.inf, np.inf
+
+    @property
+    def exact_derivatives(self) -> bool:
+        return True
+
+    def support(self, *shapes: Value) -> tuple[Value, Value]:
+        return self.bounds
+
+    def admits(self, *shapes: Value) -> Value:
+        valid: Value = True
+        for parameter, value in zip(self.shapes, shapes):
+            valid = valid & parameter.admits(value)
+        return valid
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        """H and log h. Only values inside the support, and log h at its start, are used."""
+        raise NotImplementedError
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        """log H at points inside the support where H is below `TINY`."""
+        return np.log(self._hazards(z, *shapes)[0])
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        """The z at which log H is `log_cumulative`; -inf and inf give the support's ends."""
+        raise NotImplementedError
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        """Starting shapes for the samples in the rows of `x`, most likely first.
+
+        Where `bounds` starts at zero, `x` is the distance above loc. With no guesses, the fit
+        screens a grid.
+        """
+        return []
+
+    def limit(self, shape: int, upper: bool, margin: "Margin") -> Limit | None:
+        """The law that `margin` tends to at a search bound of one shape, where it is known."""
+        return None
+
+    def irregularity(self, *shapes: float) -> str:
+        """A sentence on why maximum likelihood has no valid standard errors at these shapes."""
+        return ""
+
+    def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        """H and log h on the whole line."""
+        cumulative, log_hazard = self._hazards(z, *shapes)
+        low, high = self.support(*map(value_of, shapes))
+        z = value_of(z)
+        below, above = z <= low, z >= high
+        if below.any():
+            cumulative = np.where(below, 0.0, cumulative)
+            log_hazard = np.where((z < low) | (z == -np.inf), -np.inf, log_hazard)
+        if above.any():
+            cumulative = np.where(above, np.inf, cumulative)
+            log_hazard = np.where(above & (z < np.inf), np.inf, log_hazard)
+        return cumulative, log_hazard
+
+    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return self.hazards(z, *shapes)[0]
+
+    def log_cumulative_hazard(self, z: Value, *shapes: Value, known: Value = None) -> Value:
+        """log H, also where H underflows. Pass H as `known` if it is at hand."""
+        cumulative = self.cumulative_hazard(z, *shapes) if known is None else known
+        tiny = cumulative < TINY
+        if not tiny.any():
+            return np.log(cumulative)
+        tiny &= z > self.support(*map(value_of, shapes))[0]
+        return amend(np.log(cumulative), tiny, self._log_tiny_cumulative_hazard, z, *shapes)
+
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        cumulative, log_hazard = self.hazards(z, *shapes)
+        ended = cumulative >= np.inf
+        density = log_hazard - cumulative
+        return np.where(ended, -np.inf, density) if ended.any() else density
+
+    def log_increment(self, z: Value, upper: Value, width: Value, *shapes: Value) -> Value:
+        """log(H(upper) - H(z)), where `width` is ``upper - z`` without its rounding."""
+        log_end = self.log_cumulative_hazard(upper, *shapes)
+        log_start = self.log_cumulative_hazard(z, *shapes)
+        growth = log_end - log_start
+        inside = np.isfinite(growth)
+        increment = np.where(inside, log_end + log1mexp(growth), log_end)
+        return amend(increment, growth < _NARROW, self._log_integral, z, width, *shapes)
+
+    def _log_integral(self, z: Value, width: Value, *shapes: Value) -> Value:
+        nodes, weights = (rule[:, None] for rule in legendre(6))
+        points = z + width * nodes + np.zeros(shape_of(*shapes))
+        log_hazard = self.hazards(points, *shapes)[1]
+        return np.log(width) + log_sum_first_axis(log_hazard + np.log(weights))
+
+
+class Margin(NamedTuple):
+    """A law with values for its parameters."""
+
+    law: Law
+    shapes: Sequence[Value]
+    loc: Value = 0.0
+    scale: Value = 1.0
+
+    def standardise(self, x: Value) -> Value:
+        return (x - self.loc) / self.scale
+
+    def quantile(self, log_cumulative: Array) -> Array:
+        return self.law.inverse(log_cumulative, *self.shapes) * self.scale + self.loc

@@ -1,0 +1,94 @@
+"""The exponential, Weibull, lognormal and uniform laws, with scipy's shapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from .._numerics.jet import Array, Value, value_of
+from .._numerics.parameter import Parameter
+from .law import Law
+from .normal import Normal
+
+_NORMAL = Normal()
+
+
+def _log_deviation(x: Array) -> Array:
+    return np.maximum(np.log(x).std(axis=-1), 1e-4)
+
+
+@dataclass(frozen=True)
+class Exponential(Law):
+    name = "expon"
+    bounds = (0.0, np.inf)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        return z, np.where(np.isnan(z), np.nan, 0.0)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return np.exp(log_cumulative)
+
+
+@dataclass(frozen=True)
+class Weibull(Law):
+    name = "weibull_min"
+    shapes = (Parameter("c", edges=("", "it tends to `gumbel_l`")),)
+    bounds = (0.0, np.inf)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        (c,) = shapes
+        log_z = np.log(z)
+        log_power = c * log_z
+        log_hazard = log_power - log_z + np.log(c)
+        at_end = np.isinf(value_of(log_z))
+        if at_end.any():
+            limit = special.xlogy(value_of(c) - 1, value_of(z))
+            log_hazard = np.where(at_end, limit, log_hazard)
+        return np.exp(log_power), log_hazard
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return shapes[0] * np.log(z)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return np.exp(log_cumulative / shapes[0])
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        return [(np.pi / np.sqrt(6) / _log_deviation(x),)]
+
+
+@dataclass(frozen=True)
+class Lognormal(Law):
+    name = "lognorm"
+    shapes = (Parameter("s", edges=("it tends to a normal law", "")),)
+    bounds = (0.0, np.inf)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        (s,) = shapes
+        log_z = np.log(z)
+        cumulative, log_hazard = _NORMAL.hazards(log_z / s)
+        log_hazard = log_hazard - log_z - np.log(s)
+        at_end = np.isinf(value_of(log_z))
+        return cumulative, np.where(at_end, -np.inf, log_hazard) if at_end.any() else log_hazard
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return _NORMAL._log_tiny_cumulative_hazard(np.log(z) / shapes[0])
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return np.exp(shapes[0] * _NORMAL.inverse(log_cumulative))
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        return [(_log_deviation(x),)]
+
+
+@dataclass(frozen=True)
+class Uniform(Law):
+    name = "uniform"
+    bounds = (0.0, 1.0)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        cumulative = -np.log1p(-z)
+        return cumulative, cumulative
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return -np.expm1(-np.exp(log_cumulative))

@@ -1,0 +1,40 @@
+"""The normal law."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from .._numerics import normal
+from .._numerics.jet import Array, Jet, Value, with_derivatives
+from .law import Law
+
+
+def _log_ndtr_derivatives(z: Array, _: Array) -> tuple[Array, Array]:
+    excess = normal.hazards(z)[2]
+    return excess - z, (z - excess) * excess
+
+
+_log_lower_tail = with_derivatives(_log_ndtr_derivatives)(lambda z: special.log_ndtr(z))
+
+
+@dataclass(frozen=True)
+class Normal(Law):
+    name = "norm"
+
+    def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        if not isinstance(z, Jet):
+            return normal.hazards(z)[:2]
+        cumulative, log_hazard, excess = normal.hazards(z.value)
+        hazard = np.exp(log_hazard)
+        slope = np.where(z.value < 0.0, hazard - z.value, excess)  # w - z cancels for z > 0
+        growth = hazard * slope
+        return z.chain(cumulative, hazard, growth), z.chain(log_hazard, slope, growth - 1.0)
+
+    _hazards = hazards  # right on the whole line as it stands
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return _log_lower_tail(z)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return normal.inverse(log_cumulative)

@@ -1,0 +1,94 @@
+"""Proportional hazards: H = beta * L for a baseline with cumulative hazard L."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._numerics.jet import Array, Value
+from .._numerics.parameter import Parameter
+from .anchor import anchor
+from .law import Law, Limit, Margin
+from .normal import Normal
+
+
+def prepend_shapes(own: Sequence[Parameter], baseline: Law) -> tuple[Parameter, ...]:
+    """List `own`, then the baseline's shapes, with ``baseline_`` before any name in use."""
+    shapes = list(own)
+    for shape in baseline.shapes:
+        while shape.name in [earlier.name for earlier in shapes]:
+            shape = replace(shape, name=f"baseline_{shape.name}")
+        shapes.append(shape)
+    return tuple(shapes)
+
+
+@dataclass(frozen=True)
+class ProportionalHazard(Law):
+    baseline: Law
+
+    @property
+    def name(self) -> str:
+        return "phn" if self.baseline == Normal() else f"phf({self.baseline.name})"
+
+    @cached_property
+    def shapes(self) -> tuple[Parameter, ...]:
+        if self.baseline != Normal():
+            return prepend_shapes([Parameter("beta")], self.baseline)
+        edges = ("it tends to a Rayleigh law", "it tends, slowly, to `gumbel_l`")
+        return (Parameter("beta", edges=edges, offset=0.02),)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.baseline.bounds
+
+    @property
+    def exact_derivatives(self) -> bool:
+        return self.baseline.exact_derivatives
+
+    def support(self, *shapes: Value) -> tuple[Value, Value]:
+        return self.baseline.support(*shapes[1:])
+
+    def admits(self, *shapes: Value) -> Value:
+        return self.shapes[0].admits(shapes[0]) & self.baseline.admits(*shapes[1:])
+
+    def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        beta, *rest = shapes
+        cumulative, log_hazard = self.baseline.hazards(z, *rest)
+        return beta * cumulative, np.log(beta) + log_hazard
+
+    _hazards = hazards  # the baseline has dealt with the ends
+
+    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return shapes[0] * self.baseline.cumulative_hazard(z, *shapes[1:])
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return np.log(shapes[0]) + self.baseline.log_cumulative_hazard(z, *shapes[1:])
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return self.baseline.inverse(log_cumulative - np.log(shapes[0]), *shapes[1:])
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        if self.baseline != Normal():
+            rests = self.baseline.guesses(x) if self.baseline.shapes else [()]
+            return [(beta, *rest) for beta in (1.0, 0.1, 10.0) for rest in rests[:1]]
+        # The likelihood often has a second maximum at the Rayleigh edge.
+        centred = x - x.mean(axis=-1, keepdims=True)
+        squares = centred * centred
+        skewness = (squares * centred).mean(axis=-1) / squares.mean(axis=-1) ** 1.5
+        return [(np.exp(np.interp(skewness, _SKEWNESS, _LOG_BETA)),), (self.shapes[0].search[0],)]
+
+    def limit(self, shape: int, upper: bool, margin: Margin) -> Limit | None:
+        if self.baseline != Normal():
+            return None
+        if not upper:
+            scale = margin.scale / np.sqrt(margin.shapes[0])
+            return Limit("Rayleigh", {"threshold": margin.loc, "scale": scale})
+        z, log_hazard = anchor(self, margin.shapes)
+        loc, scale = margin.loc + margin.scale * z, margin.scale * np.exp(-log_hazard)
+        return Limit("gumbel_l", {"loc": loc, "scale": scale})
+
+
+# The skewness of phn at some values of log(beta), for a starting value.
+_SKEWNESS = (-0.76, -0.66, -0.41, -0.2, 0.0, 0.2, 0.37, 0.44)
+_LOG_BETA = (7.0, 4.6, 2.3, 1.0, 0.0, -1.0, -2.0, -2.5)

@@ -1,0 +1,97 @@
+"""Laws made from another by fixing its parameters or by mirroring it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._numerics.jet import Array, Value
+from .._numerics.parameter import Parameter
+from .._numerics.special import log_cdf, log_hazard_of_log_cdf
+from .law import Law
+
+
+@dataclass(frozen=True)
+class Frozen(Law):
+    """A law with its shapes, loc and scale built in."""
+
+    law: Law
+    values: tuple[float, ...]
+    loc: float = 0.0
+    scale: float = 1.0
+
+    @property
+    def name(self) -> str:
+        values = ", ".join(f"{value:g}" for value in (*self.values, self.loc, self.scale))
+        return f"{self.law.name}({values})"
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        with np.errstate(all="ignore"):
+            low, high = self.law.support(*map(np.float64, self.values))
+        return float(low) * self.scale + self.loc, float(high) * self.scale + self.loc
+
+    @property
+    def exact_derivatives(self) -> bool:
+        return self.law.exact_derivatives
+
+    def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        cumulative, log_hazard = self.law.hazards((z - self.loc) / self.scale, *self.values)
+        return cumulative, log_hazard - np.log(self.scale)
+
+    _hazards = hazards
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return self.law.log_cumulative_hazard((z - self.loc) / self.scale, *self.values)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return self.law.inverse(log_cumulative, *self.values) * self.scale + self.loc
+
+
+@dataclass(frozen=True)
+class Mirrored(Law):
+    """The law of -Z: its survival function is the cdf of Z."""
+
+    law: Law
+
+    @property
+    def name(self) -> str:
+        return f"mirrored({self.law.name})"
+
+    @property
+    def shapes(self) -> tuple[Parameter, ...]:
+        return self.law.shapes
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return -self.law.bounds[1], -self.law.bounds[0]
+
+    @property
+    def exact_derivatives(self) -> bool:
+        return self.law.exact_derivatives
+
+    def support(self, *shapes: Value) -> tuple[Value, Value]:
+        low, high = self.law.support(*shapes)
+        return -high, -low
+
+    def admits(self, *shapes: Value) -> Value:
+        return self.law.admits(*shapes)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        opposite, log_hazard = self.law.hazards(-z, *shapes)
+        cumulative = -log_cdf(self.law.log_cumulative_hazard(-z, *shapes, known=opposite))
+        return cumulative, np.where(opposite < np.inf, log_hazard - opposite + cumulative, -np.inf)
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return -self.law.cumulative_hazard(-z, *shapes)
+
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        return self.law.log_density(-z, *shapes)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return -self.law.inverse(mirror(log_cumulative), *shapes)
+
+
+def mirror(log_cumulative: Array) -> Array:
+    """Turn log(-log(p)) into log(-log(1 - p)). It is its own inverse."""
+    near = log_hazard_of_log_cdf(-np.exp(log_cumulative))
+    return np.where(log_cumulative < 0, np.log(-log_cdf(log_cumulative)), near)

@@ -1,0 +1,1 @@
+"""Special functions, derivatives, quadrature, blocks and threads. No statistics."""

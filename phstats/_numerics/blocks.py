@@ -1,0 +1,69 @@
+"""Cut large arrays into blocks that fit the cache.
+
+The cuts depend on the size alone, so results do not depend on the number of threads.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .jet import Array, Value
+from .threads import map_threads
+
+BLOCK = 32_768
+
+# glibc returns freed memory to the system, and faults it in again for the next block, until it has
+# seen one large allocation freed. The pages of this one are never touched.
+np.empty(2_000_000)
+
+
+def slices(size: int, block: int = BLOCK) -> list[slice]:
+    """Cover ``range(size)`` with pieces of nearly equal length, none above `block`."""
+    count = max(-(-size // block), 1)
+    return [slice(size * i // count, size * (i + 1) // count) for i in range(count)]
+
+
+def flatten(x: Value, shape: tuple[int, ...]) -> Value:
+    """Broadcast to `shape` and flatten, without a copy where possible. Scalars stay scalars."""
+    if np.ndim(x) == 0:
+        return x
+    return (x if x.shape == shape else np.broadcast_to(x, shape)).reshape(-1)
+
+
+def cut(x: Value, rows: slice) -> Value:
+    return x[rows] if np.ndim(x) else x
+
+
+def fill(
+    function: Callable[[slice], Value], shape: tuple[int, ...], *trailing: int, block: int = BLOCK
+) -> Array:
+    """Build an array of `shape` plus `trailing` axes from ``function(flat rows)``."""
+    result = np.empty((math.prod(shape), *trailing))
+
+    def fill_block(rows: slice) -> None:
+        result[rows] = function(rows)
+
+    if len(result):
+        map_threads(fill_block, slices(len(result), block))
+    return result.reshape(shape + trailing)
+
+
+def elementwise(function: Callable[..., Value], first: Array, *others: Value) -> Array:
+    """Apply `function` to arguments that broadcast. It sees `first` as a non-empty vector."""
+    shape = np.broadcast(first, *others).shape
+    flat = [flatten(x, shape or (1,)) for x in (np.atleast_1d(first), *others)]
+    return fill(lambda rows: function(*(cut(x, rows) for x in flat)), shape)
+
+
+def fill_random(
+    function: Callable[[slice, Any], Value], rng: Any, shape: tuple[int, ...], *trailing: int
+) -> Array:
+    """As `fill`, with a random stream for each block as the second argument."""
+    if math.prod(shape) <= BLOCK:
+        return fill(lambda rows: function(rows, rng), shape, *trailing)
+    entropy = int.from_bytes(rng.bytes(16))
+    return fill(
+        lambda rows: function(rows, np.random.default_rng([entropy, rows.start])), shape, *trailing
+    )

@@ -1,0 +1,283 @@
+"""Exact first and second derivatives, carried through NumPy expressions.
+
+A formula written with NumPy's ufuncs and `np.where` takes arrays or jets alike, so its
+derivatives are never written a second time. Where that is too slow or would cancel, a function
+states its own with `compose` or `Jet.chain`.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+#: A number, an array or a `Jet`. They share their arithmetic, which no static type expresses.
+Value: TypeAlias = Any
+First: TypeAlias = dict[int, Value]
+Second: TypeAlias = dict[tuple[int, int], Value]
+
+_ONE = 1.0
+
+
+def _times(a: Value, b: Value) -> Value:
+    return b if a is _ONE else a if b is _ONE else a * b
+
+
+def _accumulate(entries: dict[Any, Value], key: Any, term: Value) -> None:
+    entries[key] = entries[key] + term if key in entries else term
+
+
+def _accumulate_square(second: Second, left: First, right: First) -> None:
+    """Add the outer product of two parallel gradients."""
+    for i, a in left.items():
+        for j, b in right.items():
+            if i <= j:
+                _accumulate(second, (i, j), _times(a, b))
+
+
+def _accumulate_cross(second: Second, left: First, right: First) -> None:
+    """Add the outer product of two gradients and its transpose."""
+    for i, a in left.items():
+        for j, b in right.items():
+            term = _times(a, b)
+            _accumulate(second, (i, j) if i <= j else (j, i), term + term if i == j else term)
+
+
+class Jet:
+    """A value with its derivatives in numbered variables.
+
+    ``first[i]`` and ``second[i, j]``, with ``i <= j``, broadcast against ``value``. An absent
+    entry is zero. Entries are shared between jets, so nothing may change one in place.
+    """
+
+    __slots__ = ("first", "second", "value")
+
+    def __init__(self, value: Value, first: First, second: Second) -> None:
+        self.value, self.first, self.second = value, first, second
+
+    @classmethod
+    def variable(cls, value: Value, number: int) -> "Jet":
+        return cls(value, {number: _ONE}, {})
+
+    def map(self, linear: Callable[[Value], Value]) -> "Jet":
+        """Apply a linear map, such as indexing, to the value and to every derivative."""
+        return Jet(
+            linear(self.value),
+            {i: linear(entry) for i, entry in self.first.items()},
+            {ij: linear(entry) for ij, entry in self.second.items()},
+        )
+
+    def chain(self, value: Value, slope: Value, curvature: Value) -> "Jet":
+        """Return f(self), given f, f' and f'' at its value."""
+        result = self._scaled(value, slope)
+        bent = {i: _times(curvature, entry) for i, entry in self.first.items()}
+        _accumulate_square(result.second, bent, self.first)
+        return result
+
+    def _scaled(self, value: Value, factor: Value) -> "Jet":
+        return Jet(
+            value,
+            {i: _times(factor, entry) for i, entry in self.first.items()},
+            {ij: factor * entry for ij, entry in self.second.items()},
+        )
+
+    def _absorb(self, other: "Jet") -> None:
+        for i, entry in other.first.items():
+            _accumulate(self.first, i, entry)
+        for ij, entry in other.second.items():
+            _accumulate(self.second, ij, entry)
+
+    def __add__(self, other: Value) -> "Jet":
+        if not isinstance(other, Jet):
+            return Jet(self.value + other, self.first, self.second)
+        total = Jet(self.value + other.value, dict(self.first), dict(self.second))
+        total._absorb(other)
+        return total
+
+    def __mul__(self, other: Value) -> "Jet":
+        if not isinstance(other, Jet):
+            return self._scaled(self.value * other, other)
+        product = self._scaled(self.value * other.value, other.value)
+        product._absorb(other._scaled(None, self.value))
+        _accumulate_cross(product.second, self.first, other.first)
+        return product
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "Jet":
+        return self.map(operator.neg)
+
+    def __sub__(self, other: Value) -> "Jet":
+        return self + -other
+
+    def __rsub__(self, other: Value) -> "Jet":
+        return -self + other
+
+    def __truediv__(self, other: Value) -> "Jet":
+        return self * (1.0 / other)
+
+    def __rtruediv__(self, other: Value) -> "Jet":
+        inverse = 1.0 / self.value
+        relative = self._scaled(None, inverse)  # its square does not overflow for a tiny value
+        return _quotient(other * inverse, relative)
+
+    def __pow__(self, exponent: Value) -> "Jet":
+        return self * self if isinstance(exponent, int) and exponent == 2 else _power(self, exponent)
+
+    def __lt__(self, other: Value) -> Array:
+        return self.value < value_of(other)
+
+    def __le__(self, other: Value) -> Array:
+        return self.value <= value_of(other)
+
+    def __gt__(self, other: Value) -> Array:
+        return self.value > value_of(other)
+
+    def __ge__(self, other: Value) -> Array:
+        return self.value >= value_of(other)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Value, **options: Any) -> Any:
+        if method != "__call__" or options or ufunc not in _UFUNCS:
+            return NotImplemented
+        return _UFUNCS[ufunc](*inputs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return _where(*args) if function is np.where else NotImplemented
+
+
+def value_of(x: Value) -> Value:
+    return x.value if isinstance(x, Jet) else x
+
+
+def any_jet(*values: Value) -> bool:
+    return any(isinstance(x, Jet) for x in values)
+
+
+def apply_linear(linear: Callable[[Value], Value], x: Value) -> Value:
+    return x.map(linear) if isinstance(x, Jet) else linear(x)
+
+
+def compose(outer: Value, arguments: Sequence[Value]) -> Value:
+    """Substitute `arguments` for the variables 0, 1, ... of the jet `outer`."""
+    if not isinstance(outer, Jet):
+        return outer
+    result = Jet(outer.value, {}, {})
+    for i, slope in outer.first.items():
+        if isinstance(arguments[i], Jet):
+            result._absorb(arguments[i]._scaled(None, slope))
+    for (i, j), curvature in outer.second.items():
+        left, right = arguments[i], arguments[j]
+        if isinstance(left, Jet) and isinstance(right, Jet):
+            bent = {k: _times(curvature, entry) for k, entry in left.first.items()}
+            (_accumulate_square if i == j else _accumulate_cross)(result.second, bent, right.first)
+    return result
+
+
+def localise(function: Callable[..., Value], *arguments: Value) -> Value:
+    """Call `function` with one variable for each jet argument, and apply the chain rule once.
+
+    A long formula then carries few derivatives, however many its arguments have.
+    """
+    seeds = [Jet.variable(x.value, i) if isinstance(x, Jet) else x for i, x in enumerate(arguments)]
+    return compose(function(*seeds), arguments)
+
+
+def with_derivatives(
+    derivatives: Callable[[Array, Array], tuple[Value, Value]],
+) -> Callable[[Callable[[Value], Value]], Callable[[Value], Value]]:
+    """Extend a function f of one array to jets; ``derivatives(x, f(x))`` gives f' and f''."""
+
+    def extend(function: Callable[[Value], Value]) -> Callable[[Value], Value]:
+        @wraps(function)
+        def extended(x: Value) -> Value:
+            if not isinstance(x, Jet):
+                return function(x)
+            value = function(x.value)
+            return x.chain(value, *derivatives(x.value, value))
+
+        return extended
+
+    return extend
+
+
+def _quotient(value: Value, relative: Jet) -> Jet:
+    """Return c / x, given its value and the derivatives of x over x."""
+    result = relative._scaled(value, -value)
+    bent = {i: -2.0 * entry for i, entry in result.first.items()}
+    _accumulate_square(result.second, bent, relative.first)
+    return result
+
+
+def _log(x: Jet, value: Value, argument: Value) -> Jet:
+    result = x._scaled(value, 1.0 / argument)
+    _accumulate_square(result.second, {i: -d for i, d in result.first.items()}, result.first)
+    return result
+
+
+def _exp(x: Jet) -> Jet:
+    value = np.exp(x.value)
+    result = x._scaled(value, value)
+    _accumulate_square(result.second, result.first, x.first)
+    return result
+
+
+def _expm1(x: Jet) -> Jet:
+    result = _exp(x)
+    return Jet(np.expm1(x.value), result.first, result.second)
+
+
+def _power(base: Value, exponent: Value) -> Jet:
+    result = np.exp(exponent * np.log(base))
+    return Jet(value_of(base) ** value_of(exponent), result.first, result.second)
+
+
+def _arcsinh(x: Jet) -> Jet:
+    slope = 1.0 / np.hypot(1.0, x.value)
+    return x.chain(np.arcsinh(x.value), slope, -x.value * slope**3)
+
+
+def _sin(x: Jet) -> Jet:
+    value = np.sin(x.value)
+    return x.chain(value, np.cos(x.value), -value)
+
+
+def _where(condition: Array, a: Value, b: Value) -> Jet:
+    a, b = (x if isinstance(x, Jet) else Jet(x, {}, {}) for x in (a, b))
+
+    def choose(left: dict[Any, Value], right: dict[Any, Value]) -> dict[Any, Value]:
+        return {k: np.where(condition, left.get(k, 0.0), right.get(k, 0.0)) for k in left | right}
+
+    value = np.where(condition, a.value, b.value)
+    return Jet(value, choose(a.first, b.first), choose(a.second, b.second))
+
+
+def _on_values(ufunc: np.ufunc) -> Callable[..., Array]:
+    return lambda *inputs: ufunc(*map(value_of, inputs))
+
+
+_UFUNCS: dict[np.ufunc, Callable[..., Value]] = {
+    np.add: lambda a, b: a + b if isinstance(a, Jet) else b + a,
+    np.subtract: lambda a, b: a - b if isinstance(a, Jet) else -b + a,
+    np.multiply: lambda a, b: a * b if isinstance(a, Jet) else b * a,
+    np.true_divide: lambda a, b: a / b if isinstance(a, Jet) else b.__rtruediv__(a),
+    np.negative: operator.neg,
+    np.power: _power,
+    np.sqrt: lambda x: _power(x, 0.5),
+    np.exp: _exp,
+    np.expm1: _expm1,
+    np.log: lambda x: _log(x, np.log(x.value), x.value),
+    np.log1p: lambda x: _log(x, np.log1p(x.value), 1.0 + x.value),
+    np.arcsinh: _arcsinh,
+    np.sin: _sin,
+    # At a tie the two pick different arguments, so their sum keeps its derivatives.
+    np.maximum: lambda a, b: _where(value_of(a) >= value_of(b), a, b),
+    np.minimum: lambda a, b: _where(value_of(a) >= value_of(b), b, a),
+    **{
+        ufunc: _on_values(ufunc)
+        for ufunc in (np.less, np.less_equal, np.greater, np.greater_equal, np.isfinite, np.isnan)
+    },
+}

@@ -1,0 +1,74 @@
+"""A named real number with a domain, and its maps to the real line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from .jet import Value
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    low: float = 0.0
+    high: float = np.inf
+    closed: tuple[bool, bool] = (False, False)
+    #: A fit looks between these bounds, and reports an estimate on one as an edge.
+    search: tuple[float, float] = (1e-6, 1e6)
+    #: What a model tends to at each search bound, as a clause.
+    edges: tuple[str, str] = ("", "")
+    #: Where a likelihood is smooth in the value at `low`, Newton's method creeps there on the
+    #: log scale. On log(value - low + offset) it arrives in a step or two.
+    offset: float = 0.0
+    #: The smooth edge is at infinity, so the offset goes on the reciprocal.
+    inverted: bool = False
+    #: The value that a fit holds it at, unless the user frees it.
+    held: float | None = None
+
+    @property
+    def domain(self) -> str:
+        return f"{'(['[self.closed[0]]}{self.low:g}, {self.high:g}{')]'[self.closed[1]]}"
+
+    def admits(self, value: Value) -> Value:
+        above = value >= self.low if self.closed[0] else value > self.low
+        return above & (value <= self.high if self.closed[1] else value < self.high)
+
+    def to_search(self, value: Value) -> Value:
+        """The coordinate in which a fit moves."""
+        if self.inverted:
+            return -np.log(1.0 / (value - self.low) + self.offset)
+        if self._bounded:
+            return value
+        return self.stretch(value + self.offset)
+
+    def from_search(self, coordinate: Value) -> Value:
+        if self.inverted:
+            return self.low + 1.0 / (np.exp(-coordinate) - self.offset)
+        if self._bounded:
+            return coordinate
+        return self.unstretch(coordinate) - self.offset
+
+    def stretch(self, value: Value) -> Value:
+        """Map the open domain onto the whole line, increasingly: by log, logit or not at all."""
+        if self._bounded:
+            return np.log(value - self.low) - np.log(self.high - value)
+        if self.low > -np.inf:
+            return np.log(value - self.low)
+        return -np.log(self.high - value) if self.high < np.inf else value
+
+    def unstretch(self, stretched: Value) -> Value:
+        if self._bounded:
+            return self.low + (self.high - self.low) * special.expit(stretched)
+        if self.low > -np.inf:
+            return self.low + np.exp(stretched)
+        return self.high - np.exp(-stretched) if self.high < np.inf else stretched
+
+    @property
+    def _bounded(self) -> bool:
+        return self.high - self.low < np.inf
+
+
+def real(name: str, bound: float = np.inf) -> Parameter:
+    """A parameter on the whole line, sought within `bound` of zero."""
+    return Parameter(name, -np.inf, np.inf, search=(-bound, bound))

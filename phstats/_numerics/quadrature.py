@@ -1,0 +1,28 @@
+"""Fixed quadrature rules, which take whole arrays of integrands and carry derivatives."""
+
+from functools import cache
+
+import numpy as np
+from scipy import special
+
+from .jet import Array
+
+
+@cache
+def legendre(count: int) -> tuple[Array, Array]:
+    """Gauss-Legendre nodes and weights on (0, 1)."""
+    return special.roots_sh_legendre(count)
+
+
+@cache
+def exponential_rule() -> tuple[Array, Array]:
+    """Nodes log(E) and weights for the mean of a function of a unit exponential E.
+
+    The trapezoid rule in log(E) converges geometrically for the smooth functions met here. A
+    change of variable thins the nodes where E is too small to matter.
+    """
+    u = np.arange(-15.6, 4.5, 0.2)
+    thinning = np.exp(-12.0 - u)
+    nodes = u - thinning
+    weights = np.exp(nodes - np.exp(nodes)) * (1 + thinning)
+    return nodes, weights / weights.sum()

@@ -1,0 +1,75 @@
+"""Evaluate each case of a formula only where it applies, on arrays or jets."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .jet import Array, Jet, Value, apply_linear, value_of
+
+
+def shape_of(*values: Value) -> tuple[int, ...]:
+    return np.broadcast_shapes(*{np.shape(value_of(x)) for x in values})
+
+
+def take(x: Any, shape: tuple[int, ...], index: Array) -> Any:
+    """Pick the flat `index` out of `x` broadcast to `shape`. Lists and tuples are taken apart."""
+    if isinstance(x, list | tuple):
+        return [take(item, shape, index) for item in x]
+
+    def pick(array: Value) -> Value:
+        if not isinstance(array, np.ndarray) or array.ndim == 0:
+            return array
+        if array.size == 1:
+            return array.ravel()[0]
+        return (array if array.shape == shape else np.broadcast_to(array, shape)).take(index)
+
+    return apply_linear(pick, x)
+
+
+def merge(shape: tuple[int, ...], parts: Sequence[tuple[Array, Value]]) -> Value:
+    """Undo `take`: lay each (flat index, values) part into one array or jet."""
+
+    def lay(pieces: Sequence[tuple[Array, Value]]) -> Array:
+        whole = np.zeros(shape)
+        flat = whole.reshape(-1)
+        for index, values in pieces:
+            flat[index] = values
+        return whole
+
+    def lay_entries(order: str) -> dict[Any, Array]:
+        pieces: dict[Any, list[tuple[Array, Value]]] = {}
+        for index, jet in jets:
+            for key, entry in getattr(jet, order).items():
+                pieces.setdefault(key, []).append((index, entry))
+        return {key: lay(found) for key, found in pieces.items()}
+
+    value = lay([(index, value_of(part)) for index, part in parts])
+    jets = [(index, part) for index, part in parts if isinstance(part, Jet)]
+    return Jet(value, lay_entries("first"), lay_entries("second")) if jets else value
+
+
+def by_case(case: Value, function: Callable[..., Value], *arguments: Any) -> Value:
+    """Return ``function(c, *arguments)`` on the elements where `case` is c, for each c.
+
+    `case` holds small non-negative integers or booleans, and has the shape of the result.
+    """
+    case = np.asarray(case)
+    low, high = (int(case.min()), int(case.max())) if case.size else (0, 0)
+    if low == high:
+        return function(high, *arguments)
+    parts = []
+    for c in (low, high) if high == low + 1 else np.unique(case).tolist():
+        index = np.flatnonzero(case == c)
+        parts.append((index, function(c, *take(arguments, case.shape, index))))
+    return merge(case.shape, parts)
+
+
+def amend(result: Value, where: Value, function: Callable[..., Value], *arguments: Any) -> Value:
+    """Return `result` with ``function(*arguments)`` in the places, usually few, marked `where`."""
+    if not np.any(where):
+        return result
+    shape = shape_of(result, where)
+    where = np.broadcast_to(where, shape)
+    index = np.flatnonzero(where)
+    return np.where(where, merge(shape, [(index, function(*take(arguments, shape, index)))]), result)

@@ -1,0 +1,62 @@
+"""Run independent pieces of NumPy work on threads."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SETTING = "PHSTATS_NUM_THREADS"
+_serial = ContextVar("serial", default=False)
+
+
+def core_count() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_count() -> int:
+    """The user's limit, or one inside work that is already parallel."""
+    if _serial.get() or multiprocessing.parent_process() is not None:
+        return 1
+    setting = os.environ.get(_SETTING, "")
+    if not setting:
+        return min(core_count(), 8)  # past that, threads only queue for the interpreter lock
+    if not setting.isdecimal() or int(setting) < 1:
+        raise ValueError(f"{_SETTING} must be a positive integer, not {setting!r}.")
+    return int(setting)
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    token = _serial.set(True)
+    try:
+        yield
+    finally:
+        _serial.reset(token)
+
+
+def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Return ``[function(item) for item in items]``, with floating-point warnings off.
+
+    The pool lives for one call, so there is no state for a fork to inherit.
+    """
+    threads = min(thread_count(), len(items)) if len(items) > 1 else 1
+    if threads == 1:
+        with np.errstate(all="ignore"):
+            return [function(item) for item in items]
+
+    def call(item: Item) -> Result:
+        with single_threaded(), np.errstate(all="ignore"):
+            return function(item)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(call, items))
