@@ -47,7 +47,9 @@ def _count(observed: Values) -> Value:
 
 
 def _observed_sum(observed: Values, values: Values) -> Value:
-    terms = [x if mask is True else mask * x for mask, x in zip(observed, values) if mask is not False]
+    terms = [
+        x if mask is True else mask * x for mask, x in zip(observed, values) if mask is not False
+    ]
     return reduce(add, terms) if terms else 0.0
 
 
@@ -123,7 +125,9 @@ class Pareto(Dependence):
     def log_density_mean(self, theta: Values) -> Array:
         # Each t has mean 1 / alpha, and D has the mean of 1 / (alpha + i) summed over i.
         (alpha,) = theta
-        return reduce(add, (np.log1p(i / alpha) - (self.dim - i) / (alpha + i) for i in range(1, self.dim)))
+        return reduce(
+            add, (np.log1p(i / alpha) - (self.dim - i) / (alpha + i) for i in range(1, self.dim))
+        )
 
     def kendall_tau(self, theta: Values) -> Array:
         return 1 / (2 * theta[0] + 1)
@@ -134,7 +138,7 @@ class Pareto(Dependence):
     def medial_correlation(self, theta: Values) -> Array:
         (alpha,) = theta
         # 4 S = exp(delta) at the medians. Each form of delta cancels on the other side of 1.
-        weak = -alpha * np.log1p(-np.expm1(-LOG_2 / alpha) ** 2)
+        weak = -alpha * np.log1p(-(np.expm1(-LOG_2 / alpha) ** 2))
         strong = LOG_2 - alpha * np.log1p(-np.expm1(-LOG_2 / alpha))
         return np.expm1(np.where(alpha > 1, weak, strong))
 
@@ -150,7 +154,13 @@ def _log_rising(count: Value, alpha: Value, dim: int) -> Value:
 
 
 def _derivatives(
-    term: Array, t: Values, shares: Values, total: Array, observed: Values, count: Value, alpha: Value
+    term: Array,
+    t: Values,
+    shares: Values,
+    total: Array,
+    observed: Values,
+    count: Value,
+    alpha: Value,
 ) -> Jet:
     """The term as a jet in (H..., alpha). ``shares[j]`` is dD/dt_j."""
     own, inverse = len(t), 1.0 / alpha

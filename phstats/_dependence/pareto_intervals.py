@@ -22,7 +22,7 @@ def log_interval_factor(log_reaches: Values, power: Value) -> Value:
     if len(log_reaches) == 1:
         return log_cdf(np.log(power) + log_softplus(log_reaches[0]))
     if len(log_reaches) == 2:
-        return _log_pair(*log_reaches, power=power)
+        return _log_pair(log_reaches[0], log_reaches[1], power)
     if len(log_reaches) > MOST_INTERVALS:
         raise ValueError(
             f"At most {MOST_INTERVALS} components of one row can be bounded from above, as in a "

@@ -45,7 +45,9 @@ def show_arguments(values: Mapping[str, Value]) -> str:
 
 def expected_information(model: Model, joint: Joint, held: Collection[str]) -> Array:
     if joint.shape or tuple(margin.law for margin in joint.margins) != model.laws:
-        raise ValueError("`fisher_information` needs one value for each of the family's parameters.")
+        raise ValueError(
+            "`fisher_information` needs one value for each of the family's parameters."
+        )
     values = model.values(joint)
     free = [name for name in values if name not in held]
     values |= {name: Jet.variable(values[name], i) for i, name in enumerate(free)}

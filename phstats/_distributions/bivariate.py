@@ -106,8 +106,10 @@ def bphf(baseline1: Any, baseline2: Any = None) -> JointFamily:
     >>> family
     <phstats bphf(gamma, logistic)(alpha1, alpha2, alpha, a1, loc=0, scale=1, seed=None)>
     >>> print(f"{family(0.5, 2, 1, a1=3).sf([2, 0]):.6f}")
-    0.237209
+    0.237211
     """
     first = read_baseline(baseline1)
     second = first if baseline2 is None else read_baseline(baseline2)
-    return JointFamily(_model(f"bphf({first.name}, {second.name})", first, second), doc=bphf.__doc__)
+    return JointFamily(
+        _model(f"bphf({first.name}, {second.name})", first, second), doc=bphf.__doc__
+    )

@@ -13,13 +13,14 @@ from .._numerics.arrays import as_float, require_components
 from .._numerics.blocks import elementwise
 from .._numerics.jet import Array
 from .arguments import draw_shape, expected_information, random_source, show_arguments
+from .fitting import JointFitting
 from .univariate import FrozenUnivariate, freeze_margin
 
 if TYPE_CHECKING:
     from .joint_family import JointFamily
 
 
-class JointDistribution:
+class JointDistribution(JointFitting):
     """A joint distribution with fixed parameters, as `bphn` and the other families return.
 
     Points have their components on the last axis. Their leading axes broadcast against the
@@ -142,12 +143,14 @@ class JointDistribution:
         --------
         >>> from phstats import bphn
         >>> bphn(0.5, 1.2, 0.6).conditional(x1=[0, 2]).median().round(3)
-        array([-0.391,  1.091])
+        array([-0.563,  0.612])
         """
         names = [f"x{j + 1}" for j in range(self.dim)]
         if len(given) != self.dim - 1 or not set(given) <= set(names):
             raise TypeError(f"`conditional` needs all but one of {', '.join(names)}, by name.")
-        hazards = {names.index(name): self._given(names.index(name), name, x) for name, x in given.items()}
+        hazards = {
+            names.index(name): self._given(names.index(name), name, x) for name, x in given.items()
+        }
         (remaining,) = set(range(self.dim)) - set(hazards)
         return freeze_margin(self._joint.component(remaining, hazards))
 
@@ -160,5 +163,3 @@ class JointDistribution:
         if not np.all(inside & (cumulative < np.inf)):
             raise ValueError(f"`{name}` must be finite and inside its component's support.")
         return cumulative
-
-    # FITTING

@@ -15,11 +15,12 @@ from .._estimation.model import Model
 from .._numerics.arrays import as_parameter
 from .._numerics.jet import Array, Value
 from .baselines import is_frozen, read_frozen, read_law
+from .fitting import JointFitting
 from .frozen_joint import JointDistribution
 from .univariate import FrozenUnivariate
 
 
-class JointFamily:
+class JointFamily(JointFitting):
     """A family of joint distributions, such as `bphn`.
 
     Call it with its parameters for a `JointDistribution`, or pass them to any of that class's
@@ -31,7 +32,7 @@ class JointFamily:
         self, model: Model, known: Mapping[str, float] | None = None, doc: str | None = None
     ) -> None:
         """`known` has the parameters of frozen margins: a fit holds them, and a call omits them."""
-        self._known = dict(known or {})
+        self._known = {name: np.float64(value) for name, value in (known or {}).items()}
         self._model = replace(model, held={**model.held, **self._known})
         self.name, self.dim = model.name, model.dim
         self.__doc__ = doc or self.__doc__
@@ -62,9 +63,11 @@ class JointFamily:
     def __signature__(self) -> Signature:
         optional = {p.name: p.held for p in self._model.dependence.parameters if p.held is not None}
         implied = {*self._known, *optional, *self._placing["loc"], *self._placing["scale"]}
-        defaults: dict[str, Any] = {n: Argument.empty for n in self._model.order if n not in implied}
+        defaults: dict[str, Any] = {
+            n: Argument.empty for n in self._model.order if n not in implied
+        }
         for argument, usual in (("loc", 0), ("scale", 1)):
-            values = tuple(self._known.get(name, usual) for name in self._placing[argument])
+            values = tuple(float(self._known.get(name, usual)) for name in self._placing[argument])
             defaults[argument] = values if self._known else usual
         defaults |= optional | {"seed": None}
         kind = Argument.POSITIONAL_OR_KEYWORD
@@ -78,14 +81,16 @@ class JointFamily:
             raise TypeError(f"{self.name} takes {self.__signature__}: {error}") from None
         bound.apply_defaults()
         seed = bound.arguments.pop("seed")
-        values = {name: np.float64(value) for name, value in self._known.items()}
+        values = dict(self._known)
         for argument, given in bound.arguments.items():
-            value = as_parameter(given, argument)
-            if argument in self._placing:
-                values.update(zip(self._placing[argument], self._per_component(value, argument)))
-            else:
-                values[argument] = value
+            values |= self._read(argument, given)
         return self._checked(values, seed)
+
+    def _read(self, argument: str, given: Any) -> dict[str, Value]:
+        value = as_parameter(given, argument)
+        if argument in self._placing:
+            return dict(zip(self._placing[argument], self._per_component(value, argument)))
+        return {argument: value}
 
     def _per_component(self, value: Value, argument: str) -> Sequence[Value]:
         if value.ndim == 0:
@@ -99,10 +104,7 @@ class JointFamily:
 
     def _checked(self, values: Mapping[str, Value], seed: Any) -> JointDistribution:
         for name, parameter in self._model.parameters.items():
-            valid = parameter.admits(values[name])
-            if valid is not np.True_ and not np.all(valid):
-                bad = np.asarray(values[name])[~valid].flat[0]
-                raise ValueError(f"`{name}` must be in {parameter.domain}, not {bad}.")
+            parameter.require(values[name])
         joint = self._model.joint(values)
         for margin in joint.margins:
             if not margin.law.exact_derivatives and not np.all(margin.law.admits(*margin.shapes)):
@@ -163,7 +165,7 @@ class JointFamily:
 
     def conditional(self, *args: Any, **kwds: Any) -> FrozenUnivariate:
         """See `JointDistribution.conditional`."""
-        given = {name: kwds.pop(name) for name in list(kwds) if name[0] == "x" and name[1:].isdigit()}
+        given = {
+            name: kwds.pop(name) for name in list(kwds) if name[0] == "x" and name[1:].isdigit()
+        }
         return self(*args, **kwds).conditional(**given)
-
-    # FITTING

@@ -18,6 +18,7 @@ from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import by_case
 from .arguments import draw_shape, expected_information, random_source, show_arguments
+from .fitting import UnivariateFitting
 
 Function = Callable[[Margin, Array], Array]
 
@@ -35,7 +36,9 @@ def _apply(function: Function, margin: Margin, valid: Value, x: Array) -> Array:
 
     def guarded(x: Array, valid: Value, *rest: Value) -> Array:
         valid = np.broadcast_to(valid, x.shape)
-        return by_case(valid, lambda ok, x, *rest: block(np.atleast_1d(x), *rest) if ok else np.nan, x, *rest)
+        return by_case(
+            valid, lambda ok, x, *rest: block(np.atleast_1d(x), *rest) if ok else np.nan, x, *rest
+        )
 
     arguments = margin.loc, margin.scale, *margin.shapes
     if valid is np.True_ or np.all(valid):
@@ -130,7 +133,7 @@ def _hook(function: Function) -> Callable[..., Array]:
     return hook
 
 
-class Univariate(_Methods, stats.rv_continuous):
+class Univariate(_Methods, UnivariateFitting, stats.rv_continuous):
     """A continuous law, given by its cumulative hazard."""
 
     def __init__(self, law: Law, doc: str | None = None, **options: Any) -> None:
@@ -200,8 +203,6 @@ class Univariate(_Methods, stats.rv_continuous):
         """Fix the parameters."""
         return FrozenUnivariate(self, args, kwds)
 
-    # FITTING
-
 
 class FrozenUnivariate(_Methods, scipy_internals.FrozenContinuous):
     """A law with fixed parameters. Unlike scipy's, it does not rebuild its family."""
@@ -238,7 +239,9 @@ class FrozenUnivariate(_Methods, scipy_internals.FrozenContinuous):
 
     def rvs(self, size: Any = None, random_state: Any = None) -> Array:
         """Random draws, of shape `size`, from the generator or seed `random_state`."""
-        return _draw(self._margin, self._valid, size, random_source(random_state, self.random_state))
+        return _draw(
+            self._margin, self._valid, size, random_source(random_state, self.random_state)
+        )
 
 
 @lru_cache(maxsize=128)

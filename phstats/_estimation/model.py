@@ -66,7 +66,13 @@ class Model:
             names.append(Names(tuple(shapes), f"loc{j}", f"scale{j}"))
         early = [shape for group in names for shape in group.shapes[: 1 if leading else None]]
         late = [shape for group in names for shape in group.shapes if shape not in early]
-        order = (*early, *own, *late, *(group.loc for group in names), *(group.scale for group in names))
+        order = (
+            *early,
+            *own,
+            *late,
+            *(group.loc for group in names),
+            *(group.scale for group in names),
+        )
         held = {group.loc: 0.0 for group, law in zip(names, laws) if law.bounds[0] == 0}
         held |= {p.name: p.held for p in dependence.parameters if p.held is not None}
         return cls(name, tuple(laws), dependence, tuple(names), order, held)
@@ -87,7 +93,9 @@ class Model:
         def rename(name: str) -> str:
             return new.get(name, name)
 
-        names = [Names(tuple(map(rename, n.shapes)), rename(n.loc), rename(n.scale)) for n in self.names]
+        names = [
+            Names(tuple(map(rename, n.shapes)), rename(n.loc), rename(n.scale)) for n in self.names
+        ]
         order = tuple(dict.fromkeys(map(rename, self.order)))
         held = {rename(name): value for name, value in self.held.items()}
         return replace(self, names=tuple(names), order=order, held=held)
@@ -100,11 +108,15 @@ class Model:
         taken = [parameter.name for parameter in self.dependence.parameters]
         common = Model.univariate(self.laws[0]).order
         common = tuple(f"margin_{name}" if name in taken else name for name in common)
-        return self.renamed({old: new for names in self.names for old, new in zip(names.all, common)})
+        return self.renamed(
+            {old: new for names in self.names for old, new in zip(names.all, common)}
+        )
 
     def joint(self, values: Mapping[str, Value]) -> Joint:
         margins = [
-            Margin(law, [values[name] for name in names.shapes], values[names.loc], values[names.scale])
+            Margin(
+                law, [values[name] for name in names.shapes], values[names.loc], values[names.scale]
+            )
             for law, names in zip(self.laws, self.names)
         ]
         theta = [values[parameter.name] for parameter in self.dependence.parameters]

@@ -88,7 +88,10 @@ class Joint:
         law, shapes, loc, scale = self.margins[index]
         if given or not self.dependence.is_copula:
             values = list((given or {}).values())
-            law, shapes = Conditional(law, self.dependence, len(values)), [*self.theta, *values, *shapes]
+            law, shapes = (
+                Conditional(law, self.dependence, len(values)),
+                [*self.theta, *values, *shapes],
+            )
         return Margin(law if self.sign > 0 else Mirrored(law), shapes, loc, scale)
 
     def standardise(self, index: int, x: Value) -> Value:
@@ -116,7 +119,9 @@ class Joint:
             z = np.subtract(x, loc, order="C")
             z /= scale
             return law.hazards(z, *shapes)
-        pairs = [m.law.hazards(self.standardise(j, x[j]), *m.shapes) for j, m in enumerate(self.margins)]
+        pairs = [
+            m.law.hazards(self.standardise(j, x[j]), *m.shapes) for j, m in enumerate(self.margins)
+        ]
         return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
     def logpdf(self, x: Array) -> Array:
@@ -168,11 +173,15 @@ class Joint:
             low, high = margin.law.support(*margin.shapes)
             open_below, open_above = start <= low, end >= high
             status[j] = np.where(
-                open_above, np.where(open_below, MISSING, RIGHT), np.where(open_below, LEFT, INTERVAL)
+                open_above,
+                np.where(open_below, MISSING, RIGHT),
+                np.where(open_below, LEFT, INTERVAL),
             )
             empty = empty | (start >= high) | (end <= low) | (corner[j] == opposite[j])
             width = np.abs(corner[j] - opposite[j]) / margin.scale
-            points.append(Points(margin.shapes, np.where(status[j] == LEFT, end, start), end, width))
+            points.append(
+                Points(margin.shapes, np.where(status[j] == LEFT, end, start), end, width)
+            )
         laws = [margin.law for margin in self.margins]
         total = np.minimum(log_terms(laws, points, status, self.dependence, self.theta), 0.0)
         if not np.isnan(total).any() and not np.any(empty):
@@ -207,7 +216,9 @@ class Joint:
         return np.stack(columns, axis=-1)
 
 
-def _zero_where_impossible(total: Array, x: Array, cumulative: Values, log_hazards: Values = ()) -> Array:
+def _zero_where_impossible(
+    total: Array, x: Array, cumulative: Values, log_hazards: Values = ()
+) -> Array:
     """Mend the NaN that infinite hazards leave in a log probability."""
     broken = np.isnan(total)
     if not broken.any():

@@ -26,11 +26,15 @@ def mean(joint: Joint) -> Array:
 def entropy(joint: Joint) -> Array:
     margins = [joint.component(j) for j in range(len(joint.margins))]
     total = sum(moments.entropy(m.law, *m.shapes) + np.log(m.scale) for m in margins)
-    return np.broadcast_to(total - joint.dependence.log_density_mean(joint.theta), joint.shape).copy()
+    return np.broadcast_to(
+        total - joint.dependence.log_density_mean(joint.theta), joint.shape
+    ).copy()
 
 
 def covariance(joint: Joint) -> Array:
-    standard = Joint([m._replace(loc=0.0, scale=1.0) for m in joint.margins], joint.dependence, joint.theta)
+    standard = Joint(
+        [m._replace(loc=0.0, scale=1.0) for m in joint.margins], joint.dependence, joint.theta
+    )
     part, dim = standard.by_rows(standard.shape), len(joint.margins)
     matrix = fill(lambda rows: _standard_covariance(part(rows)), standard.shape, dim, dim, block=4)
     scale = _stack([margin.scale for margin in joint.margins], joint.shape)
@@ -58,7 +62,7 @@ def _standard_covariance(joint: Joint) -> Array:
 
 
 def fisher_information(joint: Joint, seeded: Joint, count: int) -> Array:
-    """The mean outer product of the scores. `seeded` has jets in `count` variables for parameters."""
+    """The mean outer product of the scores. `seeded` has jets in `count` variables."""
     logs, weights = joint.dependence.rule(len(joint.margins), joint.theta)
     points, jacobian = [], 0.0
     for (law, shapes, loc, scale), varied, log in zip(joint.margins, seeded.margins, logs):

@@ -41,8 +41,12 @@ def log_terms(
     `status` has the components on its first axis; None means that all are observed.
     """
     if status is None:
-        cumulative, log_hazards = zip(*(law.hazards(p.z, *p.shapes) for law, p in zip(laws, points)))
-        return reduce(add, log_hazards, _log_box(dependence, cumulative, [True] * len(laws), (), theta))
+        cumulative, log_hazards = zip(
+            *(law.hazards(p.z, *p.shapes) for law, p in zip(laws, points))
+        )
+        return reduce(
+            add, log_hazards, _log_box(dependence, cumulative, [True] * len(laws), (), theta)
+        )
 
     def evaluate(pattern: int, points: Values, status: Values, theta: Values) -> Value:
         kinds = patterns[pattern]
@@ -88,7 +92,12 @@ def _component(law: Law, points: Points, status: Array, kind: int) -> Values:
         return cumulative, True, None, log_hazard
     if missing.any():
         cumulative = np.where(missing, 0.0, cumulative)
-    return cumulative, observed, None, None if log_hazard is None else np.where(observed, log_hazard, 0.0)
+    return (
+        cumulative,
+        observed,
+        None,
+        None if log_hazard is None else np.where(observed, log_hazard, 0.0),
+    )
 
 
 def _log_box(

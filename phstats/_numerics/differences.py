@@ -36,7 +36,7 @@ def differentiate(
 
 
 def _read_stencil(
-    values: Array, directions: list[tuple[int, ...]], steps: dict[int, Value]
+    values: Array, directions: Sequence[tuple[int, ...]], steps: dict[int, Value]
 ) -> Jet:
     jet = Jet(values[0], {}, {})
     bends = {}

@@ -126,7 +126,9 @@ class Jet:
         return _quotient(other * inverse, relative)
 
     def __pow__(self, exponent: Value) -> "Jet":
-        return self * self if isinstance(exponent, int) and exponent == 2 else _power(self, exponent)
+        return (
+            self * self if isinstance(exponent, int) and exponent == 2 else _power(self, exponent)
+        )
 
     def __lt__(self, other: Value) -> Array:
         return self.value < value_of(other)

@@ -34,6 +34,12 @@ class Parameter:
         above = value >= self.low if self.closed[0] else value > self.low
         return above & (value <= self.high if self.closed[1] else value < self.high)
 
+    def require(self, value: Value) -> None:
+        valid = self.admits(value)
+        if valid is not np.True_ and not np.all(valid):
+            bad = np.asarray(value)[~np.asarray(valid)].flat[0]
+            raise ValueError(f"`{self.name}` must be in {self.domain}, not {bad}.")
+
     def to_search(self, value: Value) -> Value:
         """The coordinate in which a fit moves."""
         if self.inverted:

@@ -72,4 +72,6 @@ def amend(result: Value, where: Value, function: Callable[..., Value], *argument
     shape = shape_of(result, where)
     where = np.broadcast_to(where, shape)
     index = np.flatnonzero(where)
-    return np.where(where, merge(shape, [(index, function(*take(arguments, shape, index)))]), result)
+    return np.where(
+        where, merge(shape, [(index, function(*take(arguments, shape, index)))]), result
+    )

@@ -21,7 +21,9 @@ class Table:
         values = function(positions)
         level = values[:, :1]  # taken out, so that the solver's rounding acts on small numbers
         offsets = positions - np.floor(positions)
-        solved = np.linalg.solve(polynomial.polyvander(offsets, degree), (values - level)[..., None])
+        solved = np.linalg.solve(
+            polynomial.polyvander(offsets, degree), (values - level)[..., None]
+        )
         self._coefficients = solved[..., 0]
         self._coefficients[:, :1] += level
 
