@@ -6,9 +6,13 @@ import numpy as np
 from scipy import stats
 
 from .._margins import scipy_internals
+from .._margins.birnbaum_saunders import FatigueLife
+from .._margins.extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
 from .._margins.law import Law, Margin
-from .._margins.lifetimes import Exponential, Lognormal, Uniform, Weibull
+from .._margins.lifetimes import Exponential, Lognormal, Rayleigh, Uniform, Weibull
+from .._margins.logistic import Logistic, LogLogistic
 from .._margins.normal import Normal
+from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
 from .._margins.scipy_law import ScipyLaw
 from .._margins.transformed import Frozen
 from .._numerics.arrays import as_parameter
@@ -16,7 +20,23 @@ from .univariate import Univariate
 
 _OWN_FORMULAS = {
     type(getattr(stats, law.name)): law
-    for law in (Normal(), Exponential(), Weibull(), Lognormal(), Uniform())
+    for law in (
+        Exponential(),
+        FatigueLife(),
+        GeneralisedExtreme(),
+        GeneralisedPareto(),
+        GumbelLeft(),
+        GumbelRight(),
+        Logistic(),
+        LogLogistic(),
+        Lognormal(),
+        Lomax(),
+        Normal(),
+        Pareto(),
+        Rayleigh(),
+        Uniform(),
+        Weibull(),
+    )
 }
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._margins.kumaraswamy import Kumaraswamy
 from .._margins.normal import Normal
 from .._margins.proportional import ProportionalHazard
 from .baselines import read_baseline
@@ -80,3 +81,42 @@ def phf(baseline: Any) -> Univariate:
     'beta, baseline_beta'
     """
     return Univariate(ProportionalHazard(read_baseline(baseline)), doc=phf.__doc__)
+
+
+def kwg(baseline: Any) -> Univariate:
+    r"""Make the Kumaraswamy-G family over a baseline law.
+
+    Parameters
+    ----------
+    baseline : rv_continuous, frozen or not
+        Any continuous law of `scipy.stats` or phstats.
+
+    Returns
+    -------
+    rv_continuous
+        A law with the methods of `phn`. Its shapes are ``a`` and ``b``, then the baseline's; a
+        frozen baseline adds none. A baseline's own ``a`` or ``b``, as in `scipy.stats.gamma`, is
+        named ``baseline_a`` or ``baseline_b``.
+
+    See Also
+    --------
+    phf : The case ``a = 1``.
+
+    Notes
+    -----
+    With :math:`G` the baseline's cdf, the survival function is
+
+    .. math:: S(x) = (1 - G(x)^a)^b.
+
+    A small :math:`a` lengthens the lower tail, and a small :math:`b` the upper one.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from phstats import kwg
+    >>> print(f"{kwg(stats.uniform).sf(0.5, 2, 3):.6f}")
+    0.421875
+    >>> kwg(stats.gamma).shapes
+    'a, b, baseline_a'
+    """
+    return Univariate(Kumaraswamy(read_baseline(baseline)), doc=kwg.__doc__)

@@ -1,6 +1,8 @@
 """The interface of a margin."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,29 @@ from .._numerics.subsets import amend, shape_of
 TINY = 1e-290
 #: Two cumulative hazards closer than this, relatively, are not subtracted.
 _NARROW = 2e-3
+#: Where -log(cdf) is above this, H has underflowed and log h - log H starts to cancel.
+DEEP = 1e3
+
+_lenient = ContextVar("lenient", default=False)
+
+
+class OutOfReach(ValueError):
+    """A value lies so far in a baseline's tail that the baseline's own functions cannot give it."""
+
+
+@contextmanager
+def nan_if_out_of_reach() -> Iterator[None]:
+    """In this thread, give NaN in the places that would raise `OutOfReach`."""
+    token = _lenient.set(True)
+    try:
+        yield
+    finally:
+        _lenient.reset(token)
+
+
+def refuse(message: str) -> None:
+    if not _lenient.get():
+        raise OutOfReach(message)
 
 
 class Limit(NamedTuple):
@@ -51,6 +76,7 @@ class Law:
         return True
 
     def support(self, *shapes: Value) -> tuple[Value, Value]:
+        """The ends of the support, with their derivatives if the shapes are jets."""
         return self.bounds
 
     def admits(self, *shapes: Value) -> Value:
@@ -66,6 +92,10 @@ class Law:
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         """log H at points inside the support where H is below `TINY`."""
         return np.log(self._hazards(z, *shapes)[0])
+
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        """log(h / H) where H underflows. Laws with a light lower tail avoid the subtraction."""
+        return self.hazards(z, *shapes)[1] - self.log_cumulative_hazard(z, *shapes)
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         """The z at which log H is `log_cumulative`; -inf and inf give the support's ends."""
@@ -95,7 +125,8 @@ class Law:
         below, above = z <= low, z >= high
         if below.any():
             cumulative = np.where(below, 0.0, cumulative)
-            log_hazard = np.where((z < low) | (z == -np.inf), -np.inf, log_hazard)
+            outside = (z < low) | (z == -np.inf) | below & np.isnan(log_hazard)
+            log_hazard = np.where(outside, -np.inf, log_hazard)
         if above.any():
             cumulative = np.where(above, np.inf, cumulative)
             log_hazard = np.where(above & (z < np.inf), np.inf, log_hazard)

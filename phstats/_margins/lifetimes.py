@@ -1,4 +1,4 @@
-"""The exponential, Weibull, lognormal and uniform laws, with scipy's shapes."""
+"""The exponential, Weibull, Rayleigh, lognormal and uniform laws, with scipy's shapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,14 @@ from scipy import special
 
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
+from .._numerics.special import LOG_2
 from .law import Law
 from .normal import Normal
 
 _NORMAL = Normal()
 
 
-def _log_deviation(x: Array) -> Array:
+def log_deviation(x: Array) -> Array:
     return np.maximum(np.log(x).std(axis=-1), 1e-4)
 
 
@@ -54,7 +55,22 @@ class Weibull(Law):
         return np.exp(log_cumulative / shapes[0])
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        return [(np.pi / np.sqrt(6) / _log_deviation(x),)]
+        return [(np.pi / np.sqrt(6) / log_deviation(x),)]
+
+
+@dataclass(frozen=True)
+class Rayleigh(Law):
+    name = "rayleigh"
+    bounds = (0.0, np.inf)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        return 0.5 * z * z, np.log(z)
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return 2 * np.log(z) - LOG_2
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return np.exp(0.5 * (log_cumulative + LOG_2))
 
 
 @dataclass(frozen=True)
@@ -74,11 +90,15 @@ class Lognormal(Law):
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return _NORMAL._log_tiny_cumulative_hazard(np.log(z) / shapes[0])
 
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        log_z = np.log(z)
+        return _NORMAL._log_tiny_growth(log_z / shapes[0]) - log_z - np.log(shapes[0])
+
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return np.exp(shapes[0] * _NORMAL.inverse(log_cumulative))
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        return [(_log_deviation(x),)]
+        return [(log_deviation(x),)]
 
 
 @dataclass(frozen=True)

@@ -36,5 +36,8 @@ class Normal(Law):
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return _log_lower_tail(z)
 
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        return self.hazards(-z)[1]
+
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return normal.inverse(log_cumulative)

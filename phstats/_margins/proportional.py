@@ -24,19 +24,10 @@ def prepend_shapes(own: Sequence[Parameter], baseline: Law) -> tuple[Parameter, 
 
 
 @dataclass(frozen=True)
-class ProportionalHazard(Law):
+class OverBaseline(Law):
+    """A law with one shape of its own, then those of a baseline."""
+
     baseline: Law
-
-    @property
-    def name(self) -> str:
-        return "phn" if self.baseline == Normal() else f"phf({self.baseline.name})"
-
-    @cached_property
-    def shapes(self) -> tuple[Parameter, ...]:
-        if self.baseline != Normal():
-            return prepend_shapes([Parameter("beta")], self.baseline)
-        edges = ("it tends to a Rayleigh law", "it tends, slowly, to `gumbel_l`")
-        return (Parameter("beta", edges=edges, offset=0.02),)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -52,6 +43,23 @@ class ProportionalHazard(Law):
     def admits(self, *shapes: Value) -> Value:
         return self.shapes[0].admits(shapes[0]) & self.baseline.admits(*shapes[1:])
 
+    def _baseline_guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        return self.baseline.guesses(x) if self.baseline.shapes else [()]
+
+
+@dataclass(frozen=True)
+class ProportionalHazard(OverBaseline):
+    @property
+    def name(self) -> str:
+        return "phn" if self.baseline == Normal() else f"phf({self.baseline.name})"
+
+    @cached_property
+    def shapes(self) -> tuple[Parameter, ...]:
+        if self.baseline != Normal():
+            return prepend_shapes([Parameter("beta")], self.baseline)
+        edges = ("it tends to a Rayleigh law", "it tends, slowly, to `gumbel_l`")
+        return (Parameter("beta", edges=edges, offset=0.02),)
+
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         beta, *rest = shapes
         cumulative, log_hazard = self.baseline.hazards(z, *rest)
@@ -65,12 +73,15 @@ class ProportionalHazard(Law):
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return np.log(shapes[0]) + self.baseline.log_cumulative_hazard(z, *shapes[1:])
 
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        return self.baseline._log_tiny_growth(z, *shapes[1:])
+
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return self.baseline.inverse(log_cumulative - np.log(shapes[0]), *shapes[1:])
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         if self.baseline != Normal():
-            rests = self.baseline.guesses(x) if self.baseline.shapes else [()]
+            rests = self._baseline_guesses(x)
             return [(beta, *rest) for beta in (1.0, 0.1, 10.0) for rest in rests[:1]]
         # The likelihood often has a second maximum at the Rayleigh edge.
         centred = x - x.mean(axis=-1, keepdims=True)

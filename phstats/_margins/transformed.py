@@ -1,13 +1,15 @@
 """Laws made from another by fixing its parameters or by mirroring it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
 from .._numerics.special import log_cdf, log_hazard_of_log_cdf
-from .law import Law
+from .._numerics.subsets import amend
+from .law import DEEP, Law
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Frozen(Law):
         values = ", ".join(f"{value:g}" for value in (*self.values, self.loc, self.scale))
         return f"{self.law.name}({values})"
 
-    @property
+    @cached_property
     def bounds(self) -> tuple[float, float]:
         with np.errstate(all="ignore"):
             low, high = self.law.support(*map(np.float64, self.values))
@@ -42,6 +44,10 @@ class Frozen(Law):
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return self.law.log_cumulative_hazard((z - self.loc) / self.scale, *self.values)
+
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        standard = (z - self.loc) / self.scale
+        return self.law._log_tiny_growth(standard, *self.values) - np.log(self.scale)
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return self.law.inverse(log_cumulative, *self.values) * self.scale + self.loc
@@ -79,10 +85,15 @@ class Mirrored(Law):
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         opposite, log_hazard = self.law.hazards(-z, *shapes)
         cumulative = -log_cdf(self.law.log_cumulative_hazard(-z, *shapes, known=opposite))
-        return cumulative, np.where(opposite < np.inf, log_hazard - opposite + cumulative, -np.inf)
+        log_hazard = np.where(opposite >= np.inf, -np.inf, log_hazard - opposite + cumulative)
+        deep = (cumulative > DEEP) & (cumulative < np.inf)
+        return cumulative, amend(log_hazard, deep, self.law._log_tiny_growth, -z, *shapes)
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return -self.law.cumulative_hazard(-z, *shapes)
+
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        return self.law.hazards(-z, *shapes)[1]
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
         return self.law.log_density(-z, *shapes)

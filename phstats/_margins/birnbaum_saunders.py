@@ -1,0 +1,119 @@
+"""Birnbaum-Saunders type laws: (sqrt(z) - 1 / sqrt(z)) / alpha follows a baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._numerics.jet import Array, Value
+from .._numerics.parameter import Parameter
+from .extreme_value import Maxima, Minima
+from .law import Law, Limit, Margin
+from .normal import Normal
+from .proportional import OverBaseline, prepend_shapes
+
+_ALPHA = Parameter("alpha", search=(1e-6, 1e3), offset=0.02)
+_LOG_QUARTILE_HAZARDS = np.log(-np.log([0.75, 0.25]))
+_NAMES: dict[Law, str] = {Maxima(): "evbs_max", Minima(): "evbs_min"}
+
+
+def _to_baseline(z: Value, alpha: Value) -> Value:
+    root = np.sqrt(z)
+    w = (z - 1.0) / (alpha * root)
+    # NaN in place of an infinity would hide from the baseline that the point is outside.
+    undefined = np.isnan(w)
+    if not undefined.any():
+        return w
+    return np.where(z < 0.0, -np.inf, np.where(z >= np.inf, np.inf, w))
+
+
+def _log_slope(z: Value, alpha: Value) -> Value:
+    return np.log1p(z) - 1.5 * np.log(z) - np.log(2.0 * alpha)
+
+
+def _from_baseline(w: Value, alpha: Value) -> Value:
+    return np.exp(2.0 * np.arcsinh(0.5 * alpha * w))
+
+
+@dataclass(frozen=True)
+class BirnbaumSaunders(OverBaseline):
+    @property
+    def name(self) -> str:
+        return _NAMES.get(self.baseline, f"bst({self.baseline.name})")
+
+    @cached_property
+    def shapes(self) -> tuple[Parameter, ...]:
+        edges = (f"it tends to the {self.baseline.name} law", "")
+        return prepend_shapes([replace(_ALPHA, edges=edges)], self.baseline)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        low, high = self.baseline.bounds
+        return 0.0 if low < 0 else 1.0, np.inf if high > 0 else 1.0
+
+    def support(self, *shapes: Value) -> tuple[Value, Value]:
+        if self.baseline.bounds == (-np.inf, np.inf) and not self.baseline.shapes:
+            return self.bounds
+        low, high = (
+            np.where(np.isfinite(end), _from_baseline(end, shapes[0]), unbounded)
+            for end, unbounded in zip(self.baseline.support(*shapes[1:]), (0.0, np.inf))
+        )
+        return low, high
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        alpha, *rest = shapes
+        cumulative, log_hazard = self.baseline.hazards(_to_baseline(z, alpha), *rest)
+        return cumulative, log_hazard + _log_slope(z, alpha)
+
+    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return self.baseline.cumulative_hazard(_to_baseline(z, shapes[0]), *shapes[1:])
+
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        alpha, *rest = shapes
+        density = self.baseline.log_density(_to_baseline(z, alpha), *rest)
+        outside = density <= -np.inf
+        density = density + _log_slope(z, alpha)
+        return np.where(outside, -np.inf, density) if outside.any() else density
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return self.baseline.log_cumulative_hazard(_to_baseline(z, shapes[0]), *shapes[1:])
+
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        alpha, *rest = shapes
+        return self.baseline._log_tiny_growth(_to_baseline(z, alpha), *rest) + _log_slope(z, alpha)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return _from_baseline(self.baseline.inverse(log_cumulative, *shapes[1:]), shapes[0])
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        """Match the distance between the quartiles, with the median for the scale."""
+        if self.baseline.bounds[0] >= 0 or self.baseline.bounds[1] <= 0:
+            return []
+        w = _to_baseline(x / np.median(x, axis=-1, keepdims=True), 1.0)
+        spread = np.diff(np.quantile(w, [0.25, 0.75], axis=-1), axis=0)[0]
+        spread = np.where(spread > 0, spread, w.std(axis=-1))
+        found = []
+        for rest in self._baseline_guesses(w):
+            columns = (np.asarray(shape)[..., None] for shape in rest)
+            standard = np.diff(self.baseline.inverse(_LOG_QUARTILE_HAZARDS, *columns))[..., 0]
+            found.append((np.clip(spread / standard, *_ALPHA.search), *rest))
+        return found
+
+    def limit(self, shape: int, upper: bool, margin: Margin) -> Limit | None:
+        if shape or upper:
+            return None
+        alpha, *rest = margin.shapes
+        kept = {parameter.name: value for parameter, value in zip(self.baseline.shapes, rest)}
+        placing = {"loc": margin.loc + margin.scale, "scale": alpha * margin.scale}
+        return Limit(self.baseline.name, kept | placing)
+
+    def irregularity(self, *shapes: float) -> str:
+        return self.baseline.irregularity(*shapes[1:])
+
+
+@dataclass(frozen=True)
+class FatigueLife(BirnbaumSaunders):
+    baseline: Law = field(default_factory=Normal)
+    name = "fatiguelife"
+    shapes = (replace(_ALPHA, name="c", edges=("it tends to a normal law", "")),)

@@ -1,0 +1,155 @@
+"""The generalised extreme-value laws of maxima and of minima."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._numerics.box_cox import scaled_expm1, scaled_log1p
+from .._numerics.jet import Array, Value, value_of
+from .._numerics.parameter import Parameter
+from .._numerics.special import LOG_2, LOG_EPSILON, log_cdf
+from .law import Law
+from .transformed import mirror
+
+#: Below -1 the likelihood is unbounded at the end of the support.
+GAMMA = Parameter(
+    "gamma",
+    -np.inf,
+    search=(-1.0, 10.0),
+    edges=("the support ends at the most extreme value, and past it there is no maximum", ""),
+)
+
+
+def short_tail_irregularity(gamma: float) -> str:
+    if gamma > -0.5:
+        return ""
+    return (
+        "With an extreme-value index at or below -1/2 the estimates are not asymptotically "
+        "normal, so their standard errors are not valid."
+    )
+
+
+def end_of_support(gamma: Value, side: float) -> Value:
+    """The root of 1 + gamma * z if it lies on that `side` of zero, else that side's infinity."""
+    return np.where(side * value_of(gamma) < 0, np.divide(-1.0, gamma), side * np.inf)
+
+
+def _l_moment_gamma(x: Array) -> Array:
+    """Hosking's estimate from the L-skewness, shrunk until the support holds the sample."""
+    count = x.shape[-1]
+    ordered = np.sort(x - x.mean(axis=-1, keepdims=True), axis=-1)
+    rank = np.arange(count) / max(count - 1, 1)
+    spread = ordered @ (2 * rank) / count
+    third = ordered @ (6 * rank * (np.arange(count) - 1) / max(count - 2, 1) - 6 * rank) / count
+    c = 2 / (3 + np.nan_to_num(third / spread)) - LOG_2 / np.log(3)
+    gamma = -(7.859 + 2.9554 * c) * c
+    scale = spread / LOG_2
+    lowest, highest = (ordered[..., end] / scale + np.euler_gamma for end in (0, -1))
+    return np.nan_to_num(np.clip(gamma, -0.8 / highest, 0.8 / np.maximum(-lowest, 0.4)))
+
+
+@dataclass(frozen=True)
+class _ExtremeValue(Law):
+    @property
+    def shapes(self) -> tuple[Parameter, ...]:
+        return (GAMMA,)
+
+    def _gamma(self, shapes: Sequence[Value]) -> Value:
+        return shapes[0]
+
+    def irregularity(self, *shapes: float) -> str:
+        return short_tail_irregularity(self._gamma(shapes))
+
+
+@dataclass(frozen=True)
+class Maxima(_ExtremeValue):
+    """-log(cdf) = (1 + gamma * z) ** (-1 / gamma)."""
+
+    name = "GEV"
+
+    def support(self, *shapes: Value) -> tuple[Value, Value]:
+        gamma = self._gamma(shapes)
+        return end_of_support(gamma, -1.0), end_of_support(gamma, 1.0)
+
+    def _log_exponent(self, z: Value, shapes: Sequence[Value]) -> Value:
+        return -scaled_log1p(z, self._gamma(shapes))
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        log_exponent = self._log_exponent(z, shapes)
+        cumulative = -log_cdf(log_exponent)
+        # This vanishes in the upper tail, where its terms would cancel.
+        excess = log_exponent + cumulative - np.exp(log_exponent)
+        excess = np.where(log_exponent < LOG_EPSILON, 0.0, excess)
+        return cumulative, self._gamma(shapes) * log_exponent + excess
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return -np.exp(self._log_exponent(z, shapes))
+
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        return (1 + self._gamma(shapes)) * self._log_exponent(z, shapes)
+
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        log_exponent = self._log_exponent(z, shapes)
+        density = (1 + self._gamma(shapes)) * log_exponent - np.exp(log_exponent)
+        outside = ~np.isfinite(log_exponent)
+        return np.where(outside & ~np.isnan(z), -np.inf, density) if outside.any() else density
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return scaled_expm1(-mirror(log_cumulative), self._gamma(shapes))
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        return [(self._gamma([_l_moment_gamma(x)]),), (0.0,)] if self.shapes else []
+
+
+@dataclass(frozen=True)
+class Minima(_ExtremeValue):
+    """The mirror image of `Maxima`: H = (1 - gamma * z) ** (-1 / gamma)."""
+
+    name = "mirrored GEV"
+
+    def support(self, *shapes: Value) -> tuple[Value, Value]:
+        gamma = -self._gamma(shapes)
+        return end_of_support(gamma, -1.0), end_of_support(gamma, 1.0)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        log_cumulative = self._log_tiny_cumulative_hazard(z, *shapes)
+        return np.exp(log_cumulative), (1 + self._gamma(shapes)) * log_cumulative
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return scaled_log1p(z, -self._gamma(shapes))
+
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        return -np.log1p(-self._gamma(shapes) * z)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return scaled_expm1(log_cumulative, -self._gamma(shapes))
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        return [(_l_moment_gamma(-x),), (0.0,)] if self.shapes else []
+
+
+@dataclass(frozen=True)
+class GeneralisedExtreme(Maxima):
+    name = "genextreme"
+    shapes = (replace(GAMMA, name="c", search=(-10.0, 1.0), edges=GAMMA.edges[::-1]),)
+
+    def _gamma(self, shapes: Sequence[Value]) -> Value:
+        return -shapes[0]
+
+
+class _Gumbel:
+    shapes: tuple[Parameter, ...] = ()
+
+    def _gamma(self, shapes: Sequence[Value]) -> Value:
+        return 0.0
+
+
+@dataclass(frozen=True)
+class GumbelRight(_Gumbel, Maxima):
+    name = "gumbel_r"
+
+
+@dataclass(frozen=True)
+class GumbelLeft(_Gumbel, Minima):
+    name = "gumbel_l"

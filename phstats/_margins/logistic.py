@@ -1,0 +1,55 @@
+"""The logistic and log-logistic laws, with scipy's shapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from .._numerics.jet import Array, Value, value_of
+from .._numerics.parameter import Parameter
+from .._numerics.special import log_expm1_exp, softplus
+from .law import Law
+from .lifetimes import log_deviation
+
+
+@dataclass(frozen=True)
+class Logistic(Law):
+    name = "logistic"
+
+    def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        return softplus(z), -softplus(-z)
+
+    _hazards = hazards  # right on the whole line as it stands
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return z
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return log_expm1_exp(log_cumulative)
+
+
+@dataclass(frozen=True)
+class LogLogistic(Law):
+    name = "fisk"
+    shapes = (Parameter("c", edges=("", "it tends to a logistic law")),)
+    bounds = (0.0, np.inf)
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        (c,) = shapes
+        log_z = np.log(z)
+        log_odds = c * log_z
+        log_hazard = np.log(c) - log_z - softplus(-log_odds)
+        at_start = value_of(z) == 0
+        if at_start.any():
+            log_hazard = np.where(at_start, special.xlogy(value_of(c) - 1, 0.0), log_hazard)
+        return softplus(log_odds), log_hazard
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return shapes[0] * np.log(z)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return np.exp(log_expm1_exp(log_cumulative) / shapes[0])
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        return [(np.pi / np.sqrt(3) / log_deviation(x),)]

@@ -1,0 +1,46 @@
+"""log(1 + shape * z) / shape and its inverse, smooth through shape = 0."""
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from .jet import Array, Jet, Value, any_jet, compose, value_of
+
+#: Below this, the closed forms of the derivatives in the shape lose more than three digits.
+_SERIES_RADIUS = 0.1
+_POWERS = np.arange(16)
+_CURVATURE_SERIES = (-1.0) ** _POWERS * (_POWERS + 1) * (_POWERS + 2) / (_POWERS + 3)
+
+
+def scaled_log1p(z: Value, shape: Value) -> Value:
+    """log(1 + shape * z) / shape, which is z at shape = 0. It takes jets."""
+    if any_jet(z, shape):
+        return compose(_jet(value_of(z), value_of(shape), isinstance(shape, Jet)), [z, shape])
+    return _scaled(np.log1p, z, shape)
+
+
+def scaled_expm1(y: Array, shape: Value) -> Array:
+    """(exp(shape * y) - 1) / shape, the inverse of `scaled_log1p`."""
+    return _scaled(np.expm1, y, shape)
+
+
+def _scaled(function: np.ufunc, x: Array, shape: Value) -> Array:
+    product = shape * x
+    linear = (np.abs(product) < 1e-17) | (shape == 0)
+    result = function(product) / shape
+    return np.where(linear, x, result) if linear.any() else result
+
+
+def _jet(z: Array, shape: Value, shape_varies: bool) -> Jet:
+    x = shape * z
+    value, slope = _scaled(np.log1p, z, shape), 1.0 / (1.0 + x)
+    jet = Jet(value, {0: slope}, {(0, 0): -shape * slope * slope})
+    if shape_varies:
+        damped = z * slope
+        square = damped * damped
+        near = np.abs(x) < _SERIES_RADIUS
+        first = (damped - value) / shape
+        series = z * z * z * polynomial.polyval(x, _CURVATURE_SERIES)
+        second = np.where(near, series, -(square + 2 * first) / shape)
+        jet.first[1] = np.where(near, -0.5 * (square + shape * second), first)
+        jet.second |= {(0, 1): -damped * slope, (1, 1): second}
+    return jet
