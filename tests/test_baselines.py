@@ -21,6 +21,7 @@ CASES = [
     stats.genpareto(0.6),
     stats.gumbel_l(),
     stats.gumbel_r(),
+    stats.laplace(),
     stats.logistic(),
     stats.lognorm(0.8),
     stats.lomax(2.5),

@@ -10,7 +10,7 @@ from .._margins.birnbaum_saunders import FatigueLife
 from .._margins.extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
 from .._margins.law import Law, Margin
 from .._margins.lifetimes import Exponential, Lognormal, Rayleigh, Uniform, Weibull
-from .._margins.logistic import Logistic, LogLogistic
+from .._margins.logistic import Laplace, Logistic, LogLogistic
 from .._margins.normal import Normal
 from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
 from .._margins.scipy_law import ScipyLaw
@@ -27,6 +27,7 @@ _OWN_FORMULAS = {
         GeneralisedPareto(),
         GumbelLeft(),
         GumbelRight(),
+        Laplace(),
         Logistic(),
         LogLogistic(),
         Lognormal(),
@@ -53,6 +54,8 @@ def read_law(dist: Any) -> Law:
             "Expected a continuous law of scipy.stats or phstats, such as `stats.gamma` or "
             f"`stats.gamma(2)`, but got {dist!r}."
         )
+    if type(dist) is type(stats.vonmises) and dist.b == np.inf:
+        raise ValueError("`vonmises` is a law on the circle. On the line, use `vonmises_line`.")
     return _OWN_FORMULAS.get(type(dist)) or ScipyLaw(dist)
 
 
@@ -64,6 +67,8 @@ def read_frozen(dist: Any) -> Margin:
         raise ValueError(f"A frozen `{law.name}` must have scalar parameters here, not arrays.")
     if not (law.admits(*shapes) and np.isfinite(loc) and 0 < scale < np.inf):
         raise ValueError(f"The frozen `{law.name}` has parameters outside its domain.")
+    if law.name == "levy_stable" and shapes[0] == 1 and dist.dist.parameterization == "S1":
+        loc = loc + 2 / np.pi * shapes[1] * scale * np.log(scale)  # scale moves this law too
     return Margin(law, shapes, loc, scale)
 
 

@@ -1,4 +1,4 @@
-"""The logistic and log-logistic laws, with scipy's shapes."""
+"""The logistic, log-logistic and Laplace laws, with scipy's shapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from scipy import special
 
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
-from .._numerics.special import log_expm1_exp, softplus
+from .._numerics.special import LOG_2, log_cdf, log_expm1_exp, softplus
 from .law import Law
 from .lifetimes import log_deviation
 
@@ -53,3 +53,22 @@ class LogLogistic(Law):
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(np.pi / np.sqrt(3) / log_deviation(x),)]
+
+
+@dataclass(frozen=True)
+class Laplace(Law):
+    name = "laplace"
+
+    def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        lower = -np.log1p(-0.5 * np.exp(z))
+        upper = z > 0.0
+        return np.where(upper, z + LOG_2, lower), np.where(upper, 0.0, z - LOG_2 + lower)
+
+    _hazards = hazards
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return z - LOG_2
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        upper = np.exp(log_cumulative) - LOG_2
+        return np.where(upper > 0, upper, log_cdf(log_cumulative) + LOG_2)

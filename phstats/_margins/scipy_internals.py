@@ -8,10 +8,45 @@ import numpy as np
 from scipy import stats
 
 from .._numerics.jet import Array, Value
-from .._numerics.parameter import Parameter
+from .._numerics.parameter import Parameter, real
+from .._numerics.subsets import shape_of
 
 #: scipy does not export the class of its frozen continuous laws.
 FrozenContinuous: Any = type(stats.uniform())
+
+
+class WholeNumber(Parameter):
+    """A shape that takes integer values only."""
+
+
+def overrides(dist: Any, method: str) -> bool:
+    """Whether a law has its own formula for `method`, such as "sf", in place of scipy's default."""
+    return getattr(type(dist), f"_{method}") is not getattr(stats.rv_continuous, f"_{method}")
+
+
+def call(dist: Any, method: str, *arguments: Value, broadcast: bool = True) -> Array:
+    """Call the formula behind a public method, on valid arguments, without the checks around it.
+
+    Formulas may count on vectors of one length. Without `broadcast`, scalars stay scalars.
+    """
+    shape = shape_of(*arguments)
+    vectors = [
+        np.broadcast_to(x, shape).ravel() if broadcast or np.ndim(x) else np.array([x])
+        for x in arguments
+    ]
+    if 0 in shape:
+        return np.empty(shape)
+    result = np.asarray(getattr(dist, f"_{method}")(*vectors), dtype=float)
+    return result.reshape(shape) if result.size > 1 else np.full(shape, result.item())
+
+
+def admits(dist: Any, *shapes: Value) -> Value:
+    return np.asarray(dist._argcheck(*np.broadcast_arrays(*shapes)), dtype=bool)[()]
+
+
+def support(dist: Any, *shapes: Value) -> tuple[Value, Value]:
+    low, high = dist._get_support(*np.broadcast_arrays(*shapes))
+    return np.asarray(low, dtype=float), np.asarray(high, dtype=float)
 
 
 def frozen_arguments(frozen: Any) -> tuple[Sequence[Value], Value, Value]:
@@ -22,7 +57,9 @@ def frozen_arguments(frozen: Any) -> tuple[Sequence[Value], Value, Value]:
 def shape_parameters(dist: Any) -> tuple[Parameter, ...]:
     names = dist.shapes.replace(",", " ").split() if dist.shapes else []
     if not hasattr(dist, "_shape_info"):
-        return tuple(Parameter(name) for name in names)
+        return tuple(
+            real(name, 1e6) if overrides(dist, "argcheck") else Parameter(name) for name in names
+        )
     parameters = []
     for name, info in zip(names, dist._shape_info()):
         low, high = map(float, info.endpoints)
@@ -30,7 +67,8 @@ def shape_parameters(dist: Any) -> tuple[Parameter, ...]:
             low + 1e-6 if low > -np.inf else min(high, 0.0) - 1e6,
             high - 1e-6 if high < np.inf else max(low, 0.0) + 1e6,
         )
-        parameters.append(Parameter(name, low, high, tuple(info.inclusive), search))
+        kind = WholeNumber if info.integrality else Parameter
+        parameters.append(kind(name, low, high, tuple(info.inclusive), search))
     return tuple(parameters)
 
 
@@ -43,7 +81,7 @@ def shape_info(parameter: Parameter) -> SimpleNamespace:
     ]
     return SimpleNamespace(
         name=parameter.name,
-        integrality=False,
+        integrality=isinstance(parameter, WholeNumber),
         domain=domain,
         endpoints=ends,
         inclusive=parameter.closed,

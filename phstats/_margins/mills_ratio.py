@@ -1,0 +1,144 @@
+"""The mass of a tail over the density at its start, from the log density alone.
+
+A tail is walked in y, the log of the distance from a pivot: the end of the support if that is
+finite, else a point behind the start. Light and power-law tails alike then fall like exp(-rate*y).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from .._numerics.blocks import slices
+from .._numerics.jet import Array, Value
+from .._numerics.subsets import take
+
+#: A rule that agrees this well with the one of half its nodes has converged.
+CONVERGED = 1e-9
+#: Below this log density, its rounding passes the error of Laplace's approximation.
+_ASYMPTOTIC = -1e5
+_STEPS = (1 / 6, 1 / 12, 1 / 48)
+_NEGLIGIBLE = -45.0
+
+
+@dataclass
+class _Walk:
+    """Tails in rows, with the points of each along the second axis."""
+
+    log_density: Callable[..., Array]
+    z: Array
+    start: Array
+    pivot: Array
+    #: 1 where the walk leaves the pivot, -1 where it nears it.
+    sense: Array
+    shapes: list[Value]
+
+    def rows(self, index: Array) -> "_Walk":
+        z, start, pivot, sense = (x[index] for x in (self.z, self.start, self.pivot, self.sense))
+        shapes = [shape[index] if np.ndim(shape) else shape for shape in self.shapes]
+        return _Walk(self.log_density, z, start, pivot, sense, shapes)
+
+    def at(self, y: Array) -> tuple[Array, Array, Array]:
+        """The log integrand over that at z; the y to which x was rounded; x itself."""
+        arm, log_stretch = self.z - self.pivot, self.sense * y
+        x = np.where(
+            log_stretch > -0.5,
+            self.z + arm * np.expm1(log_stretch),
+            self.pivot + arm * np.exp(log_stretch),
+        )
+        actual = np.where(
+            log_stretch > -0.5, np.log1p((x - self.z) / arm), np.log((x - self.pivot) / arm)
+        )
+        inside = np.isfinite(actual)
+        fall = self.log_density(np.where(inside, x, self.z), *self.shapes) - self.start + actual
+        return np.where(inside, fall, np.nan), self.sense * actual, x
+
+
+def log_mills_ratio(
+    log_density: Callable[..., Array],
+    z: Array,
+    start: Array,
+    end: Value,
+    other: Value,
+    *shapes: Value,
+) -> tuple[Array, Array]:
+    """Return log(mass between z and `end` / density at z), and the mass's relative error.
+
+    `z` is a vector with log densities `start`, and `other` is the support's other end.
+    """
+    behind = np.where(np.isfinite(other), other, z - np.sign(end) * (1 + np.abs(z)))
+    pivot = np.where(np.isfinite(end), end, behind)
+    sense = np.where(np.isfinite(end), -1.0, 1.0) + np.zeros_like(z)
+    columns = [x[:, None] if np.ndim(x) else x for x in take(shapes, z.shape, np.arange(len(z)))]
+    walk = _Walk(log_density, *(x[:, None] for x in (z, start, pivot, sense)), columns)
+    ratio, error = np.full(len(z), np.nan), np.full(len(z), np.inf)
+    far = start < _ASYMPTOTIC
+    for method, chosen in (_laplace, far), (_integrate, ~far):
+        index = np.flatnonzero(chosen & np.isfinite(start))
+        for rows in slices(len(index), 1024) if len(index) else ():
+            ratio[index[rows]], error[index[rows]] = method(walk.rows(index[rows]))
+    return ratio + np.log(np.abs(z - pivot)), np.where(np.isfinite(ratio), error, np.inf)
+
+
+def _laplace(walk: _Walk) -> tuple[Array, Array]:
+    """Two terms of the expansion, from differences of log(-log integrand), which is smooth."""
+    step, depth = 2.0**-10, -walk.start[:, 0]
+    fall = walk.at(step * np.array([1.0, -1.0, 2.0, -2.0]))[0]
+    up, down, far_up, far_down = np.log1p(fall / walk.start).T
+    slope = (8 * (up - down) - (far_up - far_down)) / (12 * step)
+    rate = depth * slope + slope + (up + down) / step**2 / slope
+    return -np.log(rate), ((up - down) / (2 * step * slope) - 1) ** 2 / 100
+
+
+def _decay_rate(walk: _Walk) -> Array:
+    """The slope of a chord that reaches back over about one e-fold."""
+    least = np.maximum(1e-7, 4 * np.abs(np.spacing(walk.z) / (walk.z - walk.pivot)))
+    fall, y, _ = walk.at(-least)
+    local = -fall / y
+    fall, y, _ = walk.at(-np.fmax(np.minimum(1 / np.abs(local), 0.25), least))
+    return np.where(fall > 0, -fall / y, local)
+
+
+@cache
+def _rule(step: float) -> tuple[Array, Array]:
+    """A double-exponential rule on (0, inf) for integrands near exp(-u)."""
+    t = np.arange(-3.6, 6.0, step)
+    u = np.exp(t - np.exp(-t))
+    return u, step * u * (1 + np.exp(-t))
+
+
+def _integrate(walk: _Walk) -> tuple[Array, Array]:
+    rate = _decay_rate(walk)
+    total, error = np.empty(len(rate)), np.empty(len(rate))
+    index = np.arange(len(rate))
+    for step in _STEPS:
+        total[index], error[index] = _trapezoid(walk.rows(index), rate[index], step)
+        index = index[~(error[index] < CONVERGED)]
+        if not len(index):
+            break
+    return np.log(total), np.where(np.isnan(error), np.inf, error)
+
+
+def _trapezoid(walk: _Walk, rate: Array, step: float) -> tuple[Array, Array]:
+    u, weights = _rule(step)
+    unit = 1 / np.where(rate > 1e-3, rate, np.fmax(-rate, 1.0))
+    y = u * unit
+    fall, rounded, x = walk.at(y)
+    fall = fall - rate * (y - rounded)
+    # Formulas often return noise far beyond where the mass has ended.
+    ended = np.logical_or.accumulate((fall < _NEGLIGIBLE) & (fall > -np.inf), axis=1)
+    lost = np.logical_or.accumulate(~np.isfinite(fall), axis=1) & ~ended
+    doubt = np.zeros_like(rate)
+    if lost.any():
+        # Where float64 gives out, go on as a power law, and see how well one has held so far.
+        last = np.maximum(lost.argmax(axis=1) - 1, 0)[:, None]
+        level, reach, point = (np.take_along_axis(a, last, axis=1) for a in (fall, y, x))
+        fall = np.where(lost, level - rate * (y - reach), fall)
+        at_limit = (np.abs(point) > 1e100) | (level + walk.start < -600) | (walk.sense < 0)
+        doubt = np.where(at_limit, np.minimum(np.abs(level + rate * reach), 1.0), 1.0)
+    terms = np.where(ended, 0.0, np.exp(fall)) * weights
+    total = terms.sum(axis=1)
+    error = np.abs(total - 2 * terms[:, ::2].sum(axis=1)) + terms[:, -1] / step
+    error += (terms * lost * doubt).sum(axis=1)
+    return total * unit[:, 0], error / total

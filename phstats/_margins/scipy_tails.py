@@ -1,0 +1,175 @@
+"""Both tails of a scipy law, also where its own functions cancel or underflow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from .._numerics.jet import Array, Value
+from .._numerics.special import log1mexp, log_hazard_of_log_cdf
+from .._numerics.subsets import by_case, take
+from . import scipy_internals
+from .mills_ratio import CONVERGED, log_mills_ratio
+
+#: Laws whose cdf and sf keep their relative accuracy until they underflow. The tests check it.
+ACCURATE_TAILS = frozenset(
+    """
+    beta betaprime burr12 cauchy chi chi2 dgamma dweibull erlang exponpow f gamma gengamma gennorm
+    gibrat gompertz halfcauchy halfgennorm halflogistic halfnorm hypsecant invgamma invweibull
+    irwinhall johnsonsb johnsonsu ksone kstwobign landau laplace_asymmetric levy loglaplace
+    maxwell moyal nakagami powerlaw t weibull_max
+    """.split()  # noqa: SIM905
+)
+#: Laws whose cdf is a call to `quad`, which can miss the mass from afar.
+_INTEGRATED = frozenset({"genhyperbolic", "geninvgauss"})
+#: A probability above this has nine digits even if it was taken as one minus its complement.
+_UNCANCELLED = 1e-7
+_TAIL = 1e-3
+
+
+def is_scipys_own(dist: Any) -> bool:
+    return type(getattr(stats, dist.name, None)) is type(dist)
+
+
+@dataclass(frozen=True)
+class Tails:
+    """Methods take vectors of points strictly inside the support, and valid shapes."""
+
+    dist: Any
+
+    @cached_property
+    def _accurate(self) -> bool:
+        return is_scipys_own(self.dist) and self.dist.name in ACCURATE_TAILS
+
+    @cached_property
+    def _integrated(self) -> bool:
+        return self.dist.name in _INTEGRATED or not scipy_internals.overrides(self.dist, "cdf")
+
+    @cached_property
+    def _least_log_density(self) -> float:
+        """The log of a subnormal density has lost digits."""
+        return -np.inf if scipy_internals.overrides(self.dist, "logpdf") else -715.0
+
+    def call(self, method: str, *arguments: Value) -> Array:
+        return scipy_internals.call(self.dist, method, *arguments, broadcast=not self._accurate)
+
+    def log_density(self, z: Array, *shapes: Value) -> Array:
+        density = self.call("logpdf", z, *shapes)
+        return np.where(density < self._least_log_density, -np.inf, density)
+
+    def quantile(
+        self, target: Array, low: Array, high: Array, *shapes: Value
+    ) -> tuple[Array, Array]:
+        """A start for the z at which log H is `target`, and where that is already the answer."""
+        if not scipy_internals.overrides(self.dist, "ppf"):  # the default is a scalar search
+            inset = np.minimum((high - low) / 2, 1.0)
+            return np.clip(0.0, low + inset, high - inset), np.zeros(len(target), bool)
+        cumulative = np.exp(target)
+        upper = target > 0
+        mass = np.where(upper, np.exp(-cumulative), -np.expm1(-cumulative))
+
+        def side(upper: int, mass: Array, *shapes: Value) -> Array:
+            return self.call("isf" if upper else "ppf", np.maximum(mass, 1e-8), *shapes)
+
+        return by_case(upper, side, mass, *shapes), self._accurate & (mass > _TAIL)
+
+    def evaluate(
+        self, z: Array, low: Value, high: Value, *shapes: Value, hazard: bool = True
+    ) -> Array:
+        """Return H, log H, log h and log(h / H) in rows; without `hazard`, the last two are void.
+
+        Out of reach, log H is infinite and log h is NaN.
+        """
+        if self._integrated:
+            return self._by_quadrature(z, low, high, *shapes)
+        return self._by_formula(z, low, high, *shapes, hazard=hazard)
+
+    def _by_formula(
+        self, z: Array, low: Value, high: Value, *shapes: Value, hazard: bool = True
+    ) -> Array:
+        mass = self.call("sf", z, *shapes)
+        upper = mass <= 0.9
+        cumulative = -np.log(mass)
+        index = np.flatnonzero(~upper)
+        mass[index] = lower = self.call("cdf", z[index], *take(shapes, z.shape, index))
+        cumulative[index] = -np.log1p(-lower)
+        rows = np.empty((4, len(z)))
+        rows[0], rows[1] = cumulative, np.log(cumulative)
+        if hazard:
+            rows[2] = self.log_density(z, *shapes) + cumulative
+            rows[3] = rows[2] - rows[1]
+        doubtful = ~((mass > (1e-280 if self._accurate else _TAIL)) & (mass < 0.95))
+        if hazard:
+            doubtful |= ~(rows[2] > -np.inf) & (mass < _UNCANCELLED)
+        index = np.flatnonzero(doubtful)
+        if len(index):
+            rest = take([low, high, *shapes], z.shape, index)
+            rows[:, index] = self._recover(z[index], mass[index], upper[index], *rest)
+        return rows
+
+    def _side(
+        self, z: Array, start: Array, upper: Value, low: Value, high: Value, *shapes: Value
+    ) -> tuple[Array, Array]:
+        ends = np.where(upper, high, low), np.where(upper, low, high)
+        return log_mills_ratio(self.log_density, z, start, *ends, *shapes)
+
+    def _recover(self, z: Array, mass: Array, upper: Array, *rest: Value) -> Array:
+        """Choose between scipy's `mass` in a tail and the integral of its density."""
+        low, high, *shapes = rest
+        start = self.log_density(z, *shapes)
+        broken = ~(mass < 0.95)  # NaN, or a cdf and sf that disagree
+        if broken.any():
+            centre = self.quantile(np.zeros(len(z)), low, high, *shapes)[0]
+            upper, mass = np.where(broken, z > centre, upper), np.where(broken, np.nan, mass)
+        ratio, error = self._side(z, start, upper, *rest)
+        # Near a finite end, the rounding of z itself moves the mass by this much.
+        allowed = 1e-7 + np.fmin(16 * np.abs(np.spacing(z)) * np.exp(-ratio), 0.5)
+        log_mass = np.log(mass)
+        gap = log_mass - (ratio + start)
+        confirmed = (error < allowed) & (np.abs(gap) <= error) | self._accurate & (mass > 1e-280)
+        keep = np.where(
+            error < CONVERGED,
+            mass - np.exp(ratio + start) > _UNCANCELLED,  # more mass, beyond a stretch with none
+            confirmed | (mass > _UNCANCELLED),
+        )
+        ratio = np.where(keep, log_mass - start, np.where(error < allowed, ratio, np.nan))
+        rows = _rows(np.where(keep, log_mass, ratio + start), ratio, start, upper)
+        rows[2:] = np.where((start > -np.inf) | (mass > _UNCANCELLED), rows[2:], np.nan)
+        return rows
+
+    def _by_quadrature(self, z: Array, *rest: Value) -> Array:
+        start = self.log_density(z, *rest[2:])
+        ratios = []
+        for side in False, True:
+            ratio, error = self._side(z, start, side, *rest)
+            ratios.append(np.where(error < CONVERGED, ratio, np.inf))
+        upper, ratio = ratios[1] < ratios[0], np.minimum(*ratios)
+        total = np.exp(np.logaddexp(*ratios) + start)
+        rows = _rows(ratio + start, ratio, start, upper)
+        index = np.flatnonzero(~((np.abs(total - 1) < 1e-8) | (ratio + start < np.log(_TAIL))))
+        if len(index):
+            rows[:, index] = self._by_fallback(z[index], start[index], *take(rest, z.shape, index))
+        return rows
+
+    def _by_fallback(self, z: Array, start: Array, *rest: Value) -> Array:
+        """Use `quad`, but not so far out that it would see none of the mass."""
+        low, high = rest[:2]
+        far = ~(start > -40.0) & ((np.abs(z) > 1e3) | (start == -np.inf) & (np.abs(z) > 30))
+        upper = np.where(np.isinf(low) == np.isinf(high), z > 0, np.isinf(high))
+        rows = _rows(np.full(len(z), np.nan), np.nan, start, upper)
+        index = np.flatnonzero(~far)
+        rows[:, index] = self._by_formula(z[index], *take(rest, z.shape, index))
+        return rows
+
+
+def _rows(log_mass: Array, ratio: Value, log_density: Array, upper: Array) -> Array:
+    """The rows of `Tails.evaluate` from one tail's mass, which is NaN where out of reach."""
+    unknown = np.isnan(log_mass)
+    log_mass = np.where(unknown, -np.inf, log_mass)
+    cumulative = np.where(upper, -log_mass, -log1mexp(-log_mass))
+    log_cumulative = np.where(upper, np.log(cumulative), log_hazard_of_log_cdf(log_mass))
+    log_hazard = np.where(upper, -ratio, log_density + cumulative)
+    log_growth = np.where(upper, -log_cumulative, cumulative + (log_mass - log_cumulative)) - ratio
+    return np.stack([cumulative, log_cumulative, np.where(unknown, np.nan, log_hazard), log_growth])
