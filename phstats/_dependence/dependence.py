@@ -9,9 +9,13 @@ from scipy import special, stats
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
 from .._numerics.quadrature import exponential_rule
-from .._numerics.subsets import shape_of
 
 Values: TypeAlias = Sequence[Value]
+
+
+def weighted_mean(values: Array, weights: Array) -> Array:
+    """Apply a rule. Its farthest nodes, of no weight, may have overflowed."""
+    return np.vecdot(np.where(np.isfinite(values) | (weights > 1e-13), values, 0.0), weights)
 
 
 class Dependence:
@@ -46,6 +50,15 @@ class Dependence:
     ) -> Value:
         """As `log_term`, with H confined to (H, H + width] wherever a log width is not None."""
         raise NotImplementedError
+
+    def weighted_by_frailty(self) -> "Dependence":
+        """The model whose terms have one more factor Z inside their mean over the frailty.
+
+        Their ratio to this model's terms is the mean frailty given a row. They take no jets.
+        """
+        raise ValueError(
+            f"The {self.name} has no frailty. Use `frailty_copula` with a `frailty` for one."
+        )
 
     def log_hazard_shares(self, cumulative: Values, theta: Values) -> list[Array]:
         """log(-d log S / dH) for each component."""
@@ -101,10 +114,6 @@ class Dependence:
         logs = self.from_independent(grid, [np.asarray(value)[..., None] for value in theta])
         return list(np.broadcast_arrays(*logs)), weights
 
-    def pair_log_survival(self, first: Array, second: Array, theta: Values) -> Array:
-        others = [np.zeros(shape_of(first, second))] * (self.dim - 2)
-        return self.log_term([first, second, *others], [False] * self.dim, theta)
-
     def log_density_mean(self, theta: Values) -> Array:
         """The mean log density of the survival copula: the components' mutual information."""
         logs, weights = self.rule(self.dim, theta)
@@ -114,7 +123,7 @@ class Dependence:
         for value, log in zip(cumulative, logs):
             log_marginal, log_slope = self.conditional(value, log, (), theta)
             total = total + np.exp(log_marginal) - log_slope
-        return total @ weights
+        return weighted_mean(total, weights)
 
     def kendall_tau(self, theta: Values) -> Array:
         raise NotImplementedError

@@ -18,16 +18,20 @@ from .dependence import Values
 MOST_INTERVALS = 12
 
 
+def require_few_intervals(count: int) -> None:
+    if count > MOST_INTERVALS:
+        raise ValueError(
+            f"At most {MOST_INTERVALS} components of one row can be bounded from above, as in a "
+            f"cdf or by left or interval censoring; here {count} are."
+        )
+
+
 def log_interval_factor(log_reaches: Values, power: Value) -> Value:
     if len(log_reaches) == 1:
         return log_cdf(np.log(power) + log_softplus(log_reaches[0]))
     if len(log_reaches) == 2:
         return _log_pair(log_reaches[0], log_reaches[1], power)
-    if len(log_reaches) > MOST_INTERVALS:
-        raise ValueError(
-            f"At most {MOST_INTERVALS} components of one row can be bounded from above, as in a "
-            f"cdf or by left or interval censoring; here {len(log_reaches)} are."
-        )
+    require_few_intervals(len(log_reaches))
     ordered = list(log_reaches)
     for j in range(1, len(ordered)):  # move the longest reach to the end
         pair = ordered[j - 1], ordered[j]

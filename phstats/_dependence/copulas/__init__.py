@@ -1,0 +1,1 @@
+"""How components depend on each other given their frailty."""

@@ -1,0 +1,120 @@
+"""Copulas that depend on one sum t of the components' transformed hazards.
+
+A box is then a repeated difference of a completely monotone function of t. Each difference is
+taken as it stands where that is safe, or else as an integral over a short step. What still
+cancels, in the lower tail, is integrated over the frailty.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.quadrature import legendre
+from ..._numerics.special import log1mexp, log_sum, softplus
+from ..._numerics.subsets import amend, shape_of
+from ..dependence import Values
+from ..frailties.frailty import NEAR_ONE, Frailty
+from .copula import Copula
+
+#: Stands in for log 0, whose products with a vanishing weight would be NaN.
+LOG_ZERO = -1e100
+#: A result may carry this many rounding errors.
+_TOLERATED = 1e4
+#: The work grows sevenfold with each interval that is integrated.
+_MOST_INTEGRATED = 3
+
+
+class Archimedean(Copula):
+    def _log_derivative(
+        self, frailty: Frailty, order: Value, log_t: Value, shape: Value, theta: Value
+    ) -> Value:
+        """log of the absolute value of a derivative in t of the mixture's survival function."""
+        raise NotImplementedError
+
+    def _to_sum(
+        self, x: Values, observed: Values, log_widths: Values, theta: Value
+    ) -> tuple[Value, Values, Value]:
+        """log t, the log of each interval's step in t, and the log of the observed dt/dx."""
+        raise NotImplementedError
+
+    def log_box(
+        self,
+        frailty: Frailty,
+        x: Values,
+        observed: Values,
+        log_widths: Values,
+        shape: Value,
+        theta: Value,
+    ) -> Value:
+        log_t, steps, log_jacobian = self._to_sum(x, observed, log_widths, theta)
+        derivative = partial(self._log_derivative, frailty)
+
+        def difference(log_t: Value, shape: Value, theta: Value, *steps: Value) -> Value:
+            value, noise = _peel(derivative, sum(observed), log_t, _sorted(steps), (shape, theta))
+            accurate = noise < _TOLERATED + 10 * np.abs(value_of(value))
+            return np.where(accurate, value, np.nan)
+
+        box = localise(difference, log_t, shape, theta, *steps) + log_jacobian
+        mended = partial(self.log_integral, frailty)
+        return amend(box, np.isnan(box), mended, x, observed, log_widths, shape, theta)
+
+
+def _sorted(steps: Values) -> list[Value]:
+    steps = list(steps)
+    for end in range(len(steps), 1, -1):
+        for j in range(1, end):
+            pair = steps[j - 1], steps[j]
+            steps[j - 1], steps[j] = np.minimum(*pair), np.maximum(*pair)
+    return steps
+
+
+def _peel(
+    derivative: Callable[..., Value], order: Value, log_t: Value, steps: Values, parameters: Values
+) -> tuple[Value, Array]:
+    """The log difference over the steps, shortest first, and its error in roundings."""
+    if not steps:
+        value = derivative(order, log_t, *parameters)
+        size = np.abs(value_of(value))
+        return value, size + np.where(order == 0, np.minimum(size / NEAR_ONE, 1.0), 1.0)
+    *rest, step = steps
+    whole, noise = _peel(derivative, order, log_t, rest, parameters)
+    removed, more = _peel(derivative, order, log_add(log_t, step), rest, parameters)
+    gap = whole - removed
+    value = amend(whole, ~(gap > 700), lambda whole, gap: whole + log1mexp(gap), whole, gap)
+    carried = np.where(gap > 700, 0.0, (noise + more) / np.expm1(np.maximum(value_of(gap), 0.0)))
+    noise = noise + carried
+    if len(steps) > _MOST_INTEGRATED:
+        return value, noise
+    # The function is analytic right of t = 0, so over a short step its slope is nearly polynomial.
+    smooth = (step < log_t + np.log(0.1)) & ~(gap > 0.1) & ~(noise < _TOLERATED / 30)
+    smooth = np.broadcast_to(smooth, shape_of(value))
+    errors = []
+
+    def integral(
+        order: Value, log_t: Value, step: Value, rest: Values, parameters: Values
+    ) -> Value:
+        terms = []
+        for node, weight in zip(*legendre(5)):
+            point = log_add(log_t, step + np.log(node))
+            slope, error = _peel(derivative, order + 1, point, rest, parameters)
+            terms.append(slope + np.log(weight))
+            errors.append(error)
+        return log_sum(terms) + step
+
+    value = amend(value, smooth, integral, order, log_t, step, rest, parameters)
+    if errors:
+        noise = np.array(np.broadcast_to(noise, smooth.shape))
+        noise[smooth] = np.max(errors, axis=0)
+    return value, noise
+
+
+def log_add(a: Value, b: Value) -> Value:
+    larger = np.maximum(a, b)
+    return larger + softplus(np.minimum(a, b) - larger)
+
+
+def finite_log(x: Value) -> Value:
+    zero = x <= 0
+    return np.where(zero, LOG_ZERO, np.log(x)) if np.any(zero) else np.log(x)

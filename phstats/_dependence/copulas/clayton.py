@@ -1,0 +1,80 @@
+"""Clayton's copula under a frailty. Its mixtures have no closed forms."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from ..._numerics.jet import Array, Value
+from ..._numerics.special import log1mexp
+from ..._numerics.subsets import amend
+from ..clayton import THETA, Clayton
+from ..dependence import Values
+from ..frailties.frailty import NEAR_ONE, Frailty
+from ..frailties.gamma import Gamma
+from .copula import Copula, scaled
+
+
+@dataclass(frozen=True)
+class MixedClayton(Copula):
+    name = "clayton"
+    parameters = (THETA,)
+
+    def log_given(self, x: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
+        if all(value is None for value in log_widths):
+            return Clayton(len(x)).log_term(x, observed, [theta])
+        return Clayton(len(x)).log_box(x, observed, log_widths, [theta])
+
+    def stiffness(self, theta: Array) -> Value:
+        return 1.0 + theta
+
+    def log_term(
+        self, frailty: Frailty, x: Values, observed: Values, shape: Value, theta: Value
+    ) -> Value:
+        def complement(log_z: Value, x: Values, theta: Value) -> Value:
+            log_survival = Clayton(len(x)).log_term(scaled(x, log_z), [False] * len(x), [theta])
+            return log1mexp(-np.maximum(log_survival, -700.0))
+
+        def from_complement(x: Values, shape: Value, theta: Value) -> Value:
+            log_rate = self.log_rate(x, (), theta)
+            return log1mexp(-frailty.log_mean(complement, log_rate, shape, x, theta))
+
+        term = super().log_term(frailty, x, observed, shape, theta)
+        near = (sum(observed) + frailty.power == 0) & (term > -NEAR_ONE)
+        if not np.any(near):
+            return term
+        moved = near & (reduce(add, x) > 0)
+        return amend(np.where(near, 0.0, term), moved, from_complement, x, shape, theta)
+
+    def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
+        return Clayton(dim).draw(size, [theta], rng)
+
+    def guess(self, tau: Array) -> Value:
+        return Clayton().guesses(tau)[0][0]
+
+    def tail_dependence(self, lower: Value, upper: Value, theta: Array) -> tuple[Array, Array]:
+        """Means over G ~ gamma of r(G) = C(G, G) exp(G), which falls from 1 to 2**(-1 / theta)."""
+
+        def log_ratio(log_g: Array, theta: Array) -> Array:
+            return -np.log1p(-np.expm1(-theta * np.exp(log_g))) / theta
+
+        def log_slope(log_g: Array, theta: Array) -> Array:  # (1 - r) / G
+            log_g = np.maximum(log_g, -100.0)
+            return log1mexp(-log_ratio(log_g, theta)) - log_g
+
+        def gamma_mean(function: Any, power: Array) -> Array:
+            def integrand(log_z: Array, power: Array, theta: Array) -> Array:
+                return function(log_z + np.log(power), theta)
+
+            log_rate = np.log(power * self.stiffness(theta))
+            return np.exp(Gamma().log_mean(integrand, log_rate, 1 / power, power, theta))
+
+        heavy, reaches_zero = lower < 1, upper < np.inf
+        slope = gamma_mean(log_slope, np.where(heavy, 1 - lower, 1.0))
+        ratio = gamma_mean(log_ratio, np.where(reaches_zero, upper, 1.0))
+        return (
+            np.where(heavy, 1 - lower * slope, 0.0),
+            np.where(reaches_zero, ratio, np.exp2(-1 / theta)),
+        )

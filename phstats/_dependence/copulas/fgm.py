@@ -1,0 +1,97 @@
+"""The Farlie-Gumbel-Morgenstern copula: prod(u) (1 + theta prod(1 - u)), with u = exp(-x)."""
+
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import compress, product
+from operator import add, mul
+from typing import Any
+
+import numpy as np
+
+from ..._numerics.jet import Array, Value, localise
+from ..._numerics.parameter import Parameter
+from ..._numerics.subsets import amend
+from ..dependence import Values
+from ..frailties.frailty import Frailty, NoFrailty
+from .copula import Copula
+from .product import Product
+
+THETA = Parameter(
+    "theta",
+    -1.0,
+    1.0,
+    closed=(True, True),
+    search=(-1.0, 1.0),
+    edges=(
+        "the copula is at its most negative dependence, a Kendall's tau of -2/9",
+        "the copula is at its most positive dependence, a Kendall's tau of 2/9",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class FGM(Copula):
+    name = "fgm"
+    parameters = (THETA,)
+    most_components = 10  # a term sums over all subsets of them
+    links_pairs = False
+
+    def log_given(self, x: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
+        # Each component gives a factor 1 - 2 u, averaged over its range of u. Sorting their
+        # product into its positive and negative parts leaves nothing to cancel.
+        even, odd = 1.0, 0.0
+        for value, mask, log_width in zip(x, observed, log_widths):
+            if log_width is None:
+                end = np.where(mask, value, 1e3 + 0 * value)
+            else:
+                end = value + np.exp(log_width)
+            low, high = np.exp(-value) + np.exp(-end), -np.expm1(-value) - np.expm1(-end)
+            even, odd = 0.5 * (even * high + odd * low), 0.5 * (even * low + odd * high)
+        factor = np.log((1.0 + theta) * even + (1.0 - theta) * odd)
+        return Product().log_given(x, observed, log_widths, theta) + factor
+
+    def stiffness(self, theta: Array) -> Value:
+        return 2.0
+
+    def log_term(
+        self, frailty: Frailty, x: Values, observed: Values, shape: Value, theta: Value
+    ) -> Value:
+        def term(shape: Value, theta: Value, *x: Value) -> Value:
+            count, total = sum(observed), reduce(add, x)
+            independent = frailty.log_moment(count, total, shape)
+            signs = [-1.0 - mask for mask in observed]
+            tilt, size = reduce(mul, (1.0 + sign for sign in signs)), 0.0
+            for subset in list(product((False, True), repeat=len(x)))[1:]:
+                moment = frailty.log_moment(count, reduce(add, compress(x, subset), total), shape)
+                weight = reduce(mul, compress(signs, subset))
+                tilt, size = tilt + weight * np.expm1(moment - independent), size + np.abs(weight)
+            dropped = reduce(np.logical_or, ((v <= 0) & (s == -1) for v, s in zip(x, signs)))
+            tilt = theta * (np.where(dropped, 0.0, tilt) if np.any(dropped) else tilt)
+            # The sum cancels where the copula's density nearly vanishes.
+            cancelled = tilt < np.minimum(1e-4 * size, 0.5) - 1
+            return amend(independent + np.log1p(tilt), cancelled, mended, x, observed, shape, theta)
+
+        mended = partial(super().log_term, frailty)
+        return localise(term, shape, theta, *x)
+
+    def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
+        *logs, last = Product().draw(dim, size, theta, rng)
+        # Given the others, u has the quadratic cdf u (1 + a (1 - u)), and 1 - u that with -a.
+        a = theta * reduce(mul, (1 - 2 * np.exp(-np.exp(log)) for log in logs))
+        below, above = np.exp(-np.exp(last)), -np.expm1(-np.exp(last))
+        root = np.sqrt((1 + a) ** 2 * above + (1 - a) ** 2 * below)
+        u, complement = 2 * below / (1 + a + root), 2 * above / (1 - a + root)
+        return [*logs, np.log(np.where(u < 0.5, -np.log(u), -np.log1p(-complement)))]
+
+    def guess(self, tau: Array) -> Value:
+        return np.clip(4.5 * tau, -0.8, 0.8)
+
+    def kendall_tau(self, frailty: Frailty, shape: Array, theta: Array) -> Array | None:
+        return 2 * theta / 9 if frailty == NoFrailty() else None
+
+    def tail_dependence(self, lower: Value, upper: Value, theta: Array) -> tuple[Array, Array]:
+        def excess(power: Value) -> Array:
+            return theta * (2.0**power - 2 * 3.0**power + 4.0**power)
+
+        independent = Product().tail_dependence(lower, upper, theta)
+        return independent[0] - excess(lower), independent[1] + excess(-upper)

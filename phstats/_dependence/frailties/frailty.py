@@ -1,0 +1,182 @@
+"""The interface of a frailty."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..._numerics.increasing_root import increasing_root
+from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.parameter import Parameter
+from ..._numerics.quadrature import exponential_rule
+from ..._numerics.special import log1mexp, log_cdf, log_hazard_of_log_cdf
+from ..._numerics.subsets import amend, by_case, shape_of
+from ..._numerics.trapezoid import log_integral
+
+VANISHES = "the frailty vanishes"
+DOMINATES = "the frailty makes the components almost perfectly dependent"
+#: A log survival above minus this is taken from its complement, to keep its relative accuracy.
+NEAR_ONE = 1e-3
+#: Hazards within exp(+-LOG_RANGE) leave room for arithmetic.
+LOG_RANGE = 600.0
+
+
+@dataclass(frozen=True)
+class Frailty:
+    """A law for Z of unit scale, with one `shape` parameter.
+
+    A subclass gives `chart` and `draw`, and whichever closed forms it has. Methods that take a
+    `Value` take jets.
+    """
+
+    #: Every mean has this many extra factors Z.
+    power: int = 0
+    has_mean = True
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        raise NotImplementedError
+
+    def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
+        """log Z as an increasing function of u, no steeper than u, and the log density of u.
+
+        The bulk lies near u = 0. As jets, the points move with the shape so that their density
+        changes little: otherwise the derivatives would cancel as the frailty vanishes.
+        """
+        raise NotImplementedError
+
+    def power_law_below(self, log_rate: Array, shape: Array) -> Value:
+        """The u below which the density times exp(-rate * Z) is a mere power of exp(u), if any."""
+        return -np.inf
+
+    def draw(self, size: int, shape: Value, rng: Any) -> Array:
+        """Draw log Z."""
+        raise NotImplementedError
+
+    def guess(self, tau: Array) -> Value:
+        """A shape at which the frailty alone gives about this positive Kendall's tau."""
+        raise NotImplementedError
+
+    def tail_indices(self, shape: Array) -> tuple[Value, Value]:
+        """a and b in P(Z < z) ~ z**a near 0 and 1 - E exp(-s Z) ~ s**b; a may be infinite."""
+        return np.inf, 1.0
+
+    def log_mean(
+        self, function: Callable[..., Value], log_rate: Array, shape: Value, *arguments: Any
+    ) -> Value:
+        """log E exp(function(log Z, *arguments)), where no part varies faster than exp(-rate Z)."""
+
+        def integrand(t: Array, knee: Value, shape: Value, *arguments: Any) -> Value:
+            thinning = np.exp(knee - t) if np.any(knee > -np.inf) else 0.0
+            log_z, log_density = self.chart(t - thinning, shape)
+            log_density = log_density + np.log1p(thinning)
+            if self.power:
+                log_density = log_density + self.power * log_z
+            return function(log_z, *arguments) + log_density
+
+        knee = self.power_law_below(log_rate, value_of(shape)) - 2.0
+        low = np.where(knee > -np.inf, knee - 4.0, -np.maximum(log_rate, 0.0) - 9.0)
+        return log_integral(integrand, low, 7.0, knee, shape, *arguments)
+
+    def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        """log E Z**order exp(-s Z). The integer `order` may vary by row."""
+        return localise(partial(self._log_moment_by_order, order + self.power), s, shape)
+
+    def _log_moment_by_order(self, order: Value, s: Value, shape: Value) -> Value:
+        orders = np.broadcast_to(order, shape_of(order, s, shape))
+        return by_case(orders, self._log_moment, s, shape)
+
+    def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
+        """`log_moment` at one order. At order 0 it is relatively accurate as s tends to 0."""
+        raise NotImplementedError
+
+    def _mend_near_one(self, moment: Value, order: Value, s: Value, shape: Value) -> Value:
+        """Give relative accuracy to a log moment that has only absolute accuracy."""
+
+        def from_complement(s: Value, shape: Value) -> Value:
+            return log1mexp(-self._log_marginal_cdf(np.log(s), shape))
+
+        near = (order == 0) & (moment > -NEAR_ONE)
+        if not np.any(near):
+            return moment
+        return amend(np.where(near, 0.0, moment), near & (s > 0), from_complement, s, shape)
+
+    def _log_marginal_cdf(self, log_s: Value, shape: Value) -> Value:
+        return self.log_mean(
+            lambda log_z, log_s: log_cdf(log_z + log_s), value_of(log_s), shape, log_s
+        )
+
+    def log_marginal(self, log_s: Array, shape: Value) -> Array:
+        """log(-log E exp(-s Z)): the marginal log cumulative hazard."""
+        inside = np.isfinite(log_s)
+        s = np.exp(np.where(inside, log_s, 0.0))
+        result = np.where(inside & (s < np.inf), np.log(-self.log_moment(0, s, shape)), log_s)
+        return amend(
+            np.where(s < np.inf, result, np.inf),
+            inside & (log_s < -LOG_RANGE),
+            lambda *values: log_hazard_of_log_cdf(self._log_marginal_cdf(*values)),
+            log_s,
+            shape,
+        )
+
+    def log_marginal_slope(self, log_s: Array, shape: Value) -> Array:
+        """log of the marginal cumulative hazard's derivative in s."""
+        s = np.exp(log_s)
+        return self.log_moment(1, s, shape) - self.log_moment(0, s, shape)
+
+    def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
+        return increasing_root(self.log_marginal, log_target, log_target, shape)
+
+    def kendall_tau(self, shape: Array) -> Array:
+        """Of components that are independent given Z: 1 - 4 E s f(s), for marginal density f."""
+        nodes, weights = exponential_rule()
+        shape = np.asarray(shape)[..., None]
+        log_s = self.log_marginal_inverse(nodes, shape)
+        return 1 - 4 * np.exp(log_s + self.log_moment(1, np.exp(log_s), shape)) @ weights
+
+
+@dataclass(frozen=True)
+class NoFrailty(Frailty):
+    """Z = 1. It ignores its shape."""
+
+    name = "none"
+    parameters = ()
+
+    def log_mean(
+        self, function: Callable[..., Value], log_rate: Array, shape: Value, *arguments: Any
+    ) -> Value:
+        return function(0.0, *arguments)
+
+    def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        return -s
+
+    def log_marginal(self, log_s: Array, shape: Value) -> Array:
+        return log_s
+
+    def log_marginal_slope(self, log_s: Array, shape: Value) -> Array:
+        return np.zeros_like(log_s)
+
+    def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
+        return log_target
+
+    def draw(self, size: int, shape: Value, rng: Any) -> Array:
+        return np.zeros(size)
+
+    def kendall_tau(self, shape: Array) -> Array:
+        return np.zeros(())
+
+
+def standardised(u: Array, variance: Value) -> tuple[Value, Array, Value]:
+    """For a log Z of about this `variance`: log Z, its square over the variance, and a constant.
+
+    The last is the log of the normal density's factor. Only log Z moves with a jet.
+    """
+    fixed = value_of(variance)
+    log_z = u if fixed is variance else u * np.sqrt(variance / fixed)
+    return log_z, u * u / fixed, -0.5 * np.log(2 * np.pi * fixed)

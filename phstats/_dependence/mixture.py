@@ -1,0 +1,202 @@
+"""A copula mixed over a shared frailty: S(H) = E C(exp(-Z H_1), ..., exp(-Z H_dim))."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from .._numerics.increasing_root import increasing_root
+from .._numerics.jet import Array, Jet, Value
+from .._numerics.parameter import Parameter
+from .._numerics.special import log_hazard_of_log_cdf
+from .._numerics.subsets import amend, by_case, shape_of
+from . import mixture_means
+from .copulas.copula import Copula
+from .copulas.product import Product
+from .dependence import Dependence, Values
+from .frailties.frailty import Frailty, NoFrailty
+from .pareto_intervals import require_few_intervals
+
+FRAILTY_SCALE = Parameter("frailty_scale", search=(1e-100, 1e100), held=1.0)
+
+
+@dataclass(frozen=True)
+class Mixture(Dependence):
+    """Its parameters are the frailty's shape, the copula's theta and the frailty's scale."""
+
+    dim: int
+    frailty: Frailty
+    copula: Copula
+
+    @property
+    def name(self) -> str:
+        copula = f"{self.copula.name} copula"
+        return copula if self.is_copula else f"{self.frailty.name} frailty with the {copula}"
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        scale = () if self.is_copula else (FRAILTY_SCALE,)
+        return (*self.frailty.parameters, *self.copula.parameters, *scale)
+
+    @property
+    def is_copula(self) -> bool:
+        return self.frailty == NoFrailty()
+
+    def _split(self, theta: Values) -> tuple[Value, Value, Value]:
+        """The shape, theta and the scale, with 1 for any that this model lacks."""
+        shape, *rest, scale = (np.float64(1), *theta, np.float64(1)) if self.is_copula else theta
+        return shape, rest[0] if rest else np.float64(1), scale
+
+    def weighted_by_frailty(self) -> Dependence:
+        if self.is_copula:
+            return super().weighted_by_frailty()
+        return replace(self, frailty=replace(self.frailty, power=1))
+
+    def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
+        return self.log_box(cumulative, observed, [None] * len(cumulative), theta)
+
+    def log_box(
+        self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
+    ) -> Value:
+        shape, own, scale = self._split(theta)
+        require_few_intervals(sum(value is not None for value in log_widths))
+        if not isinstance(scale, Jet) and np.ndim(scale) == 0 and scale == 1:
+            return self._log_standard(cumulative, observed, log_widths, shape, own)
+        log_scale = np.log(scale)
+        x = [value * scale for value in cumulative]
+        widths = [None if value is None else value + log_scale for value in log_widths]
+        term = self._log_standard(x, observed, widths, shape, own)
+        return term + (sum(observed) + self.frailty.power) * log_scale
+
+    def _log_standard(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Value
+    ) -> Value:
+        def finite(x: Values, observed: Values, widths: Values, shape: Value, own: Value) -> Value:
+            if all(value is None for value in widths):
+                return self.copula.log_term(self.frailty, x, observed, shape, own)
+            return self.copula.log_box(self.frailty, x, observed, widths, shape, own)
+
+        arguments = x, observed, log_widths, shape, own
+        if self.frailty.has_mean:
+            return finite(*arguments)
+        # At the origin nothing damps a factor Z.
+        diverges = reduce(
+            np.logical_and, (value <= 0 for value in x), sum(observed) + self.frailty.power > 0
+        )
+        diverges = np.broadcast_to(diverges, shape_of(diverges, *log_widths, shape, own))
+        if diverges.all():
+            return np.full(diverges.shape, np.inf)
+        return by_case(diverges, lambda case, *rest: np.inf if case else finite(*rest), *arguments)
+
+    def _log_part(
+        self, x: Value, observed: bool, log_width: Value, given: Values, theta: Values
+    ) -> Array:
+        """The term of one component beside the observed `given`, with any others dropped."""
+        dropped = self.dim - 1 - len(given)
+        return self.log_box(
+            [x, *given, *[0.0] * dropped],
+            [observed, *[True] * len(given), *[False] * dropped],
+            [log_width, *[None] * (self.dim - 1)],
+            theta,
+        )
+
+    def _log_conditional(self, log_x: Array, whole: Array, given: Values, theta: Values) -> Array:
+        """log G, where `whole` is the term of the `given` alone."""
+
+        def from_cdf(log_x: Array, whole: Array, given: Values, theta: Values) -> Array:
+            log_cdf = self._log_part(0.0, False, np.atleast_1d(log_x), given, theta) - whole
+            return log_hazard_of_log_cdf(log_cdf)
+
+        total = whole - self._log_part(np.exp(log_x), False, None, given, theta)
+        small = (total < 1e-2 + 1e-4 * np.abs(whole)) & (total < 1) & np.isfinite(log_x)
+        log_total = amend(np.log(total), small, from_cdf, log_x, whole, given, theta)
+        return np.where(np.isfinite(log_x), log_total, log_x)
+
+    def conditional(
+        self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values
+    ) -> tuple[Array, Array]:
+        if given:
+            whole = self._log_part(np.zeros(1), False, None, given, theta)
+            log_total = self._log_conditional(log_cumulative, whole, given, theta)
+            density = self._log_part(cumulative, True, None, given, theta) - whole
+            return log_total, density + np.exp(log_total)
+        shape, _, scale = self._split(theta)
+        log_x = log_cumulative + np.log(scale)
+        log_slope = self.frailty.log_marginal_slope(log_x, shape) + np.log(scale)
+        return self.frailty.log_marginal(log_x, shape), log_slope
+
+    def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
+        if not given:
+            shape, _, scale = self._split(theta)
+            return self.frailty.log_marginal_inverse(log_target, shape) - np.log(scale)
+
+        def function(log_x: Array, whole: Array, *rest: Array) -> Array:
+            return self._log_conditional(log_x, whole, rest[: len(given)], rest[len(given) :])
+
+        whole = self._log_part(np.zeros(1), False, None, given, theta)
+        start = np.minimum(log_target, 0.0) + np.log(reduce(add, given))
+        return increasing_root(function, log_target, start, whole, *given, *theta)
+
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        positive = np.clip(tau, 0.02, 0.95)
+        if self.is_copula:
+            return [[self.copula.guess(np.minimum(tau, 0.98)) for _ in self.copula.parameters]]
+        if not self.copula.parameters:
+            return [(self.frailty.guess(positive), 1.0)]
+        # The two compete for the same dependence, and either may have its own maximum.
+        starts = []
+        for share in (0.3, 0.8):
+            own = 1 - (1 - positive) ** share
+            starts.append(
+                (self.frailty.guess(own), self.copula.guess((tau - own) / (1 - own)), 1.0)
+            )
+        return starts
+
+    def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
+        shape, own, scale = self._split(theta)
+        log_z = self.frailty.draw(size, shape, rng) + np.log(scale)
+        return [log - log_z for log in self.copula.draw(self.dim, size, own, rng)]
+
+    def rule(self, count: int, theta: Values) -> tuple[list[Array], Array]:
+        if count > 2:
+            return mixture_means.sobol_rule(self, theta)
+        shape, own, scale = self._split(theta)
+        larger, smaller, weights = mixture_means.ordered_pairs(*self._pair, shape, own)
+        *flat, weights = (
+            value.reshape(*value.shape[:-2], -1)
+            for value in np.broadcast_arrays(larger, smaller, weights / 2)
+        )
+        logs = [np.concatenate(pair, axis=-1) for pair in (flat, flat[::-1])]
+        log_scale = np.log(scale)[..., None]
+        return [log - log_scale for log in logs[:count]], np.concatenate([weights] * 2, axis=-1)
+
+    @property
+    def _pair(self) -> tuple[Frailty, Copula]:
+        """The model of any two components."""
+        independent = self.dim > 2 and not self.copula.links_pairs
+        return self.frailty, Product() if independent else self.copula
+
+    def _measure(self, measure: Any, theta: Values) -> Array:
+        shape, own, _ = self._split(theta)
+        return mixture_means.few_at_a_time(partial(measure, *self._pair), shape, own)
+
+    def log_density_mean(self, theta: Values) -> Array:
+        inherited = super().log_density_mean
+        return mixture_means.few_at_a_time(lambda *values: inherited(values), *theta, block=1)
+
+    def kendall_tau(self, theta: Values) -> Array:
+        return self._measure(mixture_means.kendall_tau, theta)
+
+    def spearman_rho(self, theta: Values) -> Array:
+        return self._measure(mixture_means.spearman_rho, theta)
+
+    def medial_correlation(self, theta: Values) -> Array:
+        return self._measure(mixture_means.medial_correlation, theta)
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        shape, own, _ = self._split(theta)
+        upper, lower = self.frailty.tail_indices(shape)
+        return self._pair[1].tail_dependence(lower, upper, own)
