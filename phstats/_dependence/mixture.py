@@ -83,10 +83,9 @@ class Mixture(Dependence):
         if self.frailty.has_mean:
             return finite(*arguments)
         # At the origin nothing damps a factor Z.
-        diverges = reduce(
-            np.logical_and, (value <= 0 for value in x), sum(observed) + self.frailty.power > 0
-        )
-        diverges = np.broadcast_to(diverges, shape_of(diverges, *log_widths, shape, own))
+        origin = reduce(np.logical_and, (value <= 0 for value in x))
+        size = shape_of(*x, *observed, *log_widths, shape, own)
+        diverges = np.broadcast_to(origin & (sum(observed) + self.frailty.power > 0), size)
         if diverges.all():
             return np.full(diverges.shape, np.inf)
         return by_case(diverges, lambda case, *rest: np.inf if case else finite(*rest), *arguments)

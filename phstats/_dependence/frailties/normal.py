@@ -115,7 +115,7 @@ class ZeroTruncatedNormal(_FromNormal):
     """Y = m + N, given that it is positive."""
 
     name = "zero-truncated-normal"
-    parameters = (Ratio("ratio", -np.inf, search=(-1e3, 1e3), edges=(_EXPONENTIAL, VANISHES)),)
+    parameters = (Ratio("ratio", -np.inf, search=(-300.0, 300.0), edges=(_EXPONENTIAL, VANISHES)),)
 
     def _mean(self, m: Value) -> Value:
         mass, first = log_half_moments(1, -m)
@@ -155,7 +155,7 @@ class FoldedNormal(_FromNormal):
         Ratio(
             "ratio",
             closed=(True, False),
-            search=(0.03, 1e3),
+            search=(0.03, 300.0),
             edges=(_HALF_NORMAL, VANISHES),
             flatness=4,
         ),
