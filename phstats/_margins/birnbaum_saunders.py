@@ -86,6 +86,15 @@ class BirnbaumSaunders(OverBaseline):
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return _from_baseline(self.baseline.inverse(log_cumulative, *shapes[1:]), shapes[0])
 
+    def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
+        if self.baseline != Normal():
+            return None
+        square = shapes[0] ** 2
+        spread = 5 * square + 4
+        share = square / spread
+        skewness = 4 * np.sqrt(share) * (11 * share + 6 / spread)
+        return 1 + square / 2, square * spread / 4, skewness, 6 * share * (93 * share + 40 / spread)
+
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         """Match the distance between the quartiles, with the median for the scale."""
         if self.baseline.bounds[0] >= 0 or self.baseline.bounds[1] <= 0:

@@ -1,17 +1,49 @@
 """The functions that users ask of a univariate law, each from its cumulative hazard."""
 
+from collections.abc import Callable
+from functools import wraps
+
 import numpy as np
 
 from .._numerics.jet import Array
 from .._numerics.special import log1mexp
 from .._numerics.subsets import amend
-from .law import TINY, Margin
+from .law import TINY, Margin, OutOfReach, nan_if_out_of_reach
+
+Function = Callable[[Margin, Array], Array]
+
+
+def _saturates(level: float, beyond: float) -> Callable[[Function], Function]:
+    """Mark a function that rounds to `beyond` once H passes `level`, and is flat where H is 0.
+
+    It then has a value at some points that are out of the baseline's reach.
+    """
+
+    def extend(function: Function) -> Function:
+        @wraps(function)
+        def extended(margin: Margin, x: Array) -> Array:
+            try:
+                return function(margin, x)
+            except OutOfReach:
+                with nan_if_out_of_reach():
+                    result = function(margin, x)
+                    above = x > margin.quantile(np.log([level]))
+                    below = np.isnan(result) & (cumulative_hazard(margin, x) == 0)
+                result = np.where(above, beyond, np.where(below, 0.0, result))
+                if (np.isnan(result) & ~np.isnan(x)).any():
+                    raise
+                return result
+
+        return extended
+
+    return extend
 
 
 def cumulative_hazard(margin: Margin, x: Array) -> Array:
     return margin.law.cumulative_hazard(margin.standardise(x), *margin.shapes)
 
 
+@_saturates(np.inf, np.inf)
 def hazard(margin: Margin, x: Array) -> Array:
     return np.exp(margin.law.hazards(margin.standardise(x), *margin.shapes)[1]) / margin.scale
 
@@ -20,6 +52,7 @@ def logpdf(margin: Margin, x: Array) -> Array:
     return margin.law.log_density(margin.standardise(x), *margin.shapes) - np.log(margin.scale)
 
 
+@_saturates(800.0, 0.0)
 def pdf(margin: Margin, x: Array) -> Array:
     return np.exp(logpdf(margin, x))
 
@@ -28,10 +61,12 @@ def logsf(margin: Margin, x: Array) -> Array:
     return 0.0 - cumulative_hazard(margin, x)
 
 
+@_saturates(746.0, 0.0)
 def sf(margin: Margin, x: Array) -> Array:
     return np.exp(-cumulative_hazard(margin, x))
 
 
+@_saturates(40.0, 1.0)
 def cdf(margin: Margin, x: Array) -> Array:
     return -np.expm1(-cumulative_hazard(margin, x))
 

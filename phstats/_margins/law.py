@@ -101,6 +101,10 @@ class Law:
         """The z at which log H is `log_cumulative`; -inf and inf give the support's ends."""
         raise NotImplementedError
 
+    def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
+        """Mean, variance, skewness and excess kurtosis, if they have closed forms."""
+        return None
+
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         """Starting shapes for the samples in the rows of `x`, most likely first.
 
