@@ -1,19 +1,36 @@
 """Proportional-hazard distributions, univariate and joint, beside `scipy.stats`."""
 
+from . import datasets
+from ._distributions.any_law import fit
 from ._distributions.birnbaum_saunders import bst, evbs_max, evbs_min
 from ._distributions.bivariate import bphf, bphn, bpn
 from ._distributions.copula import joint, pareto_copula
 from ._distributions.frailty import frailty_copula
+from ._distributions.frozen_joint import JointDistribution
+from ._distributions.joint_family import JointFamily
 from ._distributions.measures import kendall_tau, medial_correlation, spearman_rho, tail_dependence
 from ._distributions.proportional import kwg, phf, phn
+from ._distributions.tobit import sur_tobit
+from ._inference.messages import FitWarning
+from ._inference.result import FitResult
+from ._inference.stack import FitResults
+from ._inference.tobit import TobitResult
 
 __all__ = [
+    "FitResult",
+    "FitResults",
+    "FitWarning",
+    "JointDistribution",
+    "JointFamily",
+    "TobitResult",
     "bphf",
     "bphn",
     "bpn",
     "bst",
+    "datasets",
     "evbs_max",
     "evbs_min",
+    "fit",
     "frailty_copula",
     "joint",
     "kendall_tau",
@@ -23,5 +40,6 @@ __all__ = [
     "phf",
     "phn",
     "spearman_rho",
+    "sur_tobit",
     "tail_dependence",
 ]

@@ -1,15 +1,12 @@
 """Argument handling that univariate and joint distributions share."""
 
 import operator
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .._estimation.model import Model
-from .._joint import moments
-from .._joint.joint import Joint
-from .._numerics.jet import Array, Jet, Value
+from .._numerics.jet import Value
 
 
 def random_source(seed: Any, default: Any) -> Any:
@@ -41,15 +38,3 @@ def show_arguments(values: Mapping[str, Value]) -> str:
         for name, value in values.items()
     }
     return ", ".join(f"{name}={text}" for name, text in shown.items())
-
-
-def expected_information(model: Model, joint: Joint, held: Collection[str]) -> Array:
-    if joint.shape or tuple(margin.law for margin in joint.margins) != model.laws:
-        raise ValueError(
-            "`fisher_information` needs one value for each of the family's parameters."
-        )
-    values = model.values(joint)
-    free = [name for name in values if name not in held]
-    values |= {name: Jet.variable(values[name], i) for i, name in enumerate(free)}
-    with np.errstate(all="ignore"):
-        return moments.fisher_information(joint, model.joint(values), len(free))

@@ -11,6 +11,8 @@ from typing import Any
 from scipy import stats
 
 from .._dependence.pareto import Pareto
+from .._estimation.model import Model
+from .._numerics.arrays import as_float
 from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
 
@@ -28,6 +30,16 @@ class Copula(JointFamily):
         """Fix the parameters."""
         family = self if dim is None else self._with_components(operator.index(dim))
         return family._checked(family._known | family._read("alpha", alpha), seed)
+
+    def _subject(self, x: Any) -> tuple[JointFamily, Model, None]:
+        shape = as_float(x, "x").shape
+        # With more columns than rows, the check of the shape suggests a transpose.
+        family = (
+            self._with_components(shape[-1])
+            if len(shape) > 1 and 2 < shape[-1] <= shape[-2]
+            else self
+        )
+        return family, family._model, None
 
     def _with_components(self, dim: int) -> "Copula":
         if dim < 2:

@@ -1,9 +1,130 @@
-"""The ``fit`` and ``fit_many`` methods."""
+"""The ``fit`` and ``fit_many`` methods of joint families and distributions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._estimation.model import Model
+from .._inference.fitted import Family, Fitted
+from .._inference.fitting import prepare, run
+from .._inference.messages import warn
+from .._inference.result import FitResult
+from .._inference.stack import FitResults
 
 
 class JointFitting:
-    pass
+    def _subject(self, x: Any) -> tuple[Family, Model, Mapping[str, float] | None]:
+        """The family to fit to `x`, its model, and any start of its own."""
+        raise NotImplementedError
 
+    def _fit(self, x: Any, rng: Any = None, **options: Any) -> Fitted:
+        family, model, own_start = self._subject(x)
+        fitted = run(family, *prepare(model, x, other_start=own_start, **options), rng)
+        warn(fitted.estimates, stacklevel=3)
+        return fitted
 
-class UnivariateFitting:
-    pass
+    def fit(
+        self,
+        x: ArrayLike,
+        *,
+        fixed: Mapping[str, float] | None = None,
+        start: Mapping[str, float] | None = None,
+        method: str = "ml",
+        weights: ArrayLike | None = None,
+        nan_policy: str = "raise",
+        censored: ArrayLike | None = None,
+        upper: ArrayLike | None = None,
+        entry: ArrayLike | None = None,
+        exog: Any = None,
+        effect: str | None = None,
+        shared: bool = False,
+        rng: Any = None,
+    ) -> FitResult:
+        """Fit the family to data. A frozen distribution's parameters are one more start.
+
+        Parameters
+        ----------
+        x : array_like or data frame, shape (n, d)
+            The data. A data frame's column names label the results.
+        fixed : mapping, optional
+            Values at which to hold parameters, by their names in the result.
+        start : mapping, optional
+            One more start, for some or all parameters. Naming a parameter that is held by default,
+            such as the loc of a lifetime, frees it.
+        method : {"ml", "two-stage", "augmented"}, optional
+            Maximum likelihood; or each margin alone and then the copula, with sandwich errors; or
+            the same with the censored values drawn by stochastic EM.
+        weights : array_like, shape (n,), optional
+            Frequencies. A row of weight 2 counts as two rows.
+        nan_policy : {"raise", "omit", "marginal"}, optional
+            Refuse missing values, drop their rows, or keep what was observed of those rows.
+        censored : array_like, shaped like x, optional
+            0 or False for observed, 1 or True for right-censored, and -1 for left-censored. This is
+            the opposite of an event indicator.
+        upper : array_like, shaped like x, optional
+            Makes an entry the interval ``(x, upper]``. It is NaN elsewhere.
+        entry : array_like, shaped like x, optional
+            Left truncation: the row is in the sample only because each component passed its entry
+            time. It is -inf for none.
+        exog : array_like or data frame of shape (n, k), or a list of one for each margin, optional
+            Covariates. A margin's own parameter is the intercept, and a constant column is taken
+            as that intercept.
+        effect : {"location", "scale", "hazard"}, optional
+            Covariates add to loc (the default on the real line), or multiply the scale (accelerated
+            failure time, the default otherwise) or the hazard by the exponential of their sum.
+        shared : bool, optional
+            Give all margins one set of parameters and coefficients.
+        rng : int or Generator, optional
+            Seeds the augmented method.
+
+        Returns
+        -------
+        FitResult
+
+        Warns
+        -----
+        FitWarning
+            If the fit fails, ends at an edge or cannot identify a parameter.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from phstats import bphn
+        >>> x = bphn.rvs(0.5, 1.2, 0.6, size=400, random_state=3)
+        >>> result = bphn.fit(np.minimum(x, 1.5), censored=x > 1.5)
+        >>> abs(result.params["alpha"] - 0.6) < 2 * result.stderr["alpha"]
+        True
+        """
+        fitted = self._fit(
+            x,
+            rng,
+            fixed=fixed,
+            start=start,
+            method=method,
+            weights=weights,
+            nan_policy=nan_policy,
+            censored=censored,
+            upper=upper,
+            entry=entry,
+            exog=exog,
+            effect=effect,
+            shared=shared,
+        )
+        return FitResult(fitted)
+
+    def fit_many(self, samples: ArrayLike, **options: Any) -> FitResults:
+        """Fit each of a stack of samples, in shared array operations.
+
+        Parameters
+        ----------
+        samples : array_like, shape (B, n, d)
+            The samples. Pad shorter ones with NaN, and pass ``nan_policy="omit"``.
+        **options
+            As for `fit`. An array has a first axis for the samples, or is common to all.
+
+        Returns
+        -------
+        FitResults
+        """
+        return FitResults(self._fit(samples, stacked=True, argument="samples", **options))

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from .._estimation.model import Model
 from .._joint import moments
 from .._joint.joint import Joint
 from .._numerics.arrays import as_float, require_components
 from .._numerics.blocks import elementwise
 from .._numerics.jet import Array
-from .arguments import draw_shape, expected_information, random_source, show_arguments
+from .arguments import draw_shape, random_source, show_arguments
 from .fitting import JointFitting
 from .univariate import FrozenUnivariate, freeze_margin
 
@@ -57,6 +58,12 @@ class JointDistribution(JointFitting):
     @random_state.setter
     def random_state(self, seed: Any) -> None:
         self._random_state = random_source(seed, None)
+
+    def _subject(self, x: Any) -> tuple["JointFamily", Model, dict[str, Any]]:
+        model = self.family._model
+        if self._joint.shape or tuple(margin.law for margin in self._joint.margins) != model.laws:
+            raise ValueError("To start a fit, a distribution needs one value for each parameter.")
+        return self.family, model, self.params
 
     def _points(self, x: ArrayLike, argument: str = "x") -> Array:
         return require_components(as_float(x, argument), self.dim, argument)
@@ -126,7 +133,7 @@ class JointDistribution(JointFitting):
         support starts. Past two components it is a quasi-Monte Carlo mean, good to about 1e-3.
         """
         model = self.family._model
-        return expected_information(model, self._joint, model.held)
+        return model.expected_information(self._joint, model.held)
 
     def marginal(self, i: int) -> FrozenUnivariate:
         """The law of component `i`, counted from 0, as a frozen `rv_continuous`."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from .._dependence.dependence import Dependence
 from .._estimation.model import Model
+from .._joint.joint import Joint
 from .._numerics.arrays import as_parameter
 from .._numerics.jet import Array, Value
 from .baselines import is_frozen, read_frozen, read_law
@@ -110,6 +111,18 @@ class JointFamily(JointFitting):
             if not margin.law.exact_derivatives and not np.all(margin.law.admits(*margin.shapes)):
                 raise ValueError(f"`{margin.law.name}` does not admit the shapes {margin.shapes}.")
         return JointDistribution(self, joint, seed)
+
+    def _subject(self, x: Any) -> tuple["JointFamily", Model, None]:
+        return self, self._model, None
+
+    def _distribution(self, joint: Joint) -> JointDistribution:
+        return JointDistribution(self, joint)
+
+    def _arguments(self, joint: Joint) -> tuple[Any, ...]:
+        values = {name: float(value) for name, value in self._model.values(joint).items()}
+        groups = {key: tuple(map(values.get, names)) for key, names in self._placing.items()}
+        found = values | groups | {"dim": self.dim}
+        return tuple(found[name] for name in self.__signature__.parameters if name != "seed")
 
     def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
         """See `JointDistribution.pdf`."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from .._estimation.model import Model
+from .._joint.joint import Joint
 from .._margins import functions, scipy_internals
 from .._margins.expectation import expect
 from .._margins.functions import Function
@@ -15,7 +16,7 @@ from .._margins.law import Law, Margin
 from .._numerics.arrays import as_float, as_parameter
 from .._numerics.jet import Array, Value
 from .arguments import draw_shape, random_source, show_arguments
-from .fitting import UnivariateFitting
+from .univariate_fitting import UnivariateFitting
 from .univariate_methods import UnivariateMethods, admissible, as_joint, require_valid
 
 
@@ -58,6 +59,11 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
         *shapes, loc, scale = map(as_parameter, (*shapes, loc, scale), self._model.order)
         margin = Margin(self._law, shapes, loc, scale)
         return margin, admissible(margin)
+
+    def _distribution(self, joint: Joint) -> "FrozenUnivariate":
+        (margin,) = joint.margins
+        family = self if margin.law == self._law else family_of(margin.law)
+        return family(*margin.shapes, loc=margin.loc, scale=margin.scale)
 
     _pdf, _logpdf = _hook(functions.pdf), _hook(functions.logpdf)
     _cdf, _logcdf = _hook(functions.cdf), _hook(functions.logcdf)
@@ -165,9 +171,9 @@ class FrozenUnivariate(UnivariateMethods, scipy_internals.FrozenContinuous):
 
 
 @lru_cache(maxsize=128)
-def _family_of(law: Law) -> Univariate:
+def family_of(law: Law) -> Univariate:
     return Univariate(law)
 
 
 def freeze_margin(margin: Margin) -> FrozenUnivariate:
-    return _family_of(margin.law)(*margin.shapes, loc=margin.loc, scale=margin.scale)
+    return family_of(margin.law)(*margin.shapes, loc=margin.loc, scale=margin.scale)

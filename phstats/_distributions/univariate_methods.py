@@ -17,7 +17,6 @@ from .._numerics.arrays import as_float
 from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import by_case, merge, shape_of
-from .arguments import expected_information
 
 
 def admissible(margin: Margin) -> Value:
@@ -189,7 +188,7 @@ class UnivariateMethods:
         margin = require_valid(*self._bind(args, kwds))
         model = Model.univariate(margin.law)
         held = ["loc"] if margin.law.bounds[0] == 0 else []
-        return expected_information(model, as_joint(margin), held)
+        return model.expected_information(as_joint(margin), held)
 
 
 def require_valid(margin: Margin, valid: Value) -> Margin:

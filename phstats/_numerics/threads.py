@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 import numpy as np
@@ -59,4 +59,5 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
             return function(item)
 
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(call, items))
+        context = copy_context()
+        return list(pool.map(lambda item: context.copy().run(call, item), items))

@@ -1,0 +1,142 @@
+"""The ``fit`` and ``fit_many`` methods of univariate laws, which take scipy's arguments too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from .._estimation.model import Model
+from .._estimation.outcome import Outcome
+from .._inference.fitted import Fitted
+from .._inference.fitting import prepare, run
+from .._inference.messages import warn
+from .._inference.result import FitResult
+from .._inference.stack import FitResults
+from .._joint.joint import Joint
+from .._margins import scipy_internals
+
+_OPTIONS = ("weights", "nan_policy", "censored", "upper", "entry", "exog", "effect", "shared")
+
+
+class UnivariateFitting:
+    @property
+    def _model(self) -> Model:
+        raise NotImplementedError
+
+    def _distribution(self, joint: Joint) -> Any:
+        raise NotImplementedError
+
+    def _arguments(self, joint: Joint) -> tuple[float, ...]:
+        return tuple(map(float, self._model.values(joint).values()))
+
+    def fit(self, x: Any = None, *guesses: float, **options: Any) -> FitResult:
+        """Fit the law to data. As in scipy, loc is free unless it is held.
+
+        Parameters
+        ----------
+        x : array_like or scipy.stats.CensoredData
+            The data, with one axis. scipy's name for it, ``data``, serves too.
+        *guesses : float, optional
+            Starting values for the shapes.
+        **options
+            Those of `JointFamily.fit`: ``fixed``, ``start``, ``weights``, ``nan_policy``,
+            ``censored``, ``upper``, ``entry``, ``exog`` and ``effect``. Also scipy's: the starts
+            ``loc`` and ``scale``; ``floc``, ``fscale``, ``f0``, ``fbeta``, ``fix_beta`` and the
+            like; ``method`` ("MLE" or "MM") and ``optimizer``. The last two hand complete data to
+            scipy's own estimator.
+
+        Returns
+        -------
+        FitResult
+            It unpacks to the shapes, loc and scale.
+        """
+        return FitResult(self._fit(options.pop("data", x), guesses, options))
+
+    def fit_many(self, samples: ArrayLike, *guesses: float, **options: Any) -> FitResults:
+        """Fit each row of `samples`, in shared array operations. The options are those of `fit`."""
+        return FitResults(self._fit(samples, guesses, options, stacked=True, argument="samples"))
+
+    def _fit(
+        self, x: Any, guesses: Sequence[float], options: dict[str, Any], **layout: Any
+    ) -> Fitted:
+        if x is None:
+            raise TypeError("`fit` needs data.")
+        fixed, start = _read_scipy_parameters(self._model.order, guesses, options)
+        method, optimizer = options.pop("method", "ml"), options.pop("optimizer", None)
+        if unknown := sorted(set(options) - set(_OPTIONS)):
+            raise TypeError(f"Unknown arguments: {unknown}.")
+        if str(method).lower() not in ("ml", "mle", "mm"):
+            raise ValueError(f"`method` must be 'ml', 'MLE' or 'MM' for one law, not {method!r}.")
+        if isinstance(x, stats.CensoredData):
+            if clash := sorted({"censored", "upper", "entry", "weights", "exog"} & set(options)):
+                raise ValueError(
+                    f"`CensoredData` does not keep the order of its rows, so it cannot go with "
+                    f"{clash}. Pass an array with `censored=` and `upper=`."
+                )
+            x, options["censored"], options["upper"] = scipy_internals.censored_columns(x)
+        task, sample, labels = prepare(
+            self._model, x, fixed=fixed, start=start, **layout, **options
+        )
+        by_moments = method.lower() == "mm"
+        fitted = None if by_moments else run(self, task, sample, labels)
+        if by_moments or optimizer is not None:
+            if any(
+                part is not None
+                for part in (sample.status, sample.entry, sample.weights, sample.exog)
+            ):
+                raise ValueError("`method='MM'` and `optimizer` need complete, unweighted data.")
+            external = partial(
+                _scipy_fit, self, fixed, start, "MM" if by_moments else "MLE", optimizer
+            )
+            task = replace(task, method="MM" if by_moments else "optimizer", external=external)
+            fitted = _settle(run(self, task, sample, labels), fitted)
+        assert fitted
+        warn(fitted.estimates, stacklevel=3)
+        return fitted
+
+
+def _read_scipy_parameters(
+    names: Sequence[str], guesses: Sequence[float], options: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Take out of `options` every way to hold or to start a parameter."""
+    if len(guesses) > len(names) - 2:
+        raise TypeError(f"Too many positional guesses: the shapes are {list(names[:-2])}.")
+    fixed, start = (options.pop(argument, None) for argument in ("fixed", "start"))
+    for argument, given in (("fixed", fixed), ("start", start)):
+        if given is not None and not hasattr(given, "items"):
+            raise TypeError(f"`{argument}` must map names to values, but got {given!r}.")
+    fixed, start = (dict(() if given is None else given.items()) for given in (fixed, start))
+    start |= zip(names, guesses)
+    start |= {name: value for name in names[-2:] if (value := options.pop(name, None)) is not None}
+    for i, name in enumerate(names):
+        keys = [f"f{name}"] + [f"f{i}", f"fix_{name}"] * (i < len(names) - 2)
+        values = [value for key in keys if (value := options.pop(key, None)) is not None]
+        if len(values) + (name in fixed) > 1:
+            raise ValueError(f"`{name}` is fixed more than once.")
+        fixed |= zip([name], values)
+    return fixed, start
+
+
+def _scipy_fit(
+    law: Any, fixed: dict[str, Any], start: dict[str, Any], method: str, optimizer: Any, x: Any
+) -> Sequence[float]:
+    """scipy's generic estimator, started from the maximum of the likelihood."""
+    first = run(law, *prepare(law._model, x, fixed=fixed)).values | start
+    *shapes, loc, scale = first.values()
+    options = {f"f{name}": value for name, value in fixed.items()}
+    options |= {"optimizer": optimizer} if optimizer is not None else {}
+    return stats.rv_continuous.fit(law, x, *shapes, loc=loc, scale=scale, method=method, **options)
+
+
+def _settle(external: Fitted, maximum: Fitted | None) -> Fitted:
+    """An optimizer that reaches the maximum gets its errors. One that does not has failed."""
+    if maximum is None:
+        return external
+    short = (
+        ~(external.estimates.loglik > maximum.estimates.loglik - 1e-3) | ~maximum.estimates.success
+    )
+    external.estimates.outcome[short] = Outcome.NOT_CONVERGED
+    return external if short.any() else maximum

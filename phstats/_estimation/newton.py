@@ -1,0 +1,146 @@
+"""Newton's method in a box, for many maximisations at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._numerics.jet import Array
+from .assembly import Sums
+
+#: A maximum is reached when the next step promises less log-likelihood than this.
+_TOLERANCE = 1e-9
+#: Rounding, or numerical derivatives, can keep a step from gaining this much.
+_NOISE = 1e-6
+_FLAT = 1e-9
+_MOST_STEPS = 200
+
+
+class Ascent(NamedTuple):
+    point: Array
+    value: Array
+    gradient: Array
+    hessian: Array
+    converged: Array
+
+    def take(self, rows: Array) -> "Ascent":
+        return Ascent._make(field[rows] for field in self)
+
+
+class Curvature(NamedTuple):
+    """Minus a Hessian, diagonalised after scaling its diagonal to 1."""
+
+    values: Array
+    #: The eigenvectors as columns, in the unscaled coordinates. They are zero in held ones.
+    directions: Array
+
+
+def diagonalise(hessian: Array, moving: Array, size: float) -> Curvature:
+    """`size` counts the rows. A coordinate with far less curvature than that is not scaled."""
+    diagonal = np.abs(hessian.diagonal(axis1=1, axis2=2))
+    scaling = moving / np.sqrt(np.maximum(diagonal, 1e-3 * size))
+    scaled = hessian * (-scaling[:, None] * scaling[..., None])
+    np.einsum("bii->bi", scaled)[...] += ~moving
+    values, vectors = np.linalg.eigh(scaled)
+    return Curvature(values, vectors * scaling[..., None])
+
+
+def maximise(
+    objective: Callable[[Array, Array], Sums],
+    start: Array,
+    low: Array,
+    high: Array,
+    size: float,
+    rows: Array | None = None,
+    abandon: Callable[[Ascent, Array, Array], Array] | None = None,
+) -> Ascent:
+    """Climb from each row of `start`, or from `rows`, calling ``objective(points, their rows)``.
+
+    ``abandon(state, rows, promised gains)`` marks rows that are not worth finishing.
+    """
+    count, dim = start.shape
+    rows = np.arange(count) if rows is None else rows
+    blank = np.full(count, -np.inf), np.zeros((count, dim)), np.zeros((count, dim, dim))
+    state = Ascent(np.clip(start, low, high), *blank, np.zeros(count, bool))
+    if len(rows):
+        sums = objective(state.point[rows], rows)
+        feasible = _finite(sums)
+        rows = rows[feasible]
+        for field, new in zip(blank, sums):
+            field[rows] = new[feasible]
+    if not dim:
+        return state._replace(converged=state.value > -np.inf)
+    radius, last_gain = np.full(len(rows), 2.0), np.full(len(rows), np.inf)
+    for _ in range(_MOST_STEPS):
+        if not len(rows):
+            break
+        point, value, gradient, hessian, _ = state.take(rows)
+        floor, ceiling = low[rows], high[rows]
+        step, gain, least = _propose(point, gradient, hessian, floor, ceiling, radius, size)
+        # A flat ridge's curvature is only as small as the gradient, so go on while it helps.
+        done = gain < np.clip(1e-4 * least * least, 1e-17, _TOLERANCE)
+        done |= (gain < _TOLERANCE) & (gain > last_gain / 2) | (gain < _NOISE) & (radius < 1e-5)
+        done &= least > -1e-5
+        trial = _advance(point, step, floor, ceiling)
+        length = np.abs(trial - point).max(axis=1)
+        going = ~done & (radius > 1e-11)
+        if done.any():
+            state.converged[rows[done]] = True
+            last = done & (length < 1e-3) & (gain < _TOLERANCE)
+            state.point[rows[last]] = trial[last]
+            state.value[rows[last]] += gain[last]
+        if abandon is not None:
+            going &= ~abandon(state, rows, np.where(least > 0, gain, np.inf))
+        if not going.all():
+            kept = rows, trial, value, gain, length, radius
+            rows, trial, value, gain, length, radius = (array[going] for array in kept)
+            if not len(rows):
+                break
+        sums = objective(trial, rows)
+        better = _finite(sums) & (sums.value >= value - 1e-14 * (np.abs(value) + size))
+        accepted = rows[better]
+        for field, new in zip(state, (trial, *sums)):
+            field[accepted] = new[better]
+        radius = np.where(better, np.maximum(radius, 2 * length), np.minimum(radius, length) / 4)
+        last_gain = gain
+    return state
+
+
+def _finite(sums: Sums) -> Array:
+    return np.isfinite(sums.value + sums.gradient.sum(axis=1) + sums.hessian.sum(axis=(1, 2)))
+
+
+def _propose(
+    point: Array,
+    gradient: Array,
+    hessian: Array,
+    low: Array,
+    high: Array,
+    radius: Array,
+    size: float,
+) -> tuple[Array, Array, Array]:
+    """The step, the gain that it would bring without `radius`, and the least curvature."""
+    held = np.where(gradient > 0, point >= high, point <= low)
+    values, directions = diagonalise(hessian, ~held, size)
+    slopes = (gradient[:, None] @ directions)[:, 0]
+    moves = slopes / np.maximum(np.abs(values), _FLAT)
+    gain = (moves * slopes).sum(axis=1) / 2
+    saddle = (values < -1e-5) & (gain < 1e-3)[:, None]
+    if saddle.any():
+        moves = np.where(saddle, np.copysign(np.inf, slopes), moves)
+    # Each direction is capped alone, so that a flat one does not hold up the others.
+    reach = radius[:, None] / np.sqrt(np.einsum("bik,bik->bk", directions, directions) + 1e-300)
+    step = (directions @ np.clip(moves, -reach, reach)[..., None])[..., 0]
+    return step, gain, values[:, 0]
+
+
+def _advance(point: Array, step: Array, low: Array, high: Array) -> Array:
+    """Go along `step` as far as the first bound that it meets."""
+    target = point + step
+    trial = np.clip(target, low, high)
+    cut = (trial != target) & (trial != point)
+    if not cut.any():
+        return trial
+    shares = np.where(cut, (trial - point) / step, 1.0)
+    share = shares.min(axis=1, keepdims=True)
+    return np.where(cut & (shares == share), trial, np.clip(point + share * step, low, high))

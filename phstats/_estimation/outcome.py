@@ -1,0 +1,123 @@
+"""How a fit can end, and the data from which none can start."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from .._numerics.jet import Array
+from .reading import Labels
+from .sample import Sample
+from .task import Task
+
+
+class Outcome(IntEnum):
+    CONVERGED = 0
+    NOT_CONVERGED = 1
+    UNBOUNDED = 2
+    NO_START = 3
+    TOO_FEW_ROWS = 4
+    CONSTANT = 5
+    NO_EVENT = 6
+
+
+EXPLANATIONS = {
+    Outcome.CONVERGED: "The fit converged.",
+    Outcome.NOT_CONVERGED: (
+        "The search ended on a point that is not a maximum, so these values are not estimates. "
+        "The likelihood may be unbounded, or not smooth. Try `start=`, or fix a parameter."
+    ),
+    Outcome.UNBOUNDED: (
+        "The likelihood grows without bound as an end of the support nears the data, and no "
+        "interior maximum was found, so these values are not estimates. Fix `loc`."
+    ),
+    Outcome.NO_START: (
+        "The likelihood is zero at every start that was tried. Check that the law's support can "
+        "hold the data, or pass `start=`."
+    ),
+    Outcome.TOO_FEW_ROWS: "There are fewer rows than free parameters.",
+    Outcome.CONSTANT: "A column is constant.",
+    Outcome.NO_EVENT: "A column has no observed event: every value is censored or missing.",
+}
+
+
+def _flaws(task: Task, sample: Sample) -> list[tuple[Outcome, int, Array]]:
+    """Each kind of degeneracy, with its column and the samples that have it."""
+    rows = sample.size if sample.weights is None else np.count_nonzero(sample.weights, axis=-1)
+    flaws = [(Outcome.TOO_FEW_ROWS, 0, np.maximum(rows, sample.nobs) < len(task.free))]
+    for names, group in task.model.groups.items():
+        if all(name in task.fixed for name in (*names.all, *names.coefficients)):
+            continue
+        pooled = sample.pooled(group)
+        x, codes = pooled.x[0], pooled.status
+        constant = (x.min(axis=-1) == x.max(axis=-1)) & (sample.size > 1)
+        if codes is not None:
+            has = {
+                kind: (codes[0] == kind).any(axis=-1) for kind in (OBSERVED, RIGHT, LEFT, INTERVAL)
+            }
+            eventless = ~(has[OBSERVED] | has[INTERVAL] | has[LEFT] & has[RIGHT])
+            flaws.append((Outcome.NO_EVENT, group[0], eventless))
+        if pooled.upper is not None:
+            constant &= np.ptp(pooled.upper[0], axis=-1) == 0
+        elif codes is not None:
+            constant &= has[OBSERVED]
+        flaws.append((Outcome.CONSTANT, group[0], constant))
+    return flaws
+
+
+def degeneracy(task: Task, sample: Sample) -> Array:
+    """For each sample, the outcome that rules out a fit, or zero."""
+    outcomes = np.zeros(sample.count, np.int8)
+    for outcome, _, found in reversed(_flaws(task, sample)):
+        outcomes[found] = outcome
+    return outcomes
+
+
+def refuse_degenerate(task: Task, sample: Sample, labels: Labels) -> None:
+    for outcome, j, found in _flaws(task, sample):
+        if not found.any():
+            continue
+        if outcome == Outcome.TOO_FEW_ROWS:
+            raise ValueError(
+                f"`{labels.argument}` has fewer rows ({sample.size}) than the model has free "
+                f"parameters ({len(task.free)})."
+            )
+        flaw = "is constant" if outcome == Outcome.CONSTANT else "has no observed event"
+        raise ValueError(f"Nothing can be fitted, since {labels.column(j)} {flaw}.")
+
+
+def refuse_outside_support(task: Task, sample: Sample, labels: Labels) -> None:
+    """Name the first value that no member of the family can give, with loc and scale as held."""
+    model = task.model
+    for j, (law, names) in enumerate(zip(model.laws, model.names)):
+        loc, effect = task.fixed.get(names.loc), model.effect(j)
+        if loc is None or effect == "location" or np.isinf(law.bounds).all():
+            continue
+        scale = task.fixed.get(names.scale) if effect != "scale" else None
+        low, high = law.bounds
+        if scale is None:
+            start, end = loc if low >= 0 else -np.inf, loc if high <= 0 else np.inf
+        else:
+            start, end = loc + scale * low, loc + scale * high
+        x, codes = sample.x[j], sample.codes[j]
+        top = sample.tops[j]
+        # A law with shapes may have a zero or infinite density at its very start.
+        at_start = (top == start) & ((codes != OBSERVED) | (not _starts_finitely(task, j)))
+        bad = np.zeros(sample.x.shape, bool)
+        bad[j] = ((top < start) | at_start) & (codes != RIGHT) | (x >= end) & (codes != LEFT)
+        labels.refuse(
+            bad & (sample.codes != MISSING),
+            f"`{labels.argument}` must be inside ({start:g}, {end:g}), the support of "
+            f"`{law.name}` with `{names.loc}` held at {loc:g}",
+            sample.x,
+        )
+
+
+def _starts_finitely(task: Task, j: int) -> bool:
+    law = task.model.laws[j]
+    shapes = [
+        task.fixed.get(name, shape.unstretch(np.array([-1.0, 1.0])))
+        for name, shape in zip(task.model.names[j].shapes, law.shapes)
+    ]
+    with np.errstate(all="ignore"):
+        return bool(np.isfinite(law.log_density(np.full(2, law.bounds[0]), *shapes)).all())

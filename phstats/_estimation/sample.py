@@ -1,0 +1,114 @@
+"""A stack of checked samples, as bare arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from .._numerics.jet import Array
+
+_MIRRORED_STATUS = np.array([OBSERVED, LEFT, MISSING, RIGHT, INTERVAL], np.int8)
+
+
+def pick(array: Any, samples: Any) -> Any:
+    """Index the sample axis, the last but one, unless all samples share the array."""
+    return array if np.ndim(array) < 2 or array.shape[-2] == 1 else array[..., samples, :]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Every array ends in the axes (sample, row), and its sample axis may have length 1.
+
+    An array that says nothing, such as the status of complete data, is None.
+    """
+
+    #: Components first. It is finite: a missing entry holds some other value of its column.
+    x: Array
+    #: The codes of `terms`, shaped like `x`. A row of no weight is missing throughout.
+    status: Array | None = None
+    #: The upper ends of intervals, and `x` elsewhere.
+    upper: Array | None = None
+    #: Times of left truncation, and -inf for none.
+    entry: Array | None = None
+    weights: Array | None = None
+    #: An array for each component, with the covariates on its first axis.
+    exog: tuple[Array, ...] | None = None
+
+    @property
+    def count(self) -> int:
+        """The number of samples."""
+        return self.x.shape[1]
+
+    @property
+    def size(self) -> int:
+        """The number of rows in each."""
+        return self.x.shape[2]
+
+    @property
+    def nobs(self) -> Array:
+        total = self.size if self.weights is None else self.weights.sum(axis=-1)
+        return np.full(self.count, total, float)
+
+    @property
+    def codes(self) -> Array:
+        """`status`, also for complete data."""
+        codes = np.int8(OBSERVED) if self.status is None else self.status
+        return np.broadcast_to(codes, self.x.shape)
+
+    @property
+    def tops(self) -> Array:
+        """`upper`, also where there are no intervals."""
+        return self.x if self.upper is None else self.upper
+
+    def map(self, function: Callable[[Array], Array]) -> Self:
+        arrays = self.x, self.status, self.upper, self.entry, self.weights
+        mapped: list[Any] = [None if array is None else function(array) for array in arrays]
+        mapped.append(self.exog and tuple(map(function, self.exog)))
+        return type(self)(*mapped)
+
+    def select(self, samples: Array | slice, rows: slice = slice(None)) -> Self:
+        return self.map(lambda array: pick(array[..., rows], samples))
+
+    def take_rows(self, index: Array) -> Self:
+        """Give each sample the rows in one row of `index`. A single sample becomes many."""
+        return self.map(
+            lambda array: np.take_along_axis(array, index[(None,) * (array.ndim - 2)], axis=-1)
+        )
+
+    def pooled(self, components: Sequence[int]) -> Self:
+        """Lay some components end to end, as one."""
+        if len(self.x) == 1:
+            return self
+
+        def lay(parts: Sequence[Array]) -> Array:
+            if len(parts) == 1:
+                return parts[0]
+            return np.concatenate(np.broadcast_arrays(*parts), axis=-1)
+
+        x, status, upper, entry = (
+            None if array is None else lay([array[j : j + 1] for j in components])
+            for array in (self.x, self.status, self.upper, self.entry)
+        )
+        assert x is not None
+        weights = None if self.weights is None else lay([self.weights] * len(components))
+        exog = self.exog and (lay([self.exog[j] for j in components]),)
+        return type(self)(x, status, upper, entry, weights, exog)
+
+    def mirrored(self) -> Self:
+        """The sample of -x. There must be no `entry`."""
+        status = None if self.status is None else _MIRRORED_STATUS[self.status]
+        if self.upper is None:
+            return replace(self, x=-self.x, status=status)
+        return replace(self, x=-self.upper, status=status, upper=-self.x)
+
+    def extremes(self) -> tuple[Array, Array]:
+        """Values that a support must reach below, and above: inf and -inf for none, by entry."""
+        if self.status is None:
+            return self.x, self.x
+        absent = self.status == MISSING
+        return (
+            np.where(absent | (self.status == RIGHT), np.inf, self.tops),
+            np.where(absent | (self.status == LEFT), -np.inf, self.x),
+        )

@@ -1,0 +1,101 @@
+"""Find each sample's highest maximum, from several starts."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from .._dependence.dependence import Dependence
+from .._numerics.jet import Array
+from .likelihood import Likelihood
+from .newton import Ascent, maximise
+from .outcome import Outcome
+from .problem import Problem
+
+#: Maxima closer than this in log-likelihood are the same one, and the earlier start is kept.
+_TIE = 1e-7
+#: On a pilot sample, a maximum this far below the best is not pursued.
+_HOPELESS = 15.0
+
+
+class Search:
+    """Climbs one of a problem's likelihoods, with some coordinates held at their starts."""
+
+    def __init__(
+        self, problem: Problem, held: Array | None = None, dependence: Dependence | None = None
+    ) -> None:
+        self.problem, self._held = problem, held
+        self.likelihood, self._pilot = problem.likelihood, problem.pilot
+        if dependence:
+            self.likelihood = replace(self.likelihood, dependence=dependence)
+            self._pilot = self._pilot and replace(self._pilot, dependence=dependence)
+
+    def best(self, starts: Array) -> tuple[Ascent, Array]:
+        """The best ascent of each sample, and its outcome."""
+        ascents, outcomes = self.all(starts)
+        count, width = starts.shape[:2]
+        values, outcomes = ascents.value.reshape(count, width), outcomes.reshape(count, width)
+        # A spike is never an estimate, but it explains a failure better than a stalled search.
+        ranks = np.where(outcomes == Outcome.CONVERGED, 0, 1 + (outcomes != Outcome.UNBOUNDED))
+        values = np.where(ranks == ranks.min(axis=1, keepdims=True), values, -np.inf)
+        choice = (values >= values.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
+        rows = np.arange(count) * width + choice
+        return ascents.take(rows), outcomes.ravel()[rows]
+
+    def all(self, starts: Array) -> tuple[Ascent, Array]:
+        """An ascent for each start, flattened, and its outcome. Some are left unfinished."""
+        count, width, _ = starts.shape
+        if self._pilot is None:
+            return self._climb(starts, self.likelihood)
+        rough, outcomes = self._climb(starts, self._pilot)
+        found = (outcomes == Outcome.CONVERGED).reshape(count, width)
+        values = np.where(found, rough.value.reshape(count, width), -np.inf)
+        points = rough.point.reshape(starts.shape)
+        repeated = np.tril(np.abs(values[..., None] - values[:, None]) < 1e-5, -1).any(axis=-1)
+        promising = found & ~repeated & (values > values.max(axis=1, keepdims=True) - _HOPELESS)
+        ascents, outcomes = self._climb(points, self.likelihood, promising)
+        failed = (outcomes != Outcome.CONVERGED).reshape(count, width).all(axis=1, keepdims=True)
+        if failed.any():
+            again = np.where(failed[..., None], starts, ascents.point.reshape(starts.shape))
+            return self._climb(again, self.likelihood, failed | promising)
+        return ascents, outcomes
+
+    def _climb(
+        self, starts: Array, likelihood: Likelihood, wanted: Array | None = None
+    ) -> tuple[Ascent, Array]:
+        problem, (count, width, dim) = self.problem, starts.shape
+        samples = np.arange(count).repeat(width)
+        points, low, high = (
+            starts.reshape(len(samples), dim),
+            problem.low[samples],
+            problem.high[samples],
+        )
+        if self._held is not None:
+            low, high = (np.where(self._held, points, bound) for bound in (low, high))
+        ascents = maximise(
+            lambda points, rows: problem.sums(points, samples[rows], likelihood),
+            points,
+            low,
+            high,
+            likelihood.sample.size,
+            None if wanted is None else np.flatnonzero(wanted),
+            None
+            if width == 1 or any(p.gaps for p in problem.placements)
+            else partial(_outrun, width),
+        )
+        outcomes = np.where(ascents.converged, Outcome.CONVERGED, Outcome.NOT_CONVERGED)
+        for placement in problem.placements:
+            for name in placement.gaps:
+                i = problem.task.free.index(name)
+                spike = placement.is_spike(
+                    name, ascents.point[:, i], ascents.gradient[:, i], samples
+                )
+                outcomes[spike] = Outcome.UNBOUNDED
+        outcomes[ascents.value == -np.inf] = Outcome.NO_START
+        return ascents, outcomes
+
+
+def _outrun(width: int, state: Ascent, rows: Array, gains: Array) -> Array:
+    """Mark ascents that stay below a finished rival even if they gain far more than promised."""
+    best = np.where(state.converged, state.value, -np.inf).reshape(-1, width).max(axis=1)
+    return state.value[rows] + 4 * gains + 0.5 < best[rows // width]

@@ -1,0 +1,99 @@
+"""Everything that a fit knows, for the rest of this layer to work from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from .._estimation.estimate import Estimates, trial_arithmetic
+from .._estimation.model import Model
+from .._estimation.outcome import EXPLANATIONS, Outcome
+from .._estimation.problem import Problem
+from .._estimation.reading import Labels
+from .._estimation.sample import Sample
+from .._estimation.task import Task
+from .._joint.joint import Joint
+from .._numerics.jet import Array
+
+
+class Family(Protocol):
+    def _distribution(self, joint: Joint) -> Any:
+        """The frozen distribution that users know."""
+
+    def _arguments(self, joint: Joint) -> tuple[Any, ...]:
+        """The arguments that would make that distribution."""
+
+
+class Limits(NamedTuple):
+    """Known censoring thresholds, shaped like `Sample.x`, and infinite where there is none."""
+
+    left: Array
+    right: Array
+
+    def censor(self, x: Array) -> tuple[Array, Array]:
+        """Return `x` as it would be recorded, and the flags that `censored` takes."""
+        return np.clip(x, self.left, self.right), (x >= self.right) * 1 - (x <= self.left)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The fits of a stack of samples. Members that speak of one fit need a stack of one."""
+
+    family: Family
+    task: Task
+    sample: Sample
+    labels: Labels
+    estimates: Estimates
+    limits: Limits | None = None
+
+    @property
+    def model(self) -> Model:
+        return self.task.model
+
+    def select(self, samples: Array | slice) -> Self:
+        sample, estimates = self.sample.select(samples), self.estimates.take(samples)
+        return replace(self, sample=sample, estimates=estimates)
+
+    @cached_property
+    def problem(self) -> Problem:
+        with trial_arithmetic():
+            return Problem(self.task, self.sample)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.named(self.estimates.values[0])
+
+    def named(self, values: Array) -> dict[str, Any]:
+        """Name the last axis of `values`, which runs over the model's parameters."""
+        return dict(zip(self.model.order, np.moveaxis(values, -1, 0)))
+
+    def covariates(self, exog: Any = None) -> list[Array]:
+        """New covariates as `Model.joint_at` takes them, or else the fit's own."""
+        if self.labels.covariates is None:
+            if exog is not None:
+                raise ValueError("This fit has no covariates, so it takes no `exog`.")
+            return [np.empty(0)] * self.model.dim
+        if exog is not None:
+            return self.labels.covariates.read_new(exog)
+        assert self.sample.exog
+        return [matrix[:, 0] for matrix in self.sample.exog]
+
+    def joint(self, exog: Any = None) -> Joint:
+        """The fitted law: at `exog`, or else with one set of parameters for each fitted row."""
+        self.require_success()
+        return self.model.joint_at(self.values, self.covariates(exog))
+
+    def require_success(self) -> None:
+        if not self.estimates.success[0]:
+            raise ValueError(f"The fit failed. {EXPLANATIONS[Outcome(self.estimates.outcome[0])]}")
+
+    def require_ml(self, subject: str) -> None:
+        if self.task.method != "ml":
+            raise ValueError(
+                f"{subject} valid for maximum likelihood only, and this fit's method is "
+                f"{self.task.method!r}."
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "problem"}

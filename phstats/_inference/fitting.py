@@ -1,0 +1,57 @@
+"""From the arguments of ``fit`` to its result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._estimation.estimate import estimate
+from .._estimation.model import Model
+from .._estimation.outcome import refuse_degenerate, refuse_outside_support
+from .._estimation.reading import Labels, read_sample
+from .._estimation.sample import Sample
+from .._estimation.task import Task
+from .fitted import Family, Fitted
+
+
+def prepare(
+    model: Model,
+    x: Any,
+    *,
+    fixed: Any = None,
+    start: Any = None,
+    other_start: Mapping[str, float] | None = None,
+    method: str = "ml",
+    effect: str | None = None,
+    shared: bool = False,
+    **data: Any,
+) -> tuple[Task, Sample, Labels]:
+    """Check the arguments. `data` are those of `read_sample`."""
+    if model.sign < 0 and (data.get("entry") is not None or effect == "hazard"):
+        raise ValueError(
+            f"`{model.name}` is a mirror image, so it refuses `entry` and `effect='hazard'`, whose "
+            "meanings do not reflect."
+        )
+    if effect is not None and data.get("exog") is None:
+        raise ValueError("`effect` says what `exog` acts on, but there is no `exog`.")
+    sample, labels = read_sample(x, model.dim, shared=shared, **data)
+    if sample.entry is not None and method in ("two-stage", "augmented"):
+        raise ValueError(
+            f"`method={method!r}` cannot take `entry`: one component's truncation changes the "
+            "others' margins. Use `method='ml'`."
+        )
+    if shared and model.dim > 1:
+        separate, model = model, model.shared()
+        if other_start:
+            other_start = model.values(separate.joint(other_start))
+    if labels.covariates:
+        model = model.regression(effect, labels.responses, labels.covariates.names)
+    return Task.checked(model, fixed, start, method, other_start), sample, labels
+
+
+def run(family: Family, task: Task, sample: Sample, labels: Labels, rng: Any = None) -> Fitted:
+    refuse_outside_support(task, sample, labels)
+    if not labels.stacked:
+        refuse_degenerate(task, sample, labels)
+    rng = np.random.default_rng(rng) if task.method == "augmented" else None
+    return Fitted(family, task, sample, labels, estimate(task, sample, rng))

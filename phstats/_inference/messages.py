@@ -1,0 +1,73 @@
+"""Say in plain words how a fit ended."""
+
+import warnings
+
+from .._estimation.estimate import Estimates
+from .._estimation.outcome import EXPLANATIONS, Outcome
+from .._estimation.task import Task
+from .._numerics.jet import Array
+
+
+class FitWarning(UserWarning):
+    """A fit failed, ended at an edge or has no valid errors. Its ``message`` says more."""
+
+
+def warn(estimates: Estimates, stacklevel: int) -> None:
+    """Warn once. The texts are constant, so that a loop of fits shows each of them once."""
+    for found, text in (
+        (~estimates.success, "A fit failed to find a maximum, so its `success` is False."),
+        (estimates.unidentified, "The data cannot identify some parameters of a fit."),
+        (estimates.edge, "A fit ended at an edge of the parameter space: see its `at_boundary`."),
+        (estimates.irregular, "A fit's standard errors are not valid."),
+    ):
+        if found.any():
+            warnings.warn(f"{text} Its `message` says more.", FitWarning, stacklevel=stacklevel + 1)
+            return
+
+
+def flagged(task: Task, flags: Array) -> tuple[str, ...]:
+    return tuple(name for name, flag in zip(task.model.order, flags) if flag)
+
+
+def describe(task: Task, estimates: Estimates, i: int) -> str:
+    """The message of sample `i`."""
+    model, outcome = task.model, Outcome(estimates.outcome[i])
+    sentences = [EXPLANATIONS[outcome]]
+    if task.external and outcome == Outcome.CONVERGED:
+        return f"These are scipy's estimates, by {task.method!r}. They have no standard errors."
+    for name, side in zip(model.order, estimates.edge[i].tolist()):
+        if side:
+            sentences.append(_edge(task, name, side > 0))
+    if names := flagged(task, estimates.unidentified[i]):
+        sentences.append(
+            f"The data cannot identify {', '.join(names)}: the likelihood is flat, so these values "
+            f"are arbitrary and have no errors. Hold one, as in fixed={{{names[0]!r}: 1}}."
+        )
+    if estimates.irregular[i]:
+        values = dict(zip(model.order, estimates.values[i]))
+        reasons = (m.law.irregularity(*m.shapes) for m in model.joint(values).margins)
+        sentences += dict.fromkeys(filter(None, reasons))
+    return " ".join(sentences)
+
+
+def _edge(task: Task, name: str, upper: bool) -> str:
+    model = task.model
+    own = [names for names in model.groups if name in names.all]
+    subject = "the law" if model.dim == 1 else "the margins"
+    if own and len(model.groups) > 1:
+        subject = f"margin {model.names.index(own[0]) + 1}"
+    if own and name not in own[0].shapes:
+        # These are searched as gaps between the data and an end of the support.
+        if upper:
+            return (
+                f"{name} is at an edge: the support of {subject} recedes from the data without "
+                "limit, so its shapes, loc and scale are artefacts of the search bound."
+            )
+        return f"{name} is at an edge: the support of {subject} ends at the most extreme value."
+    tendency = model.parameters[name].edges[upper]
+    if own and model.dim > 1 and tendency:
+        tendency = f"in {subject}, {tendency}"
+    sentence = f"{name} is at its {'upper' if upper else 'lower'} edge"
+    sentence += f": {tendency}." if tendency else ", so the best law is a limit of this family."
+    artefacts = [n for names in own for n in (names.loc, names.scale) if n not in task.fixed]
+    return sentence + (f" It and {', '.join(artefacts)} have no errors." if artefacts else "")

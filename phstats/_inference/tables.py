@@ -1,0 +1,80 @@
+"""Tables that print in a terminal and in a notebook."""
+
+import textwrap
+from collections.abc import Sequence
+from html import escape
+from typing import NamedTuple
+
+
+class Table(NamedTuple):
+    """A title, then rows under a header. A cell is text, a number, or None for a blank."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    def cells(self) -> list[list[str]]:
+        rows = [self.header, *self.rows] if self.header else self.rows
+        return [[_show(cell) for cell in row] for row in rows]
+
+
+def _show(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.6g}"
+    text = "" if cell is None else str(cell)
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+class Report(str):
+    """Text that a notebook shows as HTML. Its parts are tables and paragraphs."""
+
+    _parts: Sequence[Table | str]
+
+    @classmethod
+    def of(cls, *parts: Table | str) -> "Report":
+        report = cls("\n\n".join(map(_as_text, parts)))
+        report._parts = parts
+        return report
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        # These classes stop a notebook from reading dollar signs in a name as mathematics.
+        body = "\n".join(map(_as_html, self._parts))
+        return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+
+def _as_text(part: Table | str) -> str:
+    if isinstance(part, str):
+        return textwrap.fill(_show(part), 88)
+    cells = part.cells()
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    lines = [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in cells
+    ]
+    return "\n".join([_show(part.title), *lines] if part.title else lines)
+
+
+def _as_html(part: Table | str) -> str:
+    if isinstance(part, str):
+        return f"<p>{escape(part)}</p>"
+    rows = []
+    for i, row in enumerate(part.cells()):
+        tag = "th" if part.header and i == 0 else "td"
+        rows.append(f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in row)}</tr>")
+    return f"<table><caption>{escape(part.title)}</caption>{''.join(rows)}</table>"
+
+
+class Printed:
+    """Shows an object as its `summary`."""
+
+    def summary(self) -> Report:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
