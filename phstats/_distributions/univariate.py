@@ -14,6 +14,7 @@ from .._margins.expectation import expect
 from .._margins.functions import Function
 from .._margins.law import Law, Margin
 from .._numerics.arrays import as_float, as_parameter
+from .._numerics.blocks import cut, fill_random, flatten
 from .._numerics.jet import Array, Value
 from .arguments import draw_shape, random_source, show_arguments
 from .univariate_fitting import UnivariateFitting
@@ -21,8 +22,18 @@ from .univariate_methods import UnivariateMethods, admissible, as_joint, require
 
 
 def _draw(margin: Margin, valid: Value, size: Any, rng: Any) -> Array:
-    joint = as_joint(require_valid(margin, valid))
-    return joint.draw(draw_shape(size, joint.shape), rng)[..., 0][()]
+    law, shapes, loc, scale = require_valid(margin, valid)
+    shape = draw_shape(size, valid.shape)
+    flat = [flatten(x, shape) for x in (loc, scale, *shapes)] if valid.shape else []
+
+    def block(rows: slice, rng: Any) -> Array:
+        part = margin
+        if flat:
+            loc, scale, *shapes = (cut(x, rows) for x in flat)
+            part = Margin(law, shapes, loc, scale)
+        return functions.isf(part, rng.random(rows.stop - rows.start))
+
+    return fill_random(block, rng, shape)[()]
 
 
 def _hook(function: Function) -> Callable[..., Array]:

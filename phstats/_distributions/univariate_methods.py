@@ -14,12 +14,13 @@ from .._margins import functions, moments
 from .._margins.functions import Function
 from .._margins.law import Margin
 from .._numerics.arrays import as_float
-from .._numerics.blocks import elementwise
+from .._numerics.blocks import BLOCK, elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import by_case, merge, shape_of
 
 
 def admissible(margin: Margin) -> Value:
+    """Where the parameters are valid. It is `np.True_` only if all of them are scalars."""
     placed = (margin.scale > 0) & (margin.scale < np.inf) & (abs(margin.loc) < np.inf)
     return placed & margin.law.admits(*margin.shapes)
 
@@ -37,6 +38,9 @@ def _apply(function: Function, margin: Margin, valid: Value, x: Array) -> Array:
         )
 
     arguments = margin.loc, margin.scale, *margin.shapes
+    if valid is np.True_ and 0 < x.size <= BLOCK:  # one block, and nothing to broadcast
+        with np.errstate(all="ignore"):
+            return function(margin, x.flatten()).reshape(x.shape)[()]
     if valid is np.True_ or np.all(valid):
         return elementwise(block, x, *arguments)[()]
     return elementwise(guarded, x, valid, *arguments)[()]
@@ -192,7 +196,7 @@ class UnivariateMethods:
 
 
 def require_valid(margin: Margin, valid: Value) -> Margin:
-    if not np.all(valid):
+    if valid is not np.True_ and not np.all(valid):
         domains = [f"{shape.name} in {shape.domain}" for shape in margin.law.shapes]
         needs = ", ".join([*domains, "a finite loc and a positive scale"])
         raise ValueError(f"Domain error in arguments: `{margin.law.name}` needs {needs}.")

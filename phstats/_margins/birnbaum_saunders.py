@@ -19,11 +19,9 @@ _NAMES: dict[Law, str] = {Maxima(): "evbs_max", Minima(): "evbs_min"}
 
 
 def _to_baseline(z: Value, alpha: Value) -> Value:
-    root = np.sqrt(z)
-    w = (z - 1.0) / (alpha * root)
+    w = (z - 1.0) / (alpha * np.sqrt(z))
     # NaN in place of an infinity would hide from the baseline that the point is outside.
-    undefined = np.isnan(w)
-    if not undefined.any():
+    if not np.count_nonzero(np.isnan(w)):
         return w
     return np.where(z < 0.0, -np.inf, np.where(z >= np.inf, np.inf, w))
 
@@ -52,6 +50,10 @@ class BirnbaumSaunders(OverBaseline):
         low, high = self.baseline.bounds
         return 0.0 if low < 0 else 1.0, np.inf if high > 0 else 1.0
 
+    @property
+    def given_by_cdf(self) -> bool:
+        return self.baseline.given_by_cdf
+
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         if self.baseline.bounds == (-np.inf, np.inf) and not self.baseline.shapes:
             return self.bounds
@@ -69,6 +71,9 @@ class BirnbaumSaunders(OverBaseline):
     def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return self.baseline.cumulative_hazard(_to_baseline(z, shapes[0]), *shapes[1:])
 
+    def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
+        return self.baseline.reversed_cumulative(_to_baseline(z, shapes[0]), *shapes[1:])
+
     def log_density(self, z: Value, *shapes: Value) -> Value:
         alpha, *rest = shapes
         density = self.baseline.log_density(_to_baseline(z, alpha), *rest)
@@ -85,6 +90,9 @@ class BirnbaumSaunders(OverBaseline):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return _from_baseline(self.baseline.inverse(log_cumulative, *shapes[1:]), shapes[0])
+
+    def reversed_inverse(self, log_reversed: Array, *shapes: Value) -> Array:
+        return _from_baseline(self.baseline.reversed_inverse(log_reversed, *shapes[1:]), shapes[0])
 
     def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
         if self.baseline != Normal():

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._numerics.box_cox import scaled_expm1, scaled_log1p
-from .._numerics.jet import Array, Value, value_of
+from .._numerics.complement import LOG_RANGE, complement, mirror
+from .._numerics.jet import Array, Value, any_jet, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, LOG_EPSILON, log_cdf
+from .._numerics.subsets import amend
 from .law import Law
-from .transformed import mirror
 
 #: Below -1 the likelihood is unbounded at the end of the support.
 GAMMA = Parameter(
@@ -32,7 +33,15 @@ def short_tail_irregularity(gamma: float) -> str:
 
 def end_of_support(gamma: Value, side: float) -> Value:
     """The root of 1 + gamma * z if it lies on that `side` of zero, else that side's infinity."""
+    if isinstance(gamma, float):
+        return -1.0 / gamma if side * gamma < 0 else side * np.inf
     return np.where(side * value_of(gamma) < 0, np.divide(-1.0, gamma), side * np.inf)
+
+
+def _log_density(log_exponent: Value, gamma: Value) -> Value:
+    density = (1 + gamma) * log_exponent - np.exp(log_exponent)
+    outside = np.isinf(value_of(log_exponent))
+    return np.where(outside, -np.inf, density) if outside.any() else density
 
 
 def _l_moment_gamma(x: Array) -> Array:
@@ -67,6 +76,7 @@ class Maxima(_ExtremeValue):
     """-log(cdf) = (1 + gamma * z) ** (-1 / gamma)."""
 
     name = "GEV"
+    given_by_cdf = True
 
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         gamma = self._gamma(shapes)
@@ -83,6 +93,16 @@ class Maxima(_ExtremeValue):
         excess = np.where(log_exponent < LOG_EPSILON, 0.0, excess)
         return cumulative, self._gamma(shapes) * log_exponent + excess
 
+    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        if any_jet(z, *shapes):
+            return self.hazards(z, *shapes)[0]
+        log_exponent = self._log_exponent(z, shapes)
+        far = log_exponent < -LOG_RANGE
+        return amend(complement(np.exp(log_exponent)), far, np.negative, log_exponent)
+
+    def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
+        return np.exp(self._log_exponent(z, shapes))
+
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return -np.exp(self._log_exponent(z, shapes))
 
@@ -90,13 +110,13 @@ class Maxima(_ExtremeValue):
         return (1 + self._gamma(shapes)) * self._log_exponent(z, shapes)
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
-        log_exponent = self._log_exponent(z, shapes)
-        density = (1 + self._gamma(shapes)) * log_exponent - np.exp(log_exponent)
-        outside = ~np.isfinite(log_exponent)
-        return np.where(outside & ~np.isnan(z), -np.inf, density) if outside.any() else density
+        return _log_density(self._log_exponent(z, shapes), self._gamma(shapes))
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
-        return scaled_expm1(-mirror(log_cumulative), self._gamma(shapes))
+        return self.reversed_inverse(mirror(log_cumulative), *shapes)
+
+    def reversed_inverse(self, log_reversed: Array, *shapes: Value) -> Array:
+        return scaled_expm1(-log_reversed, self._gamma(shapes))
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(self._gamma([_l_moment_gamma(x)]),), (0.0,)] if self.shapes else []
@@ -115,6 +135,14 @@ class Minima(_ExtremeValue):
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         log_cumulative = self._log_tiny_cumulative_hazard(z, *shapes)
         return np.exp(log_cumulative), (1 + self._gamma(shapes)) * log_cumulative
+
+    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        if any_jet(z, *shapes):
+            return self.hazards(z, *shapes)[0]
+        return np.exp(self._log_tiny_cumulative_hazard(z, *shapes))
+
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        return _log_density(self._log_tiny_cumulative_hazard(z, *shapes), self._gamma(shapes))
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return scaled_log1p(z, -self._gamma(shapes))

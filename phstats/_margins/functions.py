@@ -6,9 +6,7 @@ from functools import wraps
 import numpy as np
 
 from .._numerics.jet import Array
-from .._numerics.special import log1mexp
-from .._numerics.subsets import amend
-from .law import TINY, Margin, OutOfReach, nan_if_out_of_reach
+from .law import Margin, OutOfReach, nan_if_out_of_reach
 
 Function = Callable[[Margin, Array], Array]
 
@@ -61,26 +59,34 @@ def logsf(margin: Margin, x: Array) -> Array:
     return 0.0 - cumulative_hazard(margin, x)
 
 
+def logcdf(margin: Margin, x: Array) -> Array:
+    return 0.0 - margin.law.reversed_cumulative(margin.standardise(x), *margin.shapes)
+
+
 @_saturates(746.0, 0.0)
 def sf(margin: Margin, x: Array) -> Array:
+    if margin.law.given_by_cdf:
+        return 0.0 - np.expm1(logcdf(margin, x))
     return np.exp(-cumulative_hazard(margin, x))
 
 
 @_saturates(40.0, 1.0)
 def cdf(margin: Margin, x: Array) -> Array:
+    if margin.law.given_by_cdf:
+        return np.exp(logcdf(margin, x))
     return -np.expm1(-cumulative_hazard(margin, x))
 
 
-def logcdf(margin: Margin, x: Array) -> Array:
-    law, z = margin.law, margin.standardise(x)
-    cumulative = law.cumulative_hazard(z, *margin.shapes)
-    tiny = cumulative < TINY
-    return amend(log1mexp(cumulative), tiny, law.log_cumulative_hazard, z, *margin.shapes)
+def _quantile(margin: Margin, q: Array, upper: bool) -> Array:
+    law = margin.law
+    log_tail = np.log1p(-q) if upper == law.given_by_cdf else np.log(q)
+    inverse = law.reversed_inverse if law.given_by_cdf else law.inverse
+    return margin.place(inverse(np.log(-log_tail), *margin.shapes))
 
 
 def ppf(margin: Margin, q: Array) -> Array:
-    return margin.quantile(np.log(-np.log1p(-q)))
+    return _quantile(margin, q, upper=False)
 
 
 def isf(margin: Margin, q: Array) -> Array:
-    return margin.quantile(np.log(-np.log(q)))
+    return _quantile(margin, q, upper=True)

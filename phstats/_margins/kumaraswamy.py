@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from .._numerics.jet import Array, Value
+from .._numerics.complement import complement, mirror
+from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.special import log1mexp, log_cdf
 from .._numerics.subsets import amend
 from .law import DEEP, Law
 from .proportional import OverBaseline, ProportionalHazard, prepend_shapes
-from .transformed import mirror
 
-#: Past this cumulative hazard, 1 - G ** a is a * (1 - G) for any a below 1e240.
+#: Past this cumulative hazard, 1 - G ** a is a * (1 - G) for any a between 1e-40 and 1e240.
 _FAR = 600.0
 #: Below this one, derivatives go through its logarithm, or they would overflow.
 _SMALL = 1e-100
@@ -32,23 +32,34 @@ class Exponentiated(OverBaseline):
     def shapes(self) -> tuple[Parameter, ...]:
         return prepend_shapes([Parameter("a")], self.baseline)
 
-    def _log_baseline_cdf(self, z: Value, *rest: Value) -> Value:
-        return log_cdf(self.baseline.log_cumulative_hazard(z, *rest))
+    def _great_depth(self, z: Value, *rest: Value) -> Value:
+        return -log_cdf(self.baseline.log_cumulative_hazard(z, *rest))
 
     def _depth(self, z: Value, inner: Value, rest: Sequence[Value]) -> Value:
         """-log G, from the baseline's cumulative hazard."""
-        return -amend(log1mexp(inner), inner < _SMALL, self._log_baseline_cdf, z, *rest)
+        depth = -log1mexp(inner) if any_jet(inner) else complement(inner)
+        return amend(depth, inner < _SMALL, self._great_depth, z, *rest)
 
     def _cumulative(self, inner: Value, depth: Value, a: Value) -> Value:
-        # Through the logarithm: the derivatives in a tiny depth would overflow.
-        cumulative = -log_cdf(np.log(a) + np.log(depth))
+        if any_jet(depth, a):  # through the logarithm, or derivatives in a tiny depth overflow
+            cumulative = -log_cdf(np.log(a) + np.log(depth))
+        else:
+            cumulative = complement(a * depth)
         far = inner > _FAR
         return np.where(far, inner - np.log(a), cumulative) if far.any() else cumulative
 
     def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        a, *rest = shapes
-        inner = self.baseline.cumulative_hazard(z, *rest)
+        if any_jet(z, *shapes):
+            return self._through_baseline_hazard(z, *shapes)
+        cumulative = complement(self.reversed_cumulative(z, *shapes))
+        return amend(cumulative, cumulative > _FAR, self._through_baseline_hazard, z, *shapes)
+
+    def _through_baseline_hazard(self, z: Value, a: Value, *rest: Value) -> Value:
+        inner = self.baseline.cumulative_hazard(z + np.zeros(1), *rest)
         return self._cumulative(inner, self._depth(z, inner, rest), a)
+
+    def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
+        return shapes[0] * self.baseline.reversed_cumulative(z, *shapes[1:])
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         a, *rest = shapes
@@ -72,7 +83,7 @@ class Exponentiated(OverBaseline):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         a, *rest = shapes
-        return self.baseline.inverse(mirror(mirror(log_cumulative) - np.log(a)), *rest)
+        return self.baseline.reversed_inverse(mirror(log_cumulative) - np.log(a), *rest)
 
 
 @dataclass(frozen=True)

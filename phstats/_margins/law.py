@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._numerics.complement import LOG_RANGE, complement, mirror
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.quadrature import legendre
@@ -75,12 +76,17 @@ class Law:
     def exact_derivatives(self) -> bool:
         return True
 
+    @property
+    def given_by_cdf(self) -> bool:
+        """Whether `reversed_cumulative` and `reversed_inverse` are the shorter formulas."""
+        return False
+
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         """The ends of the support, with their derivatives if the shapes are jets."""
         return self.bounds
 
     def admits(self, *shapes: Value) -> Value:
-        valid: Value = True
+        valid: Value = np.True_
         for parameter, value in zip(self.shapes, shapes):
             valid = valid & parameter.admits(value)
         return valid
@@ -148,6 +154,23 @@ class Law:
         tiny &= z > self.support(*map(value_of, shapes))[0]
         return amend(np.log(cumulative), tiny, self._log_tiny_cumulative_hazard, z, *shapes)
 
+    def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
+        """-log(cdf), on arrays only."""
+        cumulative = self.cumulative_hazard(z, *shapes)
+        extreme = (cumulative < TINY) | (cumulative > LOG_RANGE)
+        return amend(
+            complement(cumulative), extreme, self._extreme_reversed, cumulative, z, *shapes
+        )
+
+    def _extreme_reversed(self, cumulative: Array, z: Array, *shapes: Value) -> Array:
+        known, z = np.atleast_1d(cumulative, z)
+        log_cumulative = self.log_cumulative_hazard(z, *shapes, known=known)
+        return np.where(known < 1, -log_cumulative, np.exp(-known))
+
+    def reversed_inverse(self, log_reversed: Array, *shapes: Value) -> Array:
+        """The z at which log(-log(cdf)) is `log_reversed`."""
+        return self.inverse(mirror(log_reversed), *shapes)
+
     def log_density(self, z: Value, *shapes: Value) -> Value:
         cumulative, log_hazard = self.hazards(z, *shapes)
         ended = cumulative >= np.inf
@@ -178,8 +201,16 @@ class Margin(NamedTuple):
     loc: Value = 0.0
     scale: Value = 1.0
 
+    @property
+    def _standard(self) -> bool:
+        scalars = isinstance(self.loc, float) and isinstance(self.scale, float)
+        return scalars and self.loc == 0 and self.scale == 1
+
     def standardise(self, x: Value) -> Value:
-        return (x - self.loc) / self.scale
+        return x if self._standard else (x - self.loc) / self.scale
+
+    def place(self, z: Array) -> Array:
+        return z if self._standard else z * self.scale + self.loc
 
     def quantile(self, log_cumulative: Array) -> Array:
-        return self.law.inverse(log_cumulative, *self.shapes) * self.scale + self.loc
+        return self.place(self.law.inverse(log_cumulative, *self.shapes))

@@ -9,7 +9,6 @@ from scipy import stats
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter, real
-from .._numerics.subsets import shape_of
 
 #: scipy does not export the class of its frozen continuous laws.
 FrozenContinuous: Any = type(stats.uniform())
@@ -29,23 +28,27 @@ def call(dist: Any, method: str, *arguments: Value, broadcast: bool = True) -> A
 
     Formulas may count on vectors of one length. Without `broadcast`, scalars stay scalars.
     """
-    shape = shape_of(*arguments)
-    vectors = [
-        np.broadcast_to(x, shape).ravel() if broadcast or np.ndim(x) else np.array([x])
-        for x in arguments
-    ]
+    shape = np.broadcast(*arguments).shape
     if 0 in shape:
         return np.empty(shape)
+    vectors = [
+        np.array([x]) if isinstance(x, float) and not broadcast else np.full(shape, x).ravel()
+        for x in arguments
+    ]
     result = np.asarray(getattr(dist, f"_{method}")(*vectors), dtype=float)
     return result.reshape(shape) if result.size > 1 else np.full(shape, result.item())
 
 
+def _alike(shapes: Sequence[Value]) -> Sequence[Array]:
+    return np.broadcast_arrays(*shapes) if len(shapes) > 1 else [np.asarray(x) for x in shapes]
+
+
 def admits(dist: Any, *shapes: Value) -> Value:
-    return np.asarray(dist._argcheck(*np.broadcast_arrays(*shapes)), dtype=bool)[()]
+    return np.asarray(dist._argcheck(*_alike(shapes)), dtype=bool)[()]
 
 
 def support(dist: Any, *shapes: Value) -> tuple[Value, Value]:
-    low, high = dist._get_support(*np.broadcast_arrays(*shapes))
+    low, high = dist._get_support(*_alike(shapes))
     return np.asarray(low, dtype=float), np.asarray(high, dtype=float)
 
 

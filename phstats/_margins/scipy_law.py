@@ -13,7 +13,7 @@ from .._numerics.differences import differentiate
 from .._numerics.jet import Array, Jet, Value, any_jet, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.stencil import smooth_scales
-from .._numerics.subsets import amend, shape_of, take
+from .._numerics.subsets import amend, take
 from . import scipy_internals
 from .inversion import invert
 from .law import Law, refuse
@@ -88,10 +88,10 @@ class ScipyLaw(Law):
         shapes = tuple(map(value_of, shapes))
         valid: Value = np.True_
         for parameter, shape in zip(self.shapes, shapes):
-            valid = valid & (np.isfinite(shape) | parameter.admits(shape))
+            valid = valid & (parameter.admits(shape) | (abs(shape) < np.inf))
             if isinstance(parameter, scipy_internals.WholeNumber):
                 valid = valid & (shape == np.round(shape))
-        if shapes and not np.all(valid):
+        if not valid.all():
             shapes = tuple(np.where(valid, shape, 1.0) for shape in shapes)
         return valid & scipy_internals.admits(self.dist, *shapes)
 
@@ -125,15 +125,15 @@ class ScipyLaw(Law):
 
     def _rows(self, z: Value, *shapes: Value, hazard: bool = True) -> Array:
         """`Tails.evaluate` for any points and shapes, with NaN for invalid ones."""
-        shape = shape_of(z, *shapes)
+        shape = np.broadcast(z, *shapes).shape
         low, high = self.support(*shapes)
         valid = self.admits(*shapes)
         inside = valid & (low < z) & (z < high)
         arguments = [
-            np.broadcast_to(z, shape).ravel(),
+            np.full(shape, z).ravel(),
             *(flatten(x, shape) for x in (low, high, *shapes)),
         ]
-        if np.all(inside):
+        if inside.all():
             return self._tails.evaluate(*arguments, hazard=hazard).reshape(4, *shape)
         rows = np.full((4, *shape), np.nan)
         index = np.flatnonzero(np.broadcast_to(inside, shape))
@@ -142,10 +142,10 @@ class ScipyLaw(Law):
             found = self._tails.evaluate(arguments[0][index], *rest, hazard=hazard)
             rows.reshape(4, -1)[:, index] = found
         at_start = valid & (z == low) & np.isfinite(z) & hazard
-        rows[_LOG_HAZARD] = amend(rows[_LOG_HAZARD], at_start, self._log_start, z, *shapes)
+        rows[_LOG_HAZARD] = amend(rows[_LOG_HAZARD], at_start, self._scipys_density, z, *shapes)
         return rows
 
-    def _log_start(self, z: Value, *shapes: Value) -> Array:
+    def _scipys_density(self, z: Value, *shapes: Value) -> Array:
         return self._tails.log_density(np.atleast_1d(z), *shapes)
 
     def _evaluate(self, wanted: Sequence[int], z: Value, *shapes: Value) -> list[Value]:
@@ -201,6 +201,29 @@ class ScipyLaw(Law):
         (cumulative,) = self._evaluate([_CUMULATIVE], z, *shapes)
         low, high = self.support(*map(value_of, shapes))
         return np.where(z <= low, 0.0, np.where(z >= high, np.inf, cumulative))
+
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        if any_jet(z, *shapes):
+            point, values = value_of(z), [value_of(shape) for shape in shapes]
+            centre = self.log_density(point, *values)
+            (jet,) = self._differentiate(
+                lambda *x: self._density(*x)[None], centre[None], z, *shapes
+            )
+            return np.where(np.isfinite(centre), Jet(centre, jet.first, jet.second), centre)
+        # The long way tells the ends of the support from a logpdf that has underflowed.
+        density = self._density(z, *shapes)
+        generic = super().log_density
+        return amend(
+            density, ~np.isfinite(density), lambda z, *x: generic(np.atleast_1d(z), *x), z, *shapes
+        )
+
+    def _density(self, z: Value, *shapes: Value) -> Array:
+        """scipy's log density, with NaN where it may not be asked."""
+        low, high = self.support(*shapes)
+        inside = self.admits(*shapes) & (low < z) & (z < high)
+        if inside.all():
+            return self._tails.log_density(z, *shapes)
+        return amend(np.full(inside.shape, np.nan), inside, self._scipys_density, z, *shapes)
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return self._evaluate([_LOG_CUMULATIVE], z, *shapes)[0]

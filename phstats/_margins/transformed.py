@@ -7,9 +7,9 @@ import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
-from .._numerics.special import log_cdf, log_hazard_of_log_cdf
+from .._numerics.special import log_cdf
 from .._numerics.subsets import amend
-from .law import DEEP, Law
+from .law import DEEP, Law, Margin
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,43 @@ class Frozen(Law):
     def exact_derivatives(self) -> bool:
         return self.law.exact_derivatives
 
+    @property
+    def given_by_cdf(self) -> bool:
+        return self.law.given_by_cdf
+
+    @cached_property
+    def _margin(self) -> Margin:
+        return Margin(self.law, tuple(map(np.float64, self.values)), self.loc, self.scale)
+
+    def _at(self, z: Value) -> tuple[Value, ...]:
+        return self._margin.standardise(z), *self._margin.shapes
+
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
-        cumulative, log_hazard = self.law.hazards((z - self.loc) / self.scale, *self.values)
+        cumulative, log_hazard = self.law.hazards(*self._at(z))
         return cumulative, log_hazard - np.log(self.scale)
 
     _hazards = hazards
 
+    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return self.law.cumulative_hazard(*self._at(z))
+
+    def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
+        return self.law.reversed_cumulative(*self._at(z))
+
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        return self.law.log_density(*self._at(z)) - np.log(self.scale)
+
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        return self.law.log_cumulative_hazard((z - self.loc) / self.scale, *self.values)
+        return self.law.log_cumulative_hazard(*self._at(z))
 
     def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
-        standard = (z - self.loc) / self.scale
-        return self.law._log_tiny_growth(standard, *self.values) - np.log(self.scale)
+        return self.law._log_tiny_growth(*self._at(z)) - np.log(self.scale)
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
-        return self.law.inverse(log_cumulative, *self.values) * self.scale + self.loc
+        return self._margin.quantile(log_cumulative)
+
+    def reversed_inverse(self, log_reversed: Array, *shapes: Value) -> Array:
+        return self._margin.place(self.law.reversed_inverse(log_reversed, *self._margin.shapes))
 
 
 @dataclass(frozen=True)
@@ -99,10 +121,4 @@ class Mirrored(Law):
         return self.law.log_density(-z, *shapes)
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
-        return -self.law.inverse(mirror(log_cumulative), *shapes)
-
-
-def mirror(log_cumulative: Array) -> Array:
-    """Turn log(-log(p)) into log(-log(1 - p)). It is its own inverse."""
-    near = log_hazard_of_log_cdf(-np.exp(log_cumulative))
-    return np.where(log_cumulative < 0, np.log(-log_cdf(log_cumulative)), near)
+        return -self.law.reversed_inverse(log_cumulative, *shapes)

@@ -1,5 +1,7 @@
 """log(1 + shape * z) / shape and its inverse, smooth through shape = 0."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.polynomial import polynomial
 
@@ -12,10 +14,10 @@ _CURVATURE_SERIES = (-1.0) ** _POWERS * (_POWERS + 1) * (_POWERS + 2) / (_POWERS
 
 
 def scaled_log1p(z: Value, shape: Value) -> Value:
-    """log(1 + shape * z) / shape, which is z at shape = 0. It takes jets."""
+    """log(1 + shape * z) / shape, which is z at shape = 0 and infinite past its pole."""
     if any_jet(z, shape):
         return compose(_jet(value_of(z), value_of(shape), isinstance(shape, Jet)), [z, shape])
-    return _scaled(np.log1p, z, shape)
+    return _scaled(_log1p, z, shape)
 
 
 def scaled_expm1(y: Array, shape: Value) -> Array:
@@ -23,7 +25,13 @@ def scaled_expm1(y: Array, shape: Value) -> Array:
     return _scaled(np.expm1, y, shape)
 
 
-def _scaled(function: np.ufunc, x: Array, shape: Value) -> Array:
+def _log1p(x: Array) -> Array:
+    return np.log1p(np.maximum(x, -1.0))
+
+
+def _scaled(function: Callable[[Array], Array], x: Array, shape: Value) -> Array:
+    if isinstance(shape, float) and not 0 < abs(shape) < 1e-10:
+        return function(shape * x) / shape if shape else x
     product = shape * x
     linear = (np.abs(product) < 1e-17) | (shape == 0)
     result = function(product) / shape
@@ -32,7 +40,7 @@ def _scaled(function: np.ufunc, x: Array, shape: Value) -> Array:
 
 def _jet(z: Array, shape: Value, shape_varies: bool) -> Jet:
     x = shape * z
-    value, slope = _scaled(np.log1p, z, shape), 1.0 / (1.0 + x)
+    value, slope = _scaled(_log1p, z, shape), 1.0 / (1.0 + x)
     jet = Jet(value, {0: slope}, {(0, 0): -shape * slope * slope})
     if shape_varies:
         damped = z * slope
