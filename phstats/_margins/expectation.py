@@ -65,7 +65,7 @@ def _piece(
 
     span = inner - outer
     size = max(abs(integrand(min(span, 4.0) * share)) for share in (0.05, 0.3, 0.9))
-    options = {"epsabs": 1e-10 * size, "epsrel": 1e-10} | options  # free of the function's units
+    options = {"epsabs": 1e-9 * size, "limit": 200} | options  # free of the function's units
     integral = integrate.quad(integrand, 0.0, span if span < _DEEPEST else np.inf, **options)[0]
     if missed and not (sizes and sizes[max(sizes)] <= _NEGLIGIBLE * max(sizes.values())):
         refuse(

@@ -209,7 +209,7 @@ class ScipyLaw(Law):
             (jet,) = self._differentiate(
                 lambda *x: self._density(*x)[None], centre[None], z, *shapes
             )
-            return np.where(np.isfinite(centre), Jet(centre, jet.first, jet.second), centre)
+            return np.where(np.isfinite(centre), jet, centre)
         # The long way tells the ends of the support from a logpdf that has underflowed.
         density = self._density(z, *shapes)
         generic = super().log_density
