@@ -55,7 +55,9 @@ def closed_log_box(frailty, p, copula, theta, x, observed, widths, digits):
         ]
         total = sum(
             (-1) ** sum(corner)
-            * survival(frailty, p, copula, theta, [v + s if c else v for v, s, c in zip(x, steps, corner)])
+            * survival(
+                frailty, p, copula, theta, [v + s if c else v for v, s, c in zip(x, steps, corner)]
+            )
             for corner in product(*[(0,) if step is None else (0, 1) for step in steps])
         )
         total /= mp.fprod(step for step, seen in zip(steps, observed) if seen)
@@ -94,7 +96,7 @@ def integrated_log_box(frailty, p, copula, theta, x, observed, widths, digits, p
     y = np.arange(-40.0, 70.0)
     logs = log_integrand(y)
     low, high = y[logs > logs.max() - 34][[0, -1]] + [-1, 1]
-    y = np.linspace(low, high, int(max(5 * (high - low), 120)))
+    y = np.linspace(low, high, int(10 * (high - low)) + 60)
     return logs.max() + np.log(integrate.trapezoid(np.exp(log_integrand(y) - logs.max()), y))
 
 

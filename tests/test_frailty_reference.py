@@ -81,3 +81,14 @@ def test_stable_with_gumbel_is_gumbel():
     x = np.array([[0.3, 0.9, 0.5, 2.0], [1e-9, 1e-8, 0.2, 50]])
     for method in ("logpdf", "logsf", "logcdf"):
         assert_close(getattr(ours, method)(x), getattr(theirs, method)(x))
+
+
+def test_an_overflowing_baseline_is_refused_where_probability_remains():
+    family = frailty_copula([stats.weibull_min(100)] * 2)
+    heavy, light, x = family(variance=100), family(variance=0.1), [1.0, 1e4]
+    for method in (heavy.sf, heavy.pdf, heavy.cdf, heavy.marginal(1).sf):
+        with pytest.raises(ValueError, match="overflows"):
+            method(x)
+    assert_close(heavy.sf([1.0, 1e3]), 1e302**-0.01)
+    assert light.sf(x) == 0
+    assert_close(light.cdf(x), light.marginal(0).cdf(1.0))

@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from operator import add
 from typing import Any
 
 import numpy as np
 
-from .._numerics.increasing_root import increasing_root
 from .._numerics.jet import Array, Jet, Value
 from .._numerics.parameter import Parameter
-from .._numerics.special import log_hazard_of_log_cdf
-from .._numerics.subsets import amend, by_case, shape_of
-from . import mixture_means
+from .._numerics.subsets import by_case, shape_of
+from . import conditioning, mixture_means
 from .copulas.copula import Copula
 from .copulas.product import Product
 from .dependence import Dependence, Values
@@ -90,54 +87,21 @@ class Mixture(Dependence):
             return np.full(diverges.shape, np.inf)
         return by_case(diverges, lambda case, *rest: np.inf if case else finite(*rest), *arguments)
 
-    def _log_part(
-        self, x: Value, observed: bool, log_width: Value, given: Values, theta: Values
-    ) -> Array:
-        """The term of one component beside the observed `given`, with any others dropped."""
-        dropped = self.dim - 1 - len(given)
-        return self.log_box(
-            [x, *given, *[0.0] * dropped],
-            [observed, *[True] * len(given), *[False] * dropped],
-            [log_width, *[None] * (self.dim - 1)],
-            theta,
-        )
-
-    def _log_conditional(self, log_x: Array, whole: Array, given: Values, theta: Values) -> Array:
-        """log G, where `whole` is the term of the `given` alone."""
-
-        def from_cdf(log_x: Array, whole: Array, given: Values, theta: Values) -> Array:
-            log_cdf = self._log_part(0.0, False, np.atleast_1d(log_x), given, theta) - whole
-            return log_hazard_of_log_cdf(log_cdf)
-
-        total = whole - self._log_part(np.exp(log_x), False, None, given, theta)
-        small = (total < 1e-2 + 1e-4 * np.abs(whole)) & (total < 1) & np.isfinite(log_x)
-        log_total = amend(np.log(total), small, from_cdf, log_x, whole, given, theta)
-        return np.where(np.isfinite(log_x), log_total, log_x)
-
     def conditional(
         self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values
     ) -> tuple[Array, Array]:
         if given:
-            whole = self._log_part(np.zeros(1), False, None, given, theta)
-            log_total = self._log_conditional(log_cumulative, whole, given, theta)
-            density = self._log_part(cumulative, True, None, given, theta) - whole
-            return log_total, density + np.exp(log_total)
+            return conditioning.conditional(self, cumulative, log_cumulative, given, theta)
         shape, _, scale = self._split(theta)
         log_x = log_cumulative + np.log(scale)
         log_slope = self.frailty.log_marginal_slope(log_x, shape) + np.log(scale)
         return self.frailty.log_marginal(log_x, shape), log_slope
 
     def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
-        if not given:
-            shape, _, scale = self._split(theta)
-            return self.frailty.log_marginal_inverse(log_target, shape) - np.log(scale)
-
-        def function(log_x: Array, whole: Array, *rest: Array) -> Array:
-            return self._log_conditional(log_x, whole, rest[: len(given)], rest[len(given) :])
-
-        whole = self._log_part(np.zeros(1), False, None, given, theta)
-        start = np.minimum(log_target, 0.0) + np.log(reduce(add, given))
-        return increasing_root(function, log_target, start, whole, *given, *theta)
+        if given:
+            return conditioning.conditional_inverse(self, log_target, given, theta)
+        shape, _, scale = self._split(theta)
+        return self.frailty.log_marginal_inverse(log_target, shape) - np.log(scale)
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         positive = np.clip(tau, 0.02, 0.95)

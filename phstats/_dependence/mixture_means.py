@@ -1,6 +1,7 @@
 """Means over a copula mixed with a frailty, and the measures of dependence that need them."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import special, stats
 from .._numerics.blocks import cut, fill, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.quadrature import exponential_rule
-from .._numerics.special import LOG_2
+from .._numerics.special import LOG_2, softplus
 from .._numerics.subsets import shape_of
 from .copulas.copula import Copula
 from .dependence import Dependence, Values, weighted_mean
@@ -32,25 +33,31 @@ def _new_axes(*values: Value) -> list[Array]:
     return [np.asarray(value)[..., None, None] for value in values]
 
 
+@cache
+def _gap_rule() -> tuple[Array, Array]:
+    """Nodes and weights on (0, inf). A log scale near 0 resolves a narrow ridge on the diagonal."""
+    t = np.arange(-15.6, 16.5, 0.25)
+    left, right = np.exp(-12.0 - t), np.exp(t / 2 - 5.0)
+    u = t - left + right
+    return softplus(u), 0.25 * special.expit(u) * (1 + left + right / 2)
+
+
 def ordered_pairs(
     frailty: Frailty, copula: Copula, shape: Value, theta: Value
 ) -> tuple[Array, Array, Array]:
     """A rule for the larger and the smaller log hazard of a pair, on two new last axes.
 
-    The larger runs over the margin's quantiles. The gap, whose law is free of the frailty, runs
-    over a log scale, which resolves a ridge of any width on the diagonal.
+    The larger runs over the margin's quantiles. The law of the gap is free of the frailty.
     """
     nodes, weights = exponential_rule()
     shape, theta = _new_axes(shape, theta)
     larger = frailty.log_marginal_inverse(nodes[:, None], shape)
-    gaps = np.exp(nodes)
+    gaps, spacing = _gap_rule()
     log_x = _representable(larger)
     pair = np.exp(log_x), np.exp(log_x - gaps)
     log_density = copula.log_term(frailty, pair, [True, True], shape, theta)
     log_given = log_density - frailty.log_moment(1, pair[0], shape) + (log_x - gaps)
-    # The exponential rule's weights, less its own density, integrate over the gap.
-    spacing = np.log(weights) + gaps
-    masses = 2 * weights[:, None] * np.exp(log_given + spacing)
+    masses = 2 * weights[:, None] * np.exp(log_given) * spacing
     return (
         larger,
         larger - gaps,

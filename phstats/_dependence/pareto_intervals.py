@@ -27,6 +27,8 @@ def require_few_intervals(count: int) -> None:
 
 
 def log_interval_factor(log_reaches: Values, power: Value) -> Value:
+    if not log_reaches:
+        return 0.0
     if len(log_reaches) == 1:
         return log_cdf(np.log(power) + log_softplus(log_reaches[0]))
     if len(log_reaches) == 2:

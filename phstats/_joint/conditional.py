@@ -1,16 +1,36 @@
 """One component's law, marginally or given the values of others."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from .._dependence import conditioning
 from .._dependence.dependence import Dependence, Values
-from .._margins.law import Law
+from .._margins.law import Law, refuse
 from .._margins.proportional import prepend_shapes
-from .._numerics.jet import Array, Value
+from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
+
+
+def refuse_overflow(
+    law: Law, z: Array, shapes: Values, cumulative: Array, dependence: Dependence, theta: Values
+) -> Value:
+    """Refuse points whose H has overflowed, if a frailty leaves probability that far out.
+
+    Return a mask of them, for callers that have asked for NaN instead.
+    """
+    if dependence.is_copula or not np.any(cumulative == np.inf):
+        return False
+    largest = np.full(1, 1e308)
+    log_total = dependence.conditional(largest, np.log(largest), (), theta)[0]
+    lost = (cumulative == np.inf) & (z < law.support(*shapes)[1]) & (log_total < np.log(690.0))
+    if lost.any():
+        refuse(
+            f"The cumulative hazard of `{law.name}` overflows at one of the points, and this "
+            "frailty is so often tiny that the probability beyond it is not zero."
+        )
+    return lost
 
 
 @dataclass(frozen=True)
@@ -35,18 +55,32 @@ class Conditional(Law):
     def bounds(self) -> tuple[float, float]:
         return self.law.bounds
 
+    @property
+    def exact_derivatives(self) -> bool:
+        return self.law.exact_derivatives
+
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         return self.law.support(*self._split(shapes)[2])
+
+    def admits(self, *shapes: Value) -> Value:
+        own = self._split(shapes)[2]
+        return super().admits(*shapes[: len(shapes) - len(own)]) & self.law.admits(*own)
 
     def _split(self, shapes: Values) -> tuple[Values, Values, Values]:
         count = len(self.dependence.parameters)
         return shapes[count : count + self.given], shapes[:count], shapes[count + self.given :]
 
-    def _logs(self, z: Array, shapes: Sequence[Value]) -> tuple[Array, Array]:
+    def _logs(self, z: Value, shapes: Values) -> tuple[Value, Value]:
         given, theta, own = self._split(shapes)
         cumulative, log_hazard = self.law.hazards(z, *own)
         log_cumulative = self.law.log_cumulative_hazard(z, *own, known=cumulative)
-        log_total, log_slope = self.dependence.conditional(cumulative, log_cumulative, given, theta)
+        arguments = cumulative, log_cumulative, given, theta
+        if any_jet(z, *shapes):
+            log_total, log_slope = conditioning.conditional(self.dependence, *arguments)
+        else:
+            log_total, log_slope = self.dependence.conditional(*arguments)
+            lost = refuse_overflow(self.law, z, own, cumulative, self.dependence, theta)
+            log_total = np.where(lost, np.nan, log_total) if np.any(lost) else log_total
         return log_total, log_hazard + log_slope
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:

@@ -18,7 +18,7 @@ from .._margins.transformed import Mirrored
 from .._numerics.blocks import cut, fill, fill_random, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import amend, shape_of
-from .conditional import Conditional
+from .conditional import Conditional, refuse_overflow
 from .terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT, Points, log_terms
 
 
@@ -114,6 +114,14 @@ class Joint:
 
     def hazards(self, x: Array) -> tuple[Values, Values]:
         """Each component's H and log h, on the standard scale."""
+        cumulative, log_hazards = self._hazards(x)
+        if not self.dependence.is_copula:
+            for j, (law, shapes, _, _) in enumerate(self.margins):
+                z = self.standardise(j, x[j])
+                refuse_overflow(law, z, shapes, cumulative[j], self.dependence, self.theta)
+        return cumulative, log_hazards
+
+    def _hazards(self, x: Array) -> tuple[Values, Values]:
         if self._stacked:
             law, shapes, loc, scale = self._stacked
             z = np.subtract(x, loc, order="C")
@@ -166,6 +174,8 @@ class Joint:
 
     def log_rectangle(self, corner: Array, opposite: Array) -> Array:
         """log probability of the rectangle between two corners."""
+        if not self.dependence.is_copula:
+            self.hazards(corner)  # refuses an upper corner that is out of reach
         points, status, empty = [], np.empty(corner.shape, np.int8), False
         for j, margin in enumerate(self.margins):
             ends = self.standardise(j, corner[j]), self.standardise(j, opposite[j])

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from .._dependence.dependence import weighted_mean
 from .._margins import moments
 from .._numerics.blocks import fill
 from .._numerics.jet import Array, Jet, Value
@@ -55,7 +56,7 @@ def _standard_covariance(joint: Joint) -> Array:
     for j in range(dim):
         matrix[..., j, j] = described[j][1]
     for j, k in combinations(range(dim), 2):
-        product = deviation(j, logs[0]) * deviation(k, logs[1]) @ weights
+        product = weighted_mean(deviation(j, logs[0]) * deviation(k, logs[1]), weights)
         exists = np.isfinite(described[j][1] + described[k][1])
         matrix[..., j, k] = matrix[..., k, j] = np.where(exists, product, np.nan)
     return matrix
