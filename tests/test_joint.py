@@ -16,6 +16,7 @@ from .frailty_cases import COPULAS, FRAILTIES, PAIRS
 from .reference import assert_close
 
 PLACED = {"loc": [1, -2], "scale": [0.5, 3]}
+STEEP = stats.weibull_min(4)
 #: Each family, with values for its parameters.
 CASES = {
     "bphn": (bphn, {"alpha1": 2, "alpha2": 0.5, "alpha": 1.5, **PLACED}),
@@ -26,7 +27,7 @@ CASES = {
     "joint3": (joint([stats.lognorm, stats.norm, stats.beta(2, 3)]), {"s1": 0.5, "alpha": 0.7}),
     **{
         f"{frailty}-{copula}{dim}": (
-            frailty_copula([stats.weibull_min, stats.norm, stats.weibull_min(4)][:dim], frailty, copula),
+            frailty_copula([stats.weibull_min, stats.norm, STEEP][:dim], frailty, copula),
             {"c1": 3.0, **FRAILTIES[frailty], **COPULAS[copula]}
             | ({"frailty_scale": 1.3} if frailty else {}),
         )
