@@ -32,8 +32,9 @@ def invert_information(
     slopes = np.abs(ascent.gradient) + np.abs(ascent.hessian.diagonal(axis1=1, axis2=2))
     matters = (slopes > 1e-3 * noise * size) & moving
     edge = matters * ((point >= problem.high).astype(np.int8) - (point <= problem.low))
-    values, directions = diagonalise(ascent.hessian, (edge == 0) & moving, size)
-    flat = (values < noise)[:, None]
+    values, directions, lengths = diagonalise(ascent.hessian, (edge == 0) & moving, size)
+    # Strong dependence dwarfs some curvatures that are ample for the number of rows.
+    flat = (values < np.clip(100 * noise * size * lengths, 1e-4 * noise, noise))[:, None]
     inverse = np.where(flat, 0.0, directions / values[:, None]) @ directions.transpose(0, 2, 1)
     return Information(inverse, directions * flat, np.linalg.norm(directions, axis=2), edge)
 

@@ -176,7 +176,7 @@ def _report(
     )
     free = [order.index(name) for name in task.free]
     edge = np.zeros(values.shape, np.int8)
-    edge[:, free] = information.edge * found
+    edge[:, free] = information.edge * (outcomes <= Outcome.NOT_CONVERGED)[:, None]
     invalid, irregular = unidentified | (edge != 0) | ~found, np.zeros(count, bool)
     for placement in problem.placements:
         irregular |= _mark_margin(placement, order, values, edge, invalid) & found[:, 0]

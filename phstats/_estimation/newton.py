@@ -33,6 +33,8 @@ class Curvature(NamedTuple):
     values: Array
     #: The eigenvectors as columns, in the unscaled coordinates. They are zero in held ones.
     directions: Array
+    #: Their squared lengths.
+    lengths: Array
 
 
 def diagonalise(hessian: Array, moving: Array, size: float) -> Curvature:
@@ -42,7 +44,8 @@ def diagonalise(hessian: Array, moving: Array, size: float) -> Curvature:
     scaled = hessian * (-scaling[:, None] * scaling[..., None])
     np.einsum("bii->bi", scaled)[...] += ~moving
     values, vectors = np.linalg.eigh(scaled)
-    return Curvature(values, vectors * scaling[..., None])
+    directions = vectors * scaling[..., None]
+    return Curvature(values, directions, np.einsum("bik,bik->bk", directions, directions))
 
 
 def maximise(
@@ -52,11 +55,13 @@ def maximise(
     high: Array,
     size: float,
     rows: Array | None = None,
+    gradual: Array | None = None,
     abandon: Callable[[Ascent, Array, Array], Array] | None = None,
 ) -> Ascent:
     """Climb from each row of `start`, or from `rows`, calling ``objective(points, their rows)``.
 
-    ``abandon(state, rows, promised gains)`` marks rows that are not worth finishing.
+    The coordinates in `gradual` near their lower bounds in short steps, so as not to leap over
+    a maximum into the one on the bound. ``abandon(state, rows, promised gains)`` marks rows that are not worth finishing.
     """
     count, dim = start.shape
     rows = np.arange(count) if rows is None else rows
@@ -81,6 +86,10 @@ def maximise(
         done = gain < np.clip(1e-4 * least * least, 1e-17, _TOLERANCE)
         done |= (gain < _TOLERANCE) & (gain > last_gain / 2) | (gain < _NOISE) & (radius < 1e-5)
         done &= least > -1e-5
+        if gradual is not None:
+            room = (point - floor)[:, gradual]
+            longest = np.where(room < 0.1, np.inf, np.minimum(room / 2, 1.0))
+            step /= (-step[:, gradual] / longest).max(axis=1, keepdims=True, initial=1.0)
         trial = _advance(point, step, floor, ceiling)
         length = np.abs(trial - point).max(axis=1)
         going = ~done & (radius > 1e-11)
@@ -121,15 +130,16 @@ def _propose(
 ) -> tuple[Array, Array, Array]:
     """The step, the gain that it would bring without `radius`, and the least curvature."""
     held = np.where(gradient > 0, point >= high, point <= low)
-    values, directions = diagonalise(hessian, ~held, size)
+    values, directions, lengths = diagonalise(hessian, ~held, size)
     slopes = (gradient[:, None] @ directions)[:, 0]
-    moves = slopes / np.maximum(np.abs(values), _FLAT)
+    floor = np.clip(_FLAT * size * lengths, 1e-13, _FLAT)
+    moves = slopes / np.maximum(np.abs(values), floor)
     gain = (moves * slopes).sum(axis=1) / 2
     saddle = (values < -1e-5) & (gain < 1e-3)[:, None]
     if saddle.any():
         moves = np.where(saddle, np.copysign(np.inf, slopes), moves)
     # Each direction is capped alone, so that a flat one does not hold up the others.
-    reach = radius[:, None] / np.sqrt(np.einsum("bik,bik->bk", directions, directions) + 1e-300)
+    reach = radius[:, None] / np.sqrt(lengths)
     step = (directions @ np.clip(moves, -reach, reach)[..., None])[..., 0]
     return step, gain, values[:, 0]
 

@@ -6,6 +6,7 @@ of the support. All of it is in the data's own units, at the mean covariates.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ from .model import Model
 from .sample import pick
 from .sketch import Sketch
 
-#: The least gap, as a share of the offset of its logarithm, and the widest, in spreads.
-_LEAST_GAP, _WIDEST_GAP = 1e-9, 1e3
+#: The least gap, as a share of the offset of its logarithm.
+_LEAST_GAP = 1e-9
 
 
 class Placement:
@@ -37,6 +38,8 @@ class Placement:
         self.units = (sketch.spread if self.effect == "location" else 1.0) / sketch.deviation
         #: For each coordinate that is a gap: -1 or 1 for its side, and that end of the support.
         self.gaps = self._choose_gaps(sketch)
+        # As a gap widens, shapes follow a power of it: a straight line on plain log scales.
+        self.shapes = [replace(shape, offset=0.0) if self.gaps else shape for shape in law.shapes]
         extremes = {-1: sketch.lowest, 1: sketch.highest}
         if not self.free_loc:
             self.origin = np.full((1, 1), fixed[names.loc])
@@ -70,10 +73,12 @@ class Placement:
     def bounds(self) -> dict[str, tuple[Value, Value]]:
         found = {
             name: (shape.to_search(shape.search[0]), shape.to_search(shape.search[1]))
-            for name, shape in zip(self.shape_names, self.law.shapes)
+            for name, shape in zip(self.shape_names, self.shapes)
         }
         for name, (side, _) in self.gaps.items():
-            gaps = self.least_gaps[side], _WIDEST_GAP * self.spread
+            # Past this, rounding hides what is left of the likelihood's slope.
+            widest = 1e4 if self.law.exact_derivatives else 1e3
+            gaps = self.least_gaps[side], widest * self.spread
             found[name] = np.log1p(gaps[0] / self.offset), np.log1p(gaps[1] / self.offset)
         return found
 
@@ -95,7 +100,7 @@ class Placement:
         ]
         shapes = [
             shape.from_search(point[name]) if name in point else fixed[name]
-            for name, shape in zip(self.shape_names, self.law.shapes)
+            for name, shape in zip(self.shape_names, self.shapes)
         ]
         loc = 0.0
         log_scale: Value = None if self.free_scale else np.log(fixed[names.scale])
@@ -113,7 +118,7 @@ class Placement:
                 log_scale = point[names.scale] + pick(self.log_spread, samples)
                 log_scale = log_scale + self._log_steepness(z, log_hazard)
             if self.free_loc:
-                loc = point[names.loc] * pick(self.spread, samples) - np.exp(log_scale) * z
+                loc = np.exp(log_scale) * (point[names.loc] * np.exp(-log_hazard) - z)
         return Inputs(shapes, loc, log_scale, coefficients)
 
     def _log_steepness(self, z: Value, log_hazard: Value) -> Value:
@@ -147,14 +152,15 @@ class Placement:
         point = {
             n: value / unit for n, value, unit in zip(names.coefficients, coefficients, self.units)
         }
-        for name, shape, value in zip(self.shape_names, self.law.shapes, shapes):
+        for name, shape, value in zip(self.shape_names, self.shapes, shapes):
             point[name] = shape.to_search(value)
         if self.free_loc + self.free_scale > len(self.gaps):
             z, log_hazard = self._anchor(shapes)
-            point[names.loc] = position = (loc + np.exp(log_scale) * z) / self.spread
+            position = loc + np.exp(log_scale) * z
+            point[names.loc] = position * np.exp(log_hazard - log_scale)
             point[names.scale] = log_scale - self.log_spread - self._log_steepness(z, log_hazard)
             if self.gaps:
-                point[names.scale] = np.arcsinh(position / 2)
+                point[names.scale] = np.arcsinh(position / (2 * self.spread))
         for name, (side, end) in self.gaps.items():
             gap = side * (loc + np.exp(log_scale) * end - self.extremes[side])
             point[name] = np.log1p(np.maximum(gap, 0.0) / self.offset)

@@ -72,6 +72,13 @@ class Search:
         )
         if self._held is not None:
             low, high = (np.where(self._held, points, bound) for bound in (low, high))
+        free = problem.task.free
+        soft = [
+            free.index(name)
+            for placement in problem.placements
+            for name, shape in zip(placement.shape_names, placement.shapes)
+            if shape.offset and name in free and width > 1
+        ]
         ascents = maximise(
             lambda points, rows: problem.sums(points, samples[rows], likelihood),
             points,
@@ -79,6 +86,7 @@ class Search:
             high,
             likelihood.sample.size,
             None if wanted is None else np.flatnonzero(wanted),
+            np.array(soft) if soft else None,
             None
             if width == 1 or any(p.gaps for p in problem.placements)
             else partial(_outrun, width),
@@ -86,7 +94,7 @@ class Search:
         outcomes = np.where(ascents.converged, Outcome.CONVERGED, Outcome.NOT_CONVERGED)
         for placement in problem.placements:
             for name in placement.gaps:
-                i = problem.task.free.index(name)
+                i = free.index(name)
                 spike = placement.is_spike(
                     name, ascents.point[:, i], ascents.gradient[:, i], samples
                 )

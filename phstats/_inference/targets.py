@@ -103,7 +103,7 @@ class ParameterTarget(Target):
             paces: dict[str, Value] = {
                 name: edge[:, problem.task.free.index(name)] > 0 for name in placement.gaps
             }
-            for name, shape in zip(placement.shape_names, placement.law.shapes):
+            for name, shape in zip(placement.shape_names, placement.shapes):
                 if name in problem.task.free and np.isfinite(shape.low):
                     coordinate = Jet.variable(points[:, problem.task.free.index(name)], 0)
                     paces[name] = 1 / shape.stretch(shape.from_search(coordinate)).first[0]

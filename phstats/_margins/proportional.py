@@ -100,6 +100,7 @@ class ProportionalHazard(OverBaseline):
         return Limit("gumbel_l", {"loc": loc, "scale": scale})
 
 
-# The skewness of phn at some values of log(beta), for a starting value.
-_SKEWNESS = (-0.76, -0.66, -0.41, -0.2, 0.0, 0.2, 0.37, 0.44)
-_LOG_BETA = (7.0, 4.6, 2.3, 1.0, 0.0, -1.0, -2.0, -2.5)
+# The skewness of phn at some values of log(beta), for a starting value. It stops short of the
+# small shapes: a search from above meets an interior maximum before the one at the edge.
+_SKEWNESS = (-0.76, -0.66, -0.41, -0.2, 0.0, 0.2)
+_LOG_BETA = (7.0, 4.6, 2.3, 1.0, 0.0, -1.0)

@@ -45,14 +45,14 @@ class Parameter:
         if self.inverted:
             return -np.log(1.0 / (value - self.low) + self.offset)
         if self._bounded:
-            return value
+            return value if self.closed[0] else np.log(value - self.low)
         return self.stretch(value + self.offset)
 
     def from_search(self, coordinate: Value) -> Value:
         if self.inverted:
             return self.low + 1.0 / (np.exp(-coordinate) - self.offset)
         if self._bounded:
-            return coordinate
+            return coordinate if self.closed[0] else self.low + np.exp(coordinate)
         return self.unstretch(coordinate) - self.offset
 
     def stretch(self, value: Value) -> Value:
