@@ -13,7 +13,7 @@ from .law import Law, Limit, Margin
 from .normal import Normal
 from .proportional import OverBaseline, prepend_shapes
 
-_ALPHA = Parameter("alpha", search=(1e-6, 1e3), offset=0.02)
+_ALPHA = Parameter("alpha", search=(1e-6, 1e3))
 _LOG_QUARTILE_HAZARDS = np.log(-np.log([0.75, 0.25]))
 _NAMES: dict[Law, str] = {Maxima(): "evbs_max", Minima(): "evbs_min"}
 
