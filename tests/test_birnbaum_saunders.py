@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import optimize, stats
 
 from phstats import bst, evbs_max, evbs_min
 
@@ -60,3 +60,37 @@ def test_small_alpha_gives_the_extreme_value_law():
     z = np.array([-1.0, 0.0, 3.0])
     near = evbs_max.cdf(z, 1e-7, 0.2, loc=-1e7, scale=1e7)
     assert_close(near, stats.genextreme.cdf(z, -0.2), 1e-6)
+
+
+@pytest.mark.parametrize("family", [evbs_max, evbs_min])
+def test_fits_are_maxima_and_free_of_units(family):
+    x = family.rvs(1.0, -0.1, size=600, random_state=2)
+    found = family.fit(x)
+    polished = optimize.minimize(
+        lambda p: -family.logpdf(x, *p).sum(), [1.0, -0.1, 0, 1], method="Nelder-Mead"
+    )
+    assert 0 <= found.loglik + polished.fun < 1e-4
+    for shift, factor in (0, 1e-6), (0, 1e9), (1e6, 1):
+        moved = family.fit(shift + factor * x)
+        assert_close(moved[:2], found[:2], 1e-6)
+        assert_close(moved.loglik + len(x) * np.log(factor), found.loglik, 1e-8)
+
+
+def test_fit_solves_the_birnbaum_saunders_equations():
+    x = stats.fatiguelife.rvs(0.4, scale=130, size=100, random_state=0)
+    mean, harmonic = x.mean(), stats.hmean(x)
+
+    def equation(scale):
+        shifted = stats.hmean(scale + x)
+        return scale**2 - scale * (2 * harmonic + shifted) + harmonic * (mean + shifted)
+
+    scale = optimize.brentq(equation, harmonic, mean)
+    alpha = np.sqrt(mean / scale + scale / harmonic - 2)
+    assert_close(list(bst(stats.norm).fit(x, floc=0)), [alpha, 0, scale], 1e-8)
+
+
+def test_a_short_tail_makes_the_errors_invalid():
+    x = evbs_max.rvs(0.5, -0.7, size=500, random_state=0)
+    with pytest.warns(Warning, match="standard errors"):
+        found = evbs_max.fit(x, floc=0)
+    assert "-1/2" in found.message

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from phstats._margins.anchor import anchor
 from phstats._numerics.jet import Jet, value_of
 
 from .reference import assert_close
@@ -82,6 +83,17 @@ def test_support_carries_derivatives(family, shapes):
                 up, down = (family.support(*(shapes + s * step))[side] for s in (1, -1))
                 slope = end.first.get(i, 0.0) if isinstance(end, Jet) else 0.0
                 assert_close(slope, (up - down) / 2e-6, 1e-7, floor=1)
+
+
+@every_law
+def test_the_anchor_stays_where_the_cumulative_hazard_is_one(family, shapes):
+    seeds = [Jet.variable(np.array([shape]), i) for i, shape in enumerate(shapes)]
+    with np.errstate(all="ignore"):
+        z, log_hazard = anchor(family._law, seeds)
+        cumulative, expected = family._law.hazards(z, *seeds)
+    for residual in cumulative - 1, (log_hazard - expected) * min(shapes[0], 1) ** 2:
+        entries = [residual.value, *residual.first.values(), *residual.second.values()]
+        assert_close(np.hstack(entries), 0, 1e-9 if family._law.exact_derivatives else 1e-6, 1)
 
 
 @every_law

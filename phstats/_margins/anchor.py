@@ -16,7 +16,10 @@ from .law import Law
 def anchor(law: Law, shapes: Sequence[Value]) -> tuple[Value, Value]:
     """Return the anchor and its log hazard, with their derivatives if the shapes are jets."""
     values = [value_of(shape) for shape in shapes]
-    z = law.inverse(np.zeros(shape_of(*values) or (1,)), *values)
+    zero = np.zeros(shape_of(*values) or (1,))
+    if closed := law.closed_anchor(*shapes):
+        return closed[0] + zero, closed[1] + zero
+    z = law.inverse(zero, *values)
     varying = [i for i, shape in enumerate(shapes) if isinstance(shape, Jet)]
     if not varying:
         return z, law.hazards(z, *values)[1]

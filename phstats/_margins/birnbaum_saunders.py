@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .._numerics.jet import Array, Value
+from .._numerics.jet import Array, Value, with_derivatives
 from .._numerics.parameter import Parameter
+from .anchor import anchor
 from .extreme_value import Maxima, Minima
 from .law import Law, Limit, Margin
 from .normal import Normal
@@ -18,8 +19,23 @@ _LOG_QUARTILE_HAZARDS = np.log(-np.log([0.75, 0.25]))
 _NAMES: dict[Law, str] = {Maxima(): "evbs_max", Minima(): "evbs_min"}
 
 
+def _stretch_derivatives(z: Array, _: Array) -> tuple[Array, Array]:
+    unit = 0.5 / (z * np.sqrt(z))
+    return (z + 1.0) * unit, -(0.5 + 1.5 / z) * unit
+
+
+@with_derivatives(_stretch_derivatives)
+def _stretch(z: Value) -> Value:
+    return (z - 1.0) / np.sqrt(z)
+
+
+@with_derivatives(lambda z, _: (1 / (1 + z) - 1.5 / z, 1.5 / (z * z) - 1 / (1 + z) ** 2))
+def _log_twice_slope(z: Value) -> Value:
+    return np.log1p(z) - 1.5 * np.log(z)
+
+
 def _to_baseline(z: Value, alpha: Value) -> Value:
-    w = (z - 1.0) / (alpha * np.sqrt(z))
+    w = _stretch(z) * (1.0 / alpha)
     # NaN in place of an infinity would hide from the baseline that the point is outside.
     if not np.count_nonzero(np.isnan(w)):
         return w
@@ -27,7 +43,7 @@ def _to_baseline(z: Value, alpha: Value) -> Value:
 
 
 def _log_slope(z: Value, alpha: Value) -> Value:
-    return np.log1p(z) - 1.5 * np.log(z) - np.log(2.0 * alpha)
+    return _log_twice_slope(z) - np.log(2.0 * alpha)
 
 
 def _from_baseline(w: Value, alpha: Value) -> Value:
@@ -93,6 +109,11 @@ class BirnbaumSaunders(OverBaseline):
 
     def reversed_inverse(self, log_reversed: Array, *shapes: Value) -> Array:
         return _from_baseline(self.baseline.reversed_inverse(log_reversed, *shapes[1:]), shapes[0])
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        w, log_hazard = anchor(self.baseline, shapes[1:])
+        z = _from_baseline(w, shapes[0])
+        return z, log_hazard + _log_slope(z, shapes[0])
 
     def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
         if self.baseline != Normal():

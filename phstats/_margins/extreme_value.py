@@ -7,7 +7,7 @@ import numpy as np
 
 from .._numerics.box_cox import scaled_expm1, scaled_log1p
 from .._numerics.complement import LOG_RANGE, complement, mirror
-from .._numerics.jet import Array, Value, any_jet, value_of
+from .._numerics.jet import Array, Value, any_jet, value_of, with_derivatives
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, LOG_EPSILON, log_cdf
 from .._numerics.subsets import amend
@@ -36,6 +36,19 @@ def end_of_support(gamma: Value, side: float) -> Value:
     if isinstance(gamma, float):
         return -1.0 / gamma if side * gamma < 0 else side * np.inf
     return np.where(side * value_of(gamma) < 0, np.divide(-1.0, gamma), side * np.inf)
+
+
+def _log_ratio_derivatives(log_w: Array, log_ratio: Array) -> tuple[Array, Array]:
+    w, ratio = np.exp(log_w), np.exp(log_ratio)
+    slope = 1.0 - w - ratio
+    return slope, -w - ratio * slope
+
+
+@with_derivatives(_log_ratio_derivatives)
+def _log_ratio(log_w: Value) -> Value:
+    """log(w / expm1(w)). It vanishes in the upper tail, where log(pdf) and H would cancel."""
+    w = np.exp(np.clip(log_w, LOG_EPSILON, 700.0))
+    return np.where(log_w > 700.0, -np.inf, np.log(w / -np.expm1(-w)) - w)
 
 
 def _log_density(log_exponent: Value, gamma: Value) -> Value:
@@ -87,11 +100,8 @@ class Maxima(_ExtremeValue):
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         log_exponent = self._log_exponent(z, shapes)
-        cumulative = -log_cdf(log_exponent)
-        # This vanishes in the upper tail, where its terms would cancel.
-        excess = log_exponent + cumulative - np.exp(log_exponent)
-        excess = np.where(log_exponent < LOG_EPSILON, 0.0, excess)
-        return cumulative, self._gamma(shapes) * log_exponent + excess
+        log_hazard = self._gamma(shapes) * log_exponent + _log_ratio(log_exponent)
+        return -log_cdf(log_exponent), log_hazard
 
     def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         if any_jet(z, *shapes):
@@ -117,6 +127,10 @@ class Maxima(_ExtremeValue):
 
     def reversed_inverse(self, log_reversed: Array, *shapes: Value) -> Array:
         return scaled_expm1(-log_reversed, self._gamma(shapes))
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        gamma, log_exponent = self._gamma(shapes), np.log(complement(np.ones(1)))
+        return scaled_expm1(-log_exponent, gamma), gamma * log_exponent + _log_ratio(log_exponent)
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(self._gamma([_l_moment_gamma(x)]),), (0.0,)] if self.shapes else []
@@ -152,6 +166,9 @@ class Minima(_ExtremeValue):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return scaled_expm1(log_cumulative, -self._gamma(shapes))
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        return 0.0, 0.0
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(_l_moment_gamma(-x),), (0.0,)] if self.shapes else []

@@ -107,6 +107,10 @@ class Law:
         """The z at which log H is `log_cumulative`; -inf and inf give the support's ends."""
         raise NotImplementedError
 
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
+        """The z at which H is 1 and log h there, if they have closed forms that take jets."""
+        return None
+
     def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
         """Mean, variance, skewness and excess kurtosis, if they have closed forms."""
         return None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import polynomial
+from scipy import special
 
 from .jet import Array, Jet, Value, any_jet, compose, value_of
 
@@ -20,8 +21,12 @@ def scaled_log1p(z: Value, shape: Value) -> Value:
     return _scaled(_log1p, z, shape)
 
 
-def scaled_expm1(y: Array, shape: Value) -> Array:
-    """(exp(shape * y) - 1) / shape, the inverse of `scaled_log1p`."""
+def scaled_expm1(y: Value, shape: Value) -> Value:
+    """(exp(shape * y) - 1) / shape, the inverse of `scaled_log1p`. The shape may be a jet."""
+    if isinstance(shape, Jet):
+        x = shape.value * y
+        slope, curvature = (y**k * special.hyp1f1(k, k + 1, x) / k for k in (2, 3))
+        return shape.chain(_scaled(np.expm1, y, shape.value), slope, curvature)
     return _scaled(np.expm1, y, shape)
 
 
