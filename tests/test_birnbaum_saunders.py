@@ -67,9 +67,10 @@ def test_fits_are_maxima_and_free_of_units(family):
     x = family.rvs(1.0, -0.1, size=600, random_state=2)
     found = family.fit(x)
     polished = optimize.minimize(
-        lambda p: -family.logpdf(x, *p).sum(), [1.0, -0.1, 0, 1], method="Nelder-Mead"
+        lambda p: -family.logpdf(x, *p).sum(), np.add(list(found), -0.02), method="Nelder-Mead"
     )
     assert 0 <= found.loglik + polished.fun < 1e-4
+    assert found.loglik > family.logpdf(x, 1.0, -0.1).sum()
     for shift, factor in (0, 1e-6), (0, 1e9), (1e6, 1):
         moved = family.fit(shift + factor * x)
         assert_close(moved[:2], found[:2], 1e-6)

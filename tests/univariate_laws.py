@@ -12,7 +12,8 @@ def normal_sf(z):
 
 
 def gamma_sf(z, a):
-    return mp.gammainc(a, z, mp.inf, regularized=True)
+    with mp.workdps(min(mp.mp.dps, 150) if z > 100 + a else mp.mp.dps):  # slow, and no cancelling
+        return mp.gammainc(a, z, mp.inf, regularized=True)
 
 
 def t_sf(z, df):

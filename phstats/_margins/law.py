@@ -131,6 +131,10 @@ class Law:
         """A sentence on why maximum likelihood has no valid standard errors at these shapes."""
         return ""
 
+    def threshold_irregularity(self, *shapes: float) -> str:
+        """As `irregularity`, for a fault that arises only where loc is estimated."""
+        return ""
+
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         """H and log h on the whole line."""
         cumulative, log_hazard = self._hazards(z, *shapes)

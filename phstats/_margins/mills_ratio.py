@@ -132,10 +132,13 @@ def _trapezoid(walk: _Walk, rate: Array, step: float) -> tuple[Array, Array]:
     doubt = np.zeros_like(rate)
     if lost.any():
         # Where float64 gives out, go on as a power law, and see how well one has held so far.
-        last = np.maximum(lost.argmax(axis=1) - 1, 0)[:, None]
-        level, reach, point = (np.take_along_axis(a, last, axis=1) for a in (fall, y, x))
+        first = lost.argmax(axis=1)[:, None]
+        level, reach = (np.take_along_axis(a, np.maximum(first - 1, 0), axis=1) for a in (fall, y))
+        arm = np.abs(np.take_along_axis(x, first, axis=1) - walk.pivot)
         fall = np.where(lost, level - rate * (y - reach), fall)
-        at_limit = (np.abs(point) > 1e100) | (level + walk.start < -600) | (walk.sense < 0)
+        # Anywhere else, the density has truly dropped to zero.
+        at_limit = (arm > 1e100) | (arm < 1e-13 * np.abs(walk.pivot) + 1e-50)
+        at_limit |= level + walk.start < -600
         doubt = np.where(at_limit, np.minimum(np.abs(level + rate * reach), 1.0), 1.0)
     terms = np.where(ended, 0.0, np.exp(fall)) * weights
     total = terms.sum(axis=1)

@@ -124,8 +124,7 @@ class Tails:
             centre = self.quantile(np.zeros(len(z)), low, high, *shapes)[0]
             upper, mass = np.where(broken, z > centre, upper), np.where(broken, np.nan, mass)
         ratio, error = self._side(z, start, upper, *rest)
-        # Near a finite end, the rounding of z itself moves the mass by this much.
-        allowed = 1e-7 + np.fmin(16 * np.abs(np.spacing(z)) * np.exp(-ratio), 0.5)
+        allowed = _allowed_error(z, ratio)
         log_mass = np.log(mass)
         gap = log_mass - (ratio + start)
         confirmed = (error < allowed) & (np.abs(gap) <= error) | self._accurate & (mass > 1e-280)
@@ -144,11 +143,14 @@ class Tails:
         ratios = []
         for side in False, True:
             ratio, error = self._side(z, start, side, *rest)
-            ratios.append(np.where(error < CONVERGED, ratio, np.inf))
+            ratios.append(np.where(error < _allowed_error(z, ratio), ratio, np.inf))
         upper, ratio = ratios[1] < ratios[0], np.minimum(*ratios)
         total = np.exp(np.logaddexp(*ratios) + start)
         rows = _rows(ratio + start, ratio, start, upper)
-        index = np.flatnonzero(~((np.abs(total - 1) < 1e-8) | (ratio + start < np.log(_TAIL))))
+        # Two sides that fall short of 1 have missed some mass, unless one was looking from afar.
+        mass = np.exp(ratio + start)
+        sound = (np.abs(total - 1) < 1e-6) | (mass < np.where(total == np.inf, 1 - _TAIL, _TAIL))
+        index = np.flatnonzero(~sound)
         if len(index):
             rows[:, index] = self._by_fallback(z[index], start[index], *take(rest, z.shape, index))
         return rows
@@ -162,6 +164,11 @@ class Tails:
         index = np.flatnonzero(~far)
         rows[:, index] = self._by_formula(z[index], *take(rest, z.shape, index))
         return rows
+
+
+def _allowed_error(z: Array, ratio: Array) -> Array:
+    """Near a finite end, the rounding of z itself moves the mass by more than the rule errs."""
+    return 1e-7 + np.fmin(16 * np.abs(np.spacing(z)) * np.exp(-ratio), 0.5)
 
 
 def _rows(log_mass: Array, ratio: Value, log_density: Array, upper: Array) -> Array:

@@ -1,0 +1,235 @@
+"""Baselines that are evaluated through scipy's own functions."""
+
+import pickle
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy import stats
+
+from phstats import bst, kwg, phf
+from phstats._distributions.baselines import read_law
+from phstats._margins.law import nan_if_out_of_reach
+from phstats._margins.mills_ratio import log_mills_ratio
+from phstats._margins.scipy_tails import ACCURATE_TAILS
+from phstats._numerics.jet import Jet
+
+from .reference import assert_close
+from .scipy_sweep import BASELINES, FAMILIES, SLOW, sweep
+from .univariate_laws import gamma_sf, normal_sf, t_sf
+
+
+@pytest.mark.parametrize(("name", "shapes"), [row for row in BASELINES if row[0] not in SLOW])
+def test_every_scipy_law_serves_or_says_why_not(name, shapes):
+    counts, faults = sweep(name, shapes, [FAMILIES[len(name) % len(FAMILIES)]])
+    assert not faults
+    assert counts["held"] >= (0 if name == "vonmises" else 4)
+
+
+def _beta_cdf(z, a, b):
+    return mp.betainc(a, b, 0, z, regularized=True)
+
+
+def _inverse_gauss_sf(z, mu):
+    root = mp.sqrt(z)
+    return normal_sf((z / mu - 1) / root) - mp.exp(2 / mu) * normal_sf((z / mu + 1) / root)
+
+
+#: A law, its survival function, and points where scipy's sf or cdf is small, wrong or zero.
+TAILS = [
+    (stats.alpha(3), lambda z, a: 1 - normal_sf(1 / z - a) / normal_sf(-a), [0.04, 1e3, 1e30]),
+    (stats.beta(2, 30), lambda z, a, b: 1 - _beta_cdf(z, a, b), [1e-170, 0.5, 1 - 2**-40]),
+    (stats.bradford(2), lambda z, c: 1 - mp.log1p(c * z) / mp.log1p(c), [1e-200, 1 - 2**-50]),
+    (stats.burr(3, 2), lambda z, c, d: 1 - (1 + z**-c) ** -d, [1e-40, 1e7, 1e40]),
+    (stats.cauchy(), lambda z: 0.5 - mp.atan(z) / mp.pi, [-1e200, 1e200]),
+    (stats.chi2(3), lambda z, df: gamma_sf(z / 2, df / 2), [1e-210, 2e3, 1e9]),
+    (stats.exponweib(2, 3), lambda z, a, c: 1 - (1 - mp.exp(-(z**c))) ** a, [1e-55, 3, 9.5]),
+    (stats.foldnorm(2), lambda z, c: normal_sf(z - c) + normal_sf(z + c), [1e-12, 30]),
+    (stats.gamma(0.3), gamma_sf, [1e-300, 800, 9e4, 2e5, 1e100]),
+    (stats.gamma(400), gamma_sf, [20, 300, 2000]),
+    (stats.genlogistic(3), lambda z, c: 1 - (1 + mp.exp(-z)) ** -c, [-260, 20, 800]),
+    (stats.gennorm(3), lambda z, b: gamma_sf(z**b, 1 / b) / 2, [3, 10, 1e3]),
+    (stats.gompertz(2), lambda z, c: mp.exp(-c * mp.expm1(z)), [1e-300, 7, 12, 600]),
+    (stats.halfnorm(), lambda z: 2 * normal_sf(z), [1e-300, 40, 1e6]),
+    (stats.invgamma(3), lambda z, a: 1 - gamma_sf(1 / z, a), [1.2e-3, 1e110]),
+    (stats.invgauss(0.5), _inverse_gauss_sf, [6e-4, 10, 1e3, 1e6]),
+    (stats.levy_l(), lambda z: mp.erfc(1 / mp.sqrt(-2 * z)), [-1e40, -0.01]),
+    (stats.loggamma(2), lambda z, c: gamma_sf(mp.exp(z), c), [-400, 7, 20]),
+    (stats.maxwell(), lambda z: gamma_sf(z * z / 2, 1.5), [1e-110, 50]),
+    (stats.mielke(2, 3), lambda z, k, s: 1 - (1 + z**-s) ** (-k / s), [1e-170, 1e6, 1e30]),
+    (stats.moyal(), lambda z: mp.erf(mp.exp(-z / 2) / mp.sqrt(2)), [-6, 1200]),
+    (stats.pearson3(1), lambda z, _: gamma_sf(2 * z + 4, 4), [-2 + 2**-10, 20, 500]),
+    (stats.powernorm(2), lambda z, c: normal_sf(z) ** c, [-39, 50]),
+    (stats.skewnorm(1), lambda z, _: 1 - normal_sf(-z) ** 2, [-28, -5, 39]),
+    (stats.t(4), t_sf, [-1e90, 1e90, 1e150]),
+    (stats.triang(0.25), lambda z, c: (1 - z) ** 2 / (1 - c), [0.99, 1 - 2**-45]),
+    (stats.truncexpon(3), lambda z, b: mp.expm1(b - z) / mp.expm1(b), [1e-100, 3 - 2**-45]),
+]
+
+
+@pytest.mark.parametrize(("baseline", "sf", "points"), TAILS, ids=[r[0].dist.name for r in TAILS])
+def test_tails_match_mpmath(baseline, sf, points):
+    law = phf(baseline)(1)
+    for x in points:
+        with mp.workdps(450):
+            step, shapes = (
+                abs(x) * mp.mpf(1e-30) / (1 + abs(x) if 1e2 < x < 1e3 else 1),
+                baseline.args,
+            )
+            survival, beyond = (sf(z, *map(mp.mpf, shapes)) for z in (mp.mpf(x), x + step))
+            log_tail = float(mp.log(min(survival, 1 - survival)))
+            hazard = float(mp.log(survival / beyond) / step)
+        assert_close(law.logsf(x) if survival < 0.5 else law.logcdf(x), log_tail)
+        if survival < 0.5:
+            assert_close(phf(baseline).isf(np.exp(-1), -1 / log_tail), x)
+        if baseline.dist.name != "cauchy" and hazard > 1e-300:
+            assert_close(law.hazard(x), hazard, 1e-10)
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"), [row for row in BASELINES if row[0] in ACCURATE_TAILS - SLOW]
+)
+@pytest.mark.parametrize("factor", [1, 3])
+def test_the_tails_that_are_taken_on_trust_are_integrals_of_the_density(name, shapes, factor):
+    dist, shapes = getattr(stats, name), [factor * shape for shape in shapes]
+    law, ends, compared = phf(dist)(1, *shapes), dist.support(*shapes), 0
+    for quantile, log_tail, end, other in (
+        (law.ppf, law.logcdf, *ends),
+        (law.isf, law.logsf, *ends[::-1]),
+    ):
+        with nan_if_out_of_reach(), np.errstate(all="ignore"):
+            z = quantile([1e-4, 1e-8, 1e-13, 1e-30, 1e-100, 1e-250])
+            z = z[
+                (np.abs(z) < 1e100)
+                & (np.abs(z - end) > 1e-5 * abs(end) + 1e-100 if np.isfinite(end) else True)
+            ]
+            start = dist.logpdf(z, *shapes)
+            ratio, error = log_mills_ratio(dist.logpdf, z, start, end, other, *shapes)
+        assert_close(log_tail(z)[error < 1e-9], (ratio + start)[error < 1e-9])
+        compared += (error < 1e-9).sum()
+    assert compared >= 4
+
+
+def test_out_of_reach_is_an_error_and_never_a_number():
+    law = phf(stats.rice)(1e-3, 1)
+    for method in "logsf", "sf", "cdf", "logcdf", "pdf", "logpdf", "hazard":
+        with pytest.raises(ValueError, match="`rice` is out of reach at 50"):
+            getattr(law, method)([1, 50])
+    for call in law.mean, lambda: law.isf(0.1), lambda: law.rvs(100, 0):
+        with pytest.raises(ValueError, match="out of reach"):
+            call()
+    with pytest.raises(ValueError, match="out of reach"):
+        bst(stats.rice).logpdf(1e5, 1, 1)
+
+
+def test_values_that_have_rounded_to_their_limits_need_no_reach():
+    law = phf(stats.rice)(2, 1)
+    assert_close([law.cdf(50), law.sf(50), law.pdf(50)], [1, 0, 0])
+    assert_close([phf(stats.levy).pdf(1e-5, 2), phf(stats.levy).cdf(1e-5, 2)], 0)
+    with pytest.raises(ValueError, match="out of reach"):
+        kwg(stats.levy).cdf(1e-5, 1e-5, 1)
+
+
+def test_inadmissible_rows_give_nan():
+    a = np.array([-1.0, 3.0, np.nan])
+    law = phf(stats.truncnorm)
+    for found in law.sf(0, 1, a, 1), law.isf(0.5, 1, a, 1) + 0.5, law.mean(1, a, 1) + 0.5:
+        np.testing.assert_allclose(found, [0.5, np.nan, np.nan])
+    with np.errstate(all="ignore"):
+        jets = law._law.hazards(Jet.variable(np.zeros(3), 0), 1.0, Jet.variable(a, 1), 1.0)
+    assert np.isnan(jets[0].value[2])
+    assert_close(jets[0].first[0][0], 2 * stats.truncnorm.pdf(0, -1, 1), 1e-9)
+
+
+def test_supports_that_move_with_the_shapes():
+    assert_close(phf(stats.truncexpon).support(2, [1, 3]), [[0, 0], [1, 3]])
+    assert_close(
+        phf(stats.pearson3).support(2, [-1, 0, 4]), [[-np.inf, -np.inf, -0.5], [2, np.inf, np.inf]]
+    )
+    assert read_law(stats.loguniform).bounds == (0, np.inf)
+    assert read_law(stats.truncnorm).bounds == (-np.inf, np.inf)
+    with np.errstate(all="ignore"):
+        low, high = read_law(stats.genhalflogistic).support(Jet.variable(np.array([0.5]), 0))
+    assert_close([high.value, high.first[0], high.second[0, 0]], [[2], [-4], [16]], 1e-8)
+    assert_close([low.value, low.first[0]], 0)
+
+
+def test_derivatives_stay_inside_a_moving_support():
+    b, z = 2.0, np.array([1e-9, 1.0, 2 - 1e-5])
+    with np.errstate(all="ignore"):
+        cumulative = read_law(stats.truncexpon).hazards(Jet.variable(z, 0), Jet.variable(b, 1))[0]
+    assert_close(cumulative.first[0], -1 / np.expm1(z - b), 1e-7)
+    assert_close(cumulative.first[1], np.expm1(z) / np.expm1(b) / np.expm1(z - b), 1e-6)
+
+
+def test_integer_shapes():
+    law = phf(stats.irwinhall)
+    np.testing.assert_allclose(law.sf(1, 2, [2, 2.5]), [0.25, np.nan])
+    assert np.isnan(phf(stats.erlang).sf(1, 1, 2.5))
+    x = phf(stats.erlang).rvs(2, 3, size=100, random_state=0)
+    with pytest.raises(ValueError, match="`a` of `erlang` is an integer"):
+        phf(stats.erlang).fit(x)
+    assert_close(
+        phf(stats.erlang).fit(x, fa=3, floc=0, fscale=1)[0],
+        -1 / stats.erlang.logsf(x, 3).mean(),
+        1e-8,
+    )
+
+
+class DensityOnly(stats.rv_continuous):
+    def _pdf(self, x, rate):
+        return rate * np.exp(-rate * x)
+
+
+class CdfOnly(stats.rv_continuous):
+    def _cdf(self, x):
+        return 1 - np.exp(-x)
+
+
+class Contaminated(stats.rv_continuous):
+    """A little mass lies far from the rest."""
+
+    def _pdf(self, x):
+        return 0.9999 * stats.norm.pdf(x) + 0.0001 * stats.norm.pdf(x - 30)
+
+    def _cdf(self, x):
+        return 0.9999 * stats.norm.cdf(x) + 0.0001 * stats.norm.cdf(x - 30)
+
+
+def test_a_users_law_with_only_a_density():
+    law = pickle.loads(pickle.dumps(phf(DensityOnly(a=0))))(0.1, 2)
+    x = np.array([1e-20, 0.01, 0.3, 5, 300])
+    assert_close(law.logsf(x), -0.2 * x)
+    assert_close(law.ppf([1e-30, 0.5]), [5e-30, 5 * np.log(2)])
+    with pytest.raises(ValueError, match="out of reach"):
+        law.logsf(1e4)
+
+
+def test_a_users_law_with_only_a_cdf():
+    law = phf(CdfOnly(a=0)())(2)
+    assert_close(law.logsf([0.1, 3, 12]), [-0.2, -6, -24], 1e-9)
+    with pytest.raises(ValueError, match="out of reach"):
+        law.logsf(50)
+
+
+def test_mass_beyond_a_gap_is_not_lost():
+    assert_close(phf(Contaminated()).sf([15, 45], 1), 1e-4 * stats.norm.sf([-15, 15]))
+    histogram = stats.rv_histogram(([5000, 0, 4999, 0, 1], np.arange(6.0)))
+    law = phf(histogram())(2)
+    assert_close(law.sf([0.5, 1.5, 3.5, 4.5]), np.square([0.75, 0.5, 1e-4, 5e-5]), 1e-10)
+    assert_close(law.sf(2.999), histogram.sf(2.999) ** 2, 1e-10)
+    assert_close(law.pdf([1.5, 3.5]), 0)
+    assert_close(phf(histogram).mean(1), histogram.mean(), 1e-9)
+
+
+def test_copies_of_scipys_laws_are_equal():
+    assert {read_law(stats.gamma), read_law(stats.gamma(2).dist)} == {read_law(stats.gamma)}
+    assert read_law(stats.gamma) != read_law(stats.chi2)
+    assert read_law(stats.rv_histogram(([1], [0, 1]))) != read_law(
+        stats.rv_histogram(([1], [0, 2]))
+    )
+
+
+def test_scale_moves_a_stable_law_of_index_one():
+    baseline = stats.levy_stable(1, 0.5, 0, 3)
+    assert_close(phf(baseline).cdf(1, 1), baseline.cdf(1))
