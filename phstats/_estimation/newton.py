@@ -7,6 +7,7 @@ import numpy as np
 
 from .._numerics.jet import Array
 from .assembly import Sums
+from .race import Race
 
 #: A maximum is reached when the next step promises less log-likelihood than this.
 _TOLERANCE = 1e-9
@@ -55,14 +56,9 @@ def maximise(
     high: Array,
     size: float,
     rows: Array | None = None,
-    gradual: Array | None = None,
-    abandon: Callable[[Ascent, Array, Array], Array] | None = None,
+    race: Race | None = None,
 ) -> Ascent:
-    """Climb from each row of `start`, or from `rows`, calling ``objective(points, their rows)``.
-
-    The coordinates in `gradual` near their lower bounds in short steps, so as not to leap over
-    a maximum into the one on the bound. ``abandon(state, rows, promised gains)`` marks rows that are not worth finishing.
-    """
+    """Climb from each row of `start`, or from `rows`, calling ``objective(points, their rows)``."""
     count, dim = start.shape
     rows = np.arange(count) if rows is None else rows
     blank = np.full(count, -np.inf), np.zeros((count, dim)), np.zeros((count, dim, dim))
@@ -81,25 +77,23 @@ def maximise(
             break
         point, value, gradient, hessian, _ = state.take(rows)
         floor, ceiling = low[rows], high[rows]
+        if race:
+            pinned = race.pinned[rows]
+            ceiling = np.where(pinned, floor, ceiling)
         step, gain, least = _propose(point, gradient, hessian, floor, ceiling, radius, size)
-        # A flat ridge's curvature is only as small as the gradient, so go on while it helps.
-        done = gain < np.clip(1e-4 * least * least, 1e-17, _TOLERANCE)
-        done |= (gain < _TOLERANCE) & (gain > last_gain / 2) | (gain < _NOISE) & (radius < 1e-5)
-        done &= least > -1e-5
-        if gradual is not None:
-            room = (point - floor)[:, gradual]
-            longest = np.where(room < 0.1, np.inf, np.minimum(room / 2, 1.0))
-            step /= (-step[:, gradual] / longest).max(axis=1, keepdims=True, initial=1.0)
+        done, going = _has_arrived(gain, last_gain, least, radius), radius > 1e-11
+        if race:
+            step = race.shorten(step, point - floor)
+            done &= ~pinned.any(axis=1)
+            going &= ~race.judge(rows, value, gain, least > 0)
         trial = _advance(point, step, floor, ceiling)
         length = np.abs(trial - point).max(axis=1)
-        going = ~done & (radius > 1e-11)
         if done.any():
+            going &= ~done
             state.converged[rows[done]] = True
-            last = done & (length < 1e-3) & (gain < _TOLERANCE)
+            last = done & (length < 1e-3) & (gain < _TOLERANCE)  # too short to need a check
             state.point[rows[last]] = trial[last]
             state.value[rows[last]] += gain[last]
-        if abandon is not None:
-            going &= ~abandon(state, rows, np.where(least > 0, gain, np.inf))
         if not going.all():
             kept = rows, trial, value, gain, length, radius
             rows, trial, value, gain, length, radius = (array[going] for array in kept)
@@ -113,6 +107,15 @@ def maximise(
         radius = np.where(better, np.maximum(radius, 2 * length), np.minimum(radius, length) / 4)
         last_gain = gain
     return state
+
+
+def _has_arrived(gain: Array, last_gain: Array, least_curvature: Array, radius: Array) -> Array:
+    if not (gain < _NOISE).any():
+        return np.zeros(len(gain), bool)
+    # A flat ridge's curvature is only as small as the gradient, so go on while it helps.
+    close = gain < np.clip(1e-4 * least_curvature**2, 1e-17, _TOLERANCE)
+    stalled = (gain < _TOLERANCE) & (gain > last_gain / 2) | (gain < _NOISE) & (radius < 1e-5)
+    return (close | stalled) & (least_curvature > -1e-5)
 
 
 def _finite(sums: Sums) -> Array:

@@ -70,6 +70,12 @@ class Placement:
     def column(self) -> Column:
         return Column(self.law, self.effect, self.origin, self.centre)
 
+    @property
+    def soft_shapes(self) -> list[str]:
+        """The free shapes that reach their lower edge at a finite slope."""
+        pairs = zip(self.shape_names, self.shapes)
+        return [name for name, shape in pairs if shape.offset and name not in self.fixed]
+
     def bounds(self) -> dict[str, tuple[Value, Value]]:
         found = {
             name: (shape.to_search(shape.search[0]), shape.to_search(shape.search[1]))

@@ -1,7 +1,6 @@
 """Find each sample's highest maximum, from several starts."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from .likelihood import Likelihood
 from .newton import Ascent, maximise
 from .outcome import Outcome
 from .problem import Problem
+from .race import Race
 
 #: Maxima closer than this in log-likelihood are the same one, and the earlier start is kept.
 _TIE = 1e-7
@@ -72,13 +72,11 @@ class Search:
         )
         if self._held is not None:
             low, high = (np.where(self._held, points, bound) for bound in (low, high))
-        free = problem.task.free
-        soft = [
-            free.index(name)
-            for placement in problem.placements
-            for name, shape in zip(placement.shape_names, placement.shapes)
-            if shape.offset and name in free and width > 1
-        ]
+        free, race = problem.task.free, None
+        # Near a closing gap a rival may be on its way up a spike, which is no maximum to beat.
+        if width > 1 and not any(placement.gaps for placement in problem.placements):
+            soft = [free.index(name) for p in problem.placements for name in p.soft_shapes]
+            race = Race(points, low, soft, width)
         ascents = maximise(
             lambda points, rows: problem.sums(points, samples[rows], likelihood),
             points,
@@ -86,10 +84,7 @@ class Search:
             high,
             likelihood.sample.size,
             None if wanted is None else np.flatnonzero(wanted),
-            np.array(soft) if soft else None,
-            None
-            if width == 1 or any(p.gaps for p in problem.placements)
-            else partial(_outrun, width),
+            race,
         )
         outcomes = np.where(ascents.converged, Outcome.CONVERGED, Outcome.NOT_CONVERGED)
         for placement in problem.placements:
@@ -101,9 +96,3 @@ class Search:
                 outcomes[spike] = Outcome.UNBOUNDED
         outcomes[ascents.value == -np.inf] = Outcome.NO_START
         return ascents, outcomes
-
-
-def _outrun(width: int, state: Ascent, rows: Array, gains: Array) -> Array:
-    """Mark ascents that stay below a finished rival even if they gain far more than promised."""
-    best = np.where(state.converged, state.value, -np.inf).reshape(-1, width).max(axis=1)
-    return state.value[rows] + 4 * gains + 0.5 < best[rows // width]
