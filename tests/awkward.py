@@ -26,16 +26,28 @@ FAMILIES = {
     "bphn, two-stage": (bphn, 2, False, {"method": "two-stage"}),
     "bpn": (bpn, 2, False, {}),
     "bphf(lognorm)": (bphf(stats.lognorm), 2, True, {}),
-    "joint(weibull_min, lognorm, norm)": (joint([stats.weibull_min, stats.lognorm, stats.norm]), 3, True, {}),
+    "joint(weibull_min, lognorm, norm)": (
+        joint([stats.weibull_min, stats.lognorm, stats.norm]),
+        3,
+        True,
+        {},
+    ),
     "gamma frailty": (frailty_copula(LIFETIMES), 2, True, {}),
-    "inverse Gaussian frailty, Gumbel": (frailty_copula(LIFETIMES, "inverse-gaussian", "gumbel"), 2, True, {}),
+    "inverse Gaussian frailty, Gumbel": (
+        frailty_copula(LIFETIMES, "inverse-gaussian", "gumbel"),
+        2,
+        True,
+        {},
+    ),
     "stable frailty": (frailty_copula(LIFETIMES, "stable"), 2, True, {}),
     "lognormal frailty": (frailty_copula(LIFETIMES, "lognormal"), 2, True, {}),
 }
 KINDS = {
     "ties": lambda x, rng: np.digitize(x, [-0.5, 0.7]).astype(float),
     "rounded": lambda x, rng: x.round(),
-    "outlier": lambda x, rng: x + (np.arange(len(x)) == 0)[:, None] * rng.choice([-1, 1]) * 10 ** rng.uniform(1, 6),
+    "outlier": lambda x, rng: (
+        x + (np.arange(len(x)) == 0)[:, None] * rng.choice([-1, 1]) * 10 ** rng.uniform(1, 6)
+    ),
     "heavy tails": lambda x, rng: x / np.abs(rng.normal(size=(len(x), 1))) ** rng.choice([1, 2]),
     "skewed": lambda x, rng: np.exp(rng.uniform(0.5, 3) * x),
     "bimodal": lambda x, rng: x + rng.choice([0, rng.uniform(4, 40)], size=(len(x), 1)),
@@ -98,7 +110,9 @@ def check_maximum(result, x, censored):
     moves.append(0.03 * cov / np.sqrt(np.where(cov.diagonal() > 0, cov.diagonal(), 1))[:, None])
     for move in np.concatenate(moves) * movable:
         for trial in (values + move, values - move):
-            inside = [p.search[0] <= v <= p.search[1] for p, v in zip(model.parameters.values(), trial)]
+            inside = [
+                p.search[0] <= v <= p.search[1] for p, v in zip(model.parameters.values(), trial)
+            ]
             if move.any() and all(inside) and (gain := at(trial) - peak) > slack:
                 return f"a small move gains {gain:.2g}"
     return ""
@@ -115,7 +129,9 @@ def attempt(seed):
         try:
             result = phstats.fit(family, x, censored=censored, **options)
         except ValueError as error:
-            expected = any(cause in str(error) for cause in ("fewer rows", "is constant", "no observed"))
+            expected = any(
+                cause in str(error) for cause in ("fewer rows", "is constant", "no observed")
+            )
             return label, "refused", "" if expected else repr(error)
         result.summary()
         if not result.success:
