@@ -26,6 +26,15 @@ def require_few_intervals(count: int) -> None:
         )
 
 
+def largest_last(values: Values) -> list[Value]:
+    """Move the largest to the end, element by element."""
+    values = list(values)
+    for j in range(1, len(values)):
+        pair = values[j - 1], values[j]
+        values[j - 1], values[j] = np.minimum(*pair), np.maximum(*pair)
+    return values
+
+
 def log_interval_factor(log_reaches: Values, power: Value) -> Value:
     if not log_reaches:
         return 0.0
@@ -34,10 +43,7 @@ def log_interval_factor(log_reaches: Values, power: Value) -> Value:
     if len(log_reaches) == 2:
         return _log_pair(log_reaches[0], log_reaches[1], power)
     require_few_intervals(len(log_reaches))
-    ordered = list(log_reaches)
-    for j in range(1, len(ordered)):  # move the longest reach to the end
-        pair = ordered[j - 1], ordered[j]
-        ordered[j - 1], ordered[j] = np.minimum(*pair), np.maximum(*pair)
+    ordered = largest_last(log_reaches)
     short = np.exp(value_of(ordered[-1])) * (value_of(power) + len(ordered)) < 1
     return by_case(
         short, lambda case, *rest: (_log_integral if case else _log_peeled)(*rest), ordered, power

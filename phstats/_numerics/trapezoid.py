@@ -13,13 +13,18 @@ from .subsets import merge, shape_of, take
 #: An integrand is negligible this far below its peak, on the log scale.
 _DEPTH = 35.0
 #: Resolves exp(-exp(t)), the sharpest feature that can hide in an integrand's tail.
-_WIDEST_STEP = 0.29
-_SCOUTS, _MOST_NODES, _MOST_ROUNDS = 20, 2**18, 60
+_WIDEST_STEP = 0.22
+#: The relative error allowed to the rule on every third node. The whole rule has about its cube.
+_AGREEMENT = 8e-5
+_SCOUTS, _MOST_ROUNDS = 20, 60
 _NODE_COUNTS = np.ceil(16 * 2 ** np.arange(0, 12.5, 0.5)).astype(int) * 3
 #: Elements in one evaluation of the integrand.
-_CHUNK = 2**14
+_CHUNK = 2**15
+#: From this many rows on, a few pilots look for nodes that most rows can share.
+_MANY_ROWS, _PILOTS, _MOST_SHARED_NODES = 256, 24, 240
 
-Rows = Callable[[Array, Array], Value]
+#: The log integrand at nodes t, for some of the rows.
+Integrand = Callable[[Array, Array], Value]
 
 
 def log_integral(function: Callable[..., Value], low: Value, high: Value, *arguments: Any) -> Value:
@@ -32,22 +37,22 @@ def log_integral(function: Callable[..., Value], low: Value, high: Value, *argum
     shape = shape_of(low, high, *_leaves(arguments))
     size = int(np.prod(shape))
     flat = take(arguments, shape, np.arange(size))
-    low, high = (np.broadcast_to(end, shape).astype(float).ravel() for end in (low, high))
 
-    def evaluate(arguments: Any, fractions: Array, rows: Array) -> Value:
-        t = low[rows] + fractions[:, None] * (high[rows] - low[rows])
+    def evaluate(arguments: Any, t: Array, rows: Array) -> Value:
         return function(t, *take(arguments, (size,), rows))
 
-    on_values = partial(evaluate, _values(flat))
-    peak = _locate(on_values, low, high)
-    result, counts = _refine(on_values, high - low, peak)
+    ends = (np.broadcast_to(end, shape).astype(float).ravel() for end in (low, high))
+    rules = _Rules(partial(evaluate, _values(flat)), *ends)
+    if size >= _MANY_ROWS:
+        rules.share()
+    rules.adapt(np.flatnonzero(rules.counts == 0))
     if not any(isinstance(leaf, Jet) for leaf in _leaves(flat)):
-        return result.reshape(shape)
-    parts: list[tuple[Array, Value]] = [(np.arange(size), result)]
-    for count in np.unique(counts[counts > 0]):
-        for rows in _chunks(np.flatnonzero(counts == count), count):
-            terms = evaluate(flat, np.linspace(0, 1, count), rows)
-            parts.append((rows, _with_derivatives(result[rows], terms)))
+        return rules.result.reshape(shape)
+    parts: list[tuple[Array, Value]] = [(np.arange(size), rules.result)]
+    for count in np.unique(rules.counts[rules.counts > 0]):
+        for rows in _chunks(np.flatnonzero(rules.counts == count), count):
+            terms = evaluate(flat, rules.nodes(count, rows), rows)
+            parts.append((rows, _with_derivatives(rules.result[rows], terms)))
     return merge(shape, parts)
 
 
@@ -64,51 +69,99 @@ def _chunks(rows: Array, nodes: int) -> list[Array]:
     return [rows[part] for part in slices(len(rows), max(_CHUNK // nodes, 1)) if len(rows)]
 
 
-def _locate(evaluate: Rows, low: Array, high: Array) -> Array:
-    """Move `low` and `high`, in place, to just outside each hump. Return the highest value seen."""
-    fractions, last = np.linspace(0, 1, _SCOUTS), _SCOUTS - 1
-    peak = np.full(len(low), np.nan)
-    active = np.isfinite(high - low)
-    for _ in range(_MOST_ROUNDS):
-        for rows in _chunks(np.flatnonzero(active), _SCOUTS):
-            terms = evaluate(fractions, rows)
-            peak[rows] = top = np.fmax.reduce(terms, axis=0)
-            kept = terms >= top - (_DEPTH + 1e-13 * np.abs(top))
-            first, final = kept.argmax(axis=0), last - kept[::-1].argmax(axis=0)
-            start, cell = low[rows], (high[rows] - low[rows]) / last
-            low[rows] = start + cell * np.where(first > 0, first - 1, -last)
-            high[rows] = start + cell * np.where(final < last, final + 1, 2 * last)
-            framed = (first > 0) & (final < last)
-            settled = framed & (final - first > _SCOUTS // 4)
-            # A hump too narrow for floats has so large a log that its width does not count.
-            settled |= (cell < 1e-14 * np.abs(start)) & (np.abs(top) > 1e13)
-            active[rows] = ~settled & np.isfinite(top)
-        if not active.any():
-            break
-    peak[active] = np.nan
-    return peak
+class _Rules:
+    """Finds each row's window and number of nodes, and with them its log integral."""
 
+    def __init__(self, integrand: Integrand, low: Array, high: Array) -> None:
+        self._integrand, self._low, self._high = integrand, low, high
+        self.result, self.counts = np.full(len(low), np.nan), np.zeros(len(low), int)
 
-def _refine(evaluate: Rows, width: Array, peak: Array) -> tuple[Array, Array]:
-    """The log integrals, and the number of nodes that each needs (0 if it has no finite value)."""
-    result, counts = np.where(np.isfinite(peak), np.nan, peak), np.zeros(len(peak), int)
-    needed = np.where(np.isfinite(peak), width / _WIDEST_STEP, np.inf)
-    for count in _NODE_COUNTS:
-        if not (needed <= _MOST_NODES).any():
-            break
-        for rows in _chunks(np.flatnonzero(needed < count), count):
-            terms = evaluate(np.linspace(0, 1, count), rows)
+    def nodes(self, count: int, rows: Array) -> Array:
+        """One column for each row, or one for all if they share a window."""
+        low, high = self._low[rows], self._high[rows]
+        if np.all(low == low[0]) and np.all(high == high[0]):
+            low, high = low[:1], high[:1]
+        return low + (np.arange(count) / (count - 1))[:, None] * (high - low)
+
+    def share(self) -> None:
+        """Try one rule on all rows. It needs no search, and what depends on t alone is cheap."""
+        rows = np.arange(len(self.result))
+        pilots = rows[:: len(rows) // _PILOTS]
+        spans = self._locate(pilots)
+        low, high = self._low[pilots].min(), self._high[pilots].max()
+        if not high - low < 4 * spans.min():
+            return
+        t = np.linspace(low, high, 384)
+        terms = np.broadcast_to(self._integrand(t[:, None], pilots), (len(t), len(pilots)))
+        heights = np.exp(np.fmax(terms - np.fmax.reduce(terms, axis=0), -700.0))
+        seen = t[heights.max(axis=1) > np.exp(-_DEPTH)]
+        if not len(seen):
+            return
+        # The check below reads the spectrum at a third of the sampling frequency.
+        spectrum = np.abs(np.fft.rfft(heights, axis=0))
+        cycles = np.flatnonzero((spectrum > 0.6 * _AGREEMENT * spectrum[0]).any(axis=1))[-1] + 1
+        step = min((high - low) / (3 * cycles), _WIDEST_STEP)
+        low, high = seen[0] - 2 * step, seen[-1] + 2 * step
+        count = 3 * int((high - low) / step / 3 + 1.4)
+        if count > _MOST_SHARED_NODES:
+            return
+        starts = self._low, self._high
+        self._low, self._high = np.full(len(rows), low), np.full(len(rows), high)
+        self._integrate(count, rows, framed=False)
+        failed = self.counts == 0
+        self._low[failed], self._high[failed] = starts[0][failed], starts[1][failed]
+
+    def adapt(self, rows: Array) -> None:
+        needed = self._locate(rows) / _WIDEST_STEP
+        for count in _NODE_COUNTS:
+            waiting = (self.counts[rows] == 0) & (needed < _NODE_COUNTS[-1])
+            if not waiting.any():
+                break
+            self._integrate(count, rows[waiting & (needed < count)], framed=True)
+
+    def _locate(self, all_rows: Array) -> Array:
+        """Move the windows to just outside the humps. Return their widths, or NaN for no hump."""
+        low, high, last = self._low, self._high, _SCOUTS - 1
+        found, active = np.zeros(len(low), bool), np.isfinite(high - low)
+        for _ in range(_MOST_ROUNDS):
+            chunks = _chunks(all_rows[active[all_rows]], _SCOUTS)
+            for rows in chunks:
+                terms = self._terms(_SCOUTS, rows)
+                top = np.fmax.reduce(terms, axis=0)
+                kept = terms >= top - (_DEPTH + 1e-13 * np.abs(top))
+                first, final = kept.argmax(axis=0), last - kept[::-1].argmax(axis=0)
+                start, cell = low[rows], (high[rows] - low[rows]) / last
+                low[rows] = start + cell * np.where(first > 0, first - 1, -last)
+                high[rows] = start + cell * np.where(final < last, final + 1, 2 * last)
+                settled = (first > 0) & (final < last) & (final - first > _SCOUTS // 4)
+                # A hump too narrow for floats has so large a log that its width does not count.
+                settled |= (cell < 1e-14 * np.abs(start)) & (np.abs(top) > 1e13)
+                finite = np.isfinite(top)
+                found[rows], active[rows] = settled & finite, ~settled & finite
+                self.result[rows] = np.where(finite, np.nan, top)
+            if not chunks:
+                break
+        return np.where(found, high - low, np.nan)[all_rows]
+
+    def _terms(self, count: int, rows: Array) -> Array:
+        return np.broadcast_to(self._integrand(self.nodes(count, rows), rows), (count, len(rows)))
+
+    def _integrate(self, count: int, all_rows: Array, framed: bool) -> None:
+        """Keep the integrals that pass the checks."""
+        for rows in _chunks(all_rows, count):
+            terms = self._terms(count, rows)
             top = np.fmax.reduce(terms, axis=0)
-            heights = np.exp(np.fmax(terms - top, -700.0))
-            # The rule on every third node errs by about the cube root of the whole rule's error.
-            # Its three shifts cannot all be right by chance.
+            heights = terms - top
+            np.exp(np.fmax(heights, -700.0, out=heights), out=heights)
+            # The three shifts of the coarse rule cannot all be right by chance.
             thirds = heights.reshape(-1, 3, len(rows)).sum(axis=0)
             total = thirds.sum(axis=0)
-            good = np.ptp(thirds, axis=0) <= total * (2e-5 + 1e-13 * np.abs(top))
+            good = np.ptp(thirds, axis=0) <= total * (_AGREEMENT + 1e-13 * np.abs(top))
+            if not framed:
+                good &= (heights[0] + heights[-1] < np.exp(-_DEPTH)) & (np.abs(top) < 1e6)
             rows, log_sum = rows[good], (top + np.log(total))[good]
-            result[rows] = log_sum + np.log(np.maximum(width[rows], 1e-300) / (count - 1))
-            counts[rows], needed[rows] = count, np.inf
-    return result, counts
+            step = np.maximum(self._high[rows] - self._low[rows], 1e-300) / (count - 1)
+            self.result[rows], self.counts[rows] = log_sum + np.log(step), count
 
 
 def _with_derivatives(value: Array, terms: Value) -> Value:

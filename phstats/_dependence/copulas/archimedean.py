@@ -16,6 +16,7 @@ from ..._numerics.special import log1mexp, log_sum, softplus
 from ..._numerics.subsets import amend, shape_of
 from ..dependence import Values
 from ..frailties.frailty import NEAR_ONE, Frailty
+from ..pareto_intervals import largest_last
 from .copula import Copula
 
 #: Stands in for log 0, whose products with a vanishing weight would be NaN.
@@ -52,22 +53,13 @@ class Archimedean(Copula):
         derivative = partial(self._log_derivative, frailty)
 
         def difference(log_t: Value, shape: Value, theta: Value, *steps: Value) -> Value:
-            value, noise = _peel(derivative, sum(observed), log_t, _sorted(steps), (shape, theta))
+            value, noise = _peel(derivative, sum(observed), log_t, steps, (shape, theta))
             accurate = noise < _TOLERATED + 10 * np.abs(value_of(value))
             return np.where(accurate, value, np.nan)
 
         box = localise(difference, log_t, shape, theta, *steps) + log_jacobian
         mended = partial(self.log_integral, frailty)
         return amend(box, np.isnan(box), mended, x, observed, log_widths, shape, theta)
-
-
-def _sorted(steps: Values) -> list[Value]:
-    steps = list(steps)
-    for end in range(len(steps), 1, -1):
-        for j in range(1, end):
-            pair = steps[j - 1], steps[j]
-            steps[j - 1], steps[j] = np.minimum(*pair), np.maximum(*pair)
-    return steps
 
 
 def _peel(
@@ -78,7 +70,7 @@ def _peel(
         value = derivative(order, log_t, *parameters)
         size = np.abs(value_of(value))
         return value, size + np.where(order == 0, np.minimum(size / NEAR_ONE, 1.0), 1.0)
-    *rest, step = steps
+    *rest, step = largest_last(steps)
     whole, noise = _peel(derivative, order, log_t, rest, parameters)
     removed, more = _peel(derivative, order, log_add(log_t, step), rest, parameters)
     gap = whole - removed

@@ -1,20 +1,21 @@
 """Clayton's copula under a frailty. Its mixtures have no closed forms."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value
+from ..._numerics.jet import Array, Value, localise
 from ..._numerics.special import log1mexp
 from ..._numerics.subsets import amend
 from ..clayton import THETA, Clayton
 from ..dependence import Values
 from ..frailties.frailty import NEAR_ONE, Frailty
 from ..frailties.gamma import Gamma
-from .copula import Copula, scaled
+from ..pareto_intervals import largest_last
+from .copula import Copula, capped, scaled
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,24 @@ class MixedClayton(Copula):
             log_rate = self.log_rate(x, (), theta)
             return log1mexp(-frailty.log_mean(complement, log_rate, shape, x, theta))
 
-        term = super().log_term(frailty, x, observed, shape, theta)
+        term = localise(partial(self._log_mean, frailty, observed), shape, theta, *x)
         near = (sum(observed) + frailty.power == 0) & (term > -NEAR_ONE)
         if not np.any(near):
             return term
         moved = near & (reduce(add, x) > 0)
         return amend(np.where(near, 0.0, term), moved, from_complement, x, shape, theta)
+
+    def _log_mean(
+        self, frailty: Frailty, observed: Values, shape: Value, theta: Value, *x: Value
+    ) -> Value:
+        """The term, with all that does not depend on Z taken out of the integrand."""
+        *others, largest = largest_last(x)
+        count = sum(observed, 0.0)
+        rate = largest + theta * reduce(add, (m * (largest - v) for m, v in zip(observed, x)))
+        slopes = [(theta * (value - largest), -theta * value) for value in others]
+        arguments = count, rate, 1.0 / theta + count, slopes
+        mean = frailty.log_mean(_log_tilt, self.log_rate(x, (), theta), shape, *arguments)
+        return reduce(add, (np.log1p(i * theta) * (count > i) for i in range(1, len(x))), mean)
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
         return Clayton(dim).draw(size, [theta], rng)
@@ -78,3 +91,9 @@ class MixedClayton(Copula):
             np.where(heavy, 1 - lower * slope, 0.0),
             np.where(reaches_zero, ratio, np.exp2(-1 / theta)),
         )
+
+
+def _log_tilt(log_z: Value, count: Value, rate: Value, power: Value, slopes: Values) -> Value:
+    z = np.exp(capped(log_z, 700.0))
+    deficit = reduce(add, (np.exp(z * gap) * np.expm1(z * own) for gap, own in slopes))
+    return count * log_z - z * rate - power * np.log1p(-deficit)

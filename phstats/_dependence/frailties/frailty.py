@@ -81,6 +81,8 @@ class Frailty:
             return function(log_z, *arguments) + log_density
 
         knee = self.power_law_below(log_rate, value_of(shape)) - 2.0
+        if np.size(knee) > 1 and np.ptp(knee) < 12:  # any lower knee serves, and rows can share it
+            knee = knee.min()
         low = np.where(knee > -np.inf, knee - 4.0, -np.maximum(log_rate, 0.0) - 9.0)
         return log_integral(integrand, low, 7.0, knee, shape, *arguments)
 
