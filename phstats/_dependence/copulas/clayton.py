@@ -56,9 +56,9 @@ class MixedClayton(Copula):
         *others, largest = largest_last(x)
         count = sum(observed, 0.0)
         rate = largest + theta * reduce(add, (m * (largest - v) for m, v in zip(observed, x)))
-        slopes = [(theta * (value - largest), -theta * value) for value in others]
-        arguments = count, rate, 1.0 / theta + count, slopes
-        mean = frailty.log_mean(_log_tilt, self.log_rate(x, (), theta), shape, *arguments)
+        slopes = [slope for v in others for slope in (theta * (v - largest), -theta * v)]
+        integral = partial(frailty.log_mean, _log_tilt, self.log_rate(x, (), theta))
+        mean = localise(integral, shape, count, rate, 1.0 / theta + count, *slopes)
         return reduce(add, (np.log1p(i * theta) * (count > i) for i in range(1, len(x))), mean)
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
@@ -93,7 +93,8 @@ class MixedClayton(Copula):
         )
 
 
-def _log_tilt(log_z: Value, count: Value, rate: Value, power: Value, slopes: Values) -> Value:
+def _log_tilt(log_z: Value, count: Value, rate: Value, power: Value, *slopes: Value) -> Value:
     z = np.exp(capped(log_z, 700.0))
-    deficit = reduce(add, (np.exp(z * gap) * np.expm1(z * own) for gap, own in slopes))
+    pairs = zip(slopes[::2], slopes[1::2])
+    deficit = reduce(add, (np.exp(z * gap) * np.expm1(z * own) for gap, own in pairs))
     return count * log_z - z * rate - power * np.log1p(-deficit)
