@@ -15,7 +15,7 @@ _DEPTH = 35.0
 #: Resolves exp(-exp(t)), the sharpest feature that can hide in an integrand's tail.
 _WIDEST_STEP = 0.22
 #: The relative error allowed to the rule on every third node. The whole rule has about its cube.
-_AGREEMENT = 8e-5
+_AGREEMENT = 2e-5
 _SCOUTS, _MOST_ROUNDS = 20, 60
 _NODE_COUNTS = np.ceil(16 * 2 ** np.arange(0, 12.5, 0.5)).astype(int) * 3
 #: Elements in one evaluation of the integrand.
