@@ -1,0 +1,1 @@
+"""Benchmarks and studies. Run ``python -m benchmarks --help`` from a checkout."""
