@@ -10,23 +10,34 @@ from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
 from ._distributions.measures import kendall_tau, medial_correlation, spearman_rho, tail_dependence
 from ._distributions.proportional import kwg, phf, phn
+from ._distributions.study import simulation_study
 from ._distributions.tobit import sur_tobit
+from ._inference.comparison import Comparison, compare
+from ._inference.likelihood_ratio import likelihood_ratio_test
 from ._inference.messages import FitWarning
+from ._inference.resampling.bootstrap import Bootstrap
+from ._inference.resampling.significance import Significance
+from ._inference.resampling.study import Study
 from ._inference.result import FitResult
 from ._inference.stack import FitResults
 from ._inference.tobit import TobitResult
 
 __all__ = [
+    "Bootstrap",
+    "Comparison",
     "FitResult",
     "FitResults",
     "FitWarning",
     "JointDistribution",
     "JointFamily",
+    "Significance",
+    "Study",
     "TobitResult",
     "bphf",
     "bphn",
     "bpn",
     "bst",
+    "compare",
     "datasets",
     "evbs_max",
     "evbs_min",
@@ -35,10 +46,12 @@ __all__ = [
     "joint",
     "kendall_tau",
     "kwg",
+    "likelihood_ratio_test",
     "medial_correlation",
     "pareto_copula",
     "phf",
     "phn",
+    "simulation_study",
     "spearman_rho",
     "sur_tobit",
     "tail_dependence",

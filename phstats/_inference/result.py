@@ -12,8 +12,13 @@ from .._joint.joint import Joint
 from .._numerics.arrays import as_float
 from .._numerics.jet import Array
 from .fields import Fields, read_only
-from .intervals import intervals, profile_curve
+from .intervals import intervals, profile_curve, read_level
 from .quantities import read_quantities
+from .resampling.bootstrap import Bootstrap, bootstrap
+from .resampling.goodness import goodness_of_fit
+from .resampling.replicate import Plan, warn_of_failures
+from .resampling.significance import Significance
+from .resampling.workers import Workers
 from .summary import limit_laws, summarise
 from .tables import Report
 
@@ -28,7 +33,7 @@ class FitResult(Fields, Sequence[Any]):
     Examples
     --------
     >>> from phstats import phn
-    >>> result = phn.fit(phn.rvs(0.5, size=500, random_state=1))
+    >>> result = phn.fit(phn.rvs(0.5, size=500, random_state=2))
     >>> result.success, result.at_boundary
     (True, ())
     >>> beta, loc, scale = result
@@ -119,7 +124,13 @@ class FitResult(Fields, Sequence[Any]):
         return self.nobs * fitted.model.expected_information(self._joint, fitted.task.fixed)
 
     def confint(
-        self, level: float = 0.95, method: str | None = None, *, of: Any = None, exog: Any = None
+        self,
+        level: float = 0.95,
+        method: str | None = None,
+        *,
+        of: Any = None,
+        exog: Any = None,
+        rng: Any = None,
     ) -> Any:
         """Confidence intervals.
 
@@ -127,16 +138,19 @@ class FitResult(Fields, Sequence[Any]):
         ----------
         level : float, optional
             The confidence level.
-        method : {"profile", "wald"}, optional
+        method : {"profile", "wald", "bootstrap"}, optional
             The profile likelihood is the default for maximum likelihood, and is refused for other
             methods, whose default is Wald's interval from their sandwich errors. Wald intervals of
-            positive parameters are taken on the log scale. See also `bootstrap`.
+            positive parameters are taken on the log scale. "bootstrap" is the percentile interval
+            of `bootstrap`, and the default for scipy's estimators, which have no errors.
         of : str, callable, list or mapping, optional
             What to bound: a parameter's name; "kendall_tau", "spearman_rho", "medial_correlation",
             "lower_tail" or "upper_tail"; a smooth function of the frozen distribution that returns
             a number or an array; or several of these. The default is every parameter.
         exog : array_like, optional
             For a regression, the covariates of the distribution that a function is given.
+        rng : int or Generator, optional
+            Seeds the bootstrap.
 
         Returns
         -------
@@ -156,6 +170,10 @@ class FitResult(Fields, Sequence[Any]):
         """
         self._fitted.require_success()
         quantities = read_quantities(self._fitted, of, exog)
+        if method == "bootstrap" or (method is None and self._fitted.task.external):
+            level, resamples = read_level(level), bootstrap(self._fitted, Plan(999, rng))
+            warn_of_failures(resamples.n_failed, stacklevel=2)
+            return resamples.confint(level, of=of, exog=exog)
         found = {
             label: tuple(map(quantities[label].shaped, limits[0].T))
             for label, limits in intervals(self._fitted, quantities, level, method).items()
@@ -167,7 +185,13 @@ class FitResult(Fields, Sequence[Any]):
         return profile_curve(self._fitted, name)
 
     def return_level(
-        self, period: ArrayLike, level: float = 0.95, method: str | None = None, *, exog: Any = None
+        self,
+        period: ArrayLike,
+        level: float = 0.95,
+        method: str | None = None,
+        *,
+        exog: Any = None,
+        rng: Any = None,
     ) -> tuple[Any, Any, Any]:
         """The value that is exceeded once in `period` observations, on average, with its interval.
 
@@ -175,7 +199,7 @@ class FitResult(Fields, Sequence[Any]):
         ----------
         period : array_like
             Return periods, each above 1. For annual maxima they are in years.
-        level, method, exog : optional
+        level, method, exog, rng : optional
             As in `confint`.
 
         Returns
@@ -191,5 +215,108 @@ class FitResult(Fields, Sequence[Any]):
         periods = as_float(period, "period")
         if not np.all((periods > 1) & (periods < np.inf)):
             raise ValueError(f"`period` must be finite and above 1, not {period!r}.")
-        limits = self.confint(level, method, of=lambda dist: dist.isf(1 / periods), exog=exog)
+        limits = self.confint(
+            level, method, of=lambda dist: dist.isf(1 / periods), exog=exog, rng=rng
+        )
         return self.predict(exog).isf(1 / periods), *limits
+
+    def bootstrap(
+        self,
+        n_resamples: int = 999,
+        *,
+        kind: str | None = None,
+        left: Any = None,
+        right: Any = None,
+        rng: Any = None,
+        workers: Workers = 1,
+        progress: bool | None = None,
+    ) -> Bootstrap:
+        """Refit resamples by this fit's own method, for standard errors and intervals.
+
+        Parameters
+        ----------
+        n_resamples : int, optional
+            The number of resamples.
+        kind : {"parametric", "rows"}, optional
+            Draw from the fitted model, at the same covariates, entry times and missing entries; or
+            draw the data's rows with replacement. The default is parametric, except for data that
+            cannot be simulated: intervals, a truncated joint model, and censoring on both sides
+            at unknown limits.
+        left, right : float or array_like, optional
+            Known censoring limits of parametric resamples, in the forms that `sur_tobit` takes,
+            and infinite for none. A Tobit fit has its own. Without them, a censored entry keeps its
+            limit and the others draw theirs from the reverse Kaplan-Meier estimate.
+        rng : int or Generator, optional
+            One seed gives the same result with any `workers`.
+        workers : int or map-like callable, optional
+            A number of processes, -1 for all cores, or a function such as ``executor.map`` or a
+            Dask ``client.map``. With 1, the work runs on threads in this process.
+        progress : bool, optional
+            Show a progress bar. By default long work shows one in a terminal or a notebook, if tqdm
+            is installed.
+
+        Returns
+        -------
+        Bootstrap
+            Resamples that end at an edge stay in it, and failures are counted.
+
+        Warns
+        -----
+        FitWarning
+            If some resamples cannot be fitted.
+
+        Examples
+        --------
+        >>> from phstats import phn
+        >>> result = phn.fit(phn.rvs(0.5, size=300, random_state=1))
+        >>> low, high = result.bootstrap(199, rng=1).confint(of=lambda dist: dist.ppf(0.9))
+        >>> bool(low < phn.ppf(0.9, 0.5) < high)
+        True
+        """
+        plan = Plan(n_resamples, rng, workers, progress)
+        resamples = bootstrap(self._fitted, plan, kind, left, right)
+        warn_of_failures(resamples.n_failed, stacklevel=2)
+        return resamples
+
+    def goodness_of_fit(
+        self,
+        n_resamples: int = 999,
+        *,
+        left: Any = None,
+        right: Any = None,
+        rng: Any = None,
+        workers: Workers = 1,
+        progress: bool | None = None,
+    ) -> Significance:
+        """Test whether the data came from this family, margins and dependence together.
+
+        Parameters
+        ----------
+        n_resamples, left, right, rng, workers, progress : optional
+            As in `bootstrap`. The resamples are parametric, and each is refitted. Data that cannot
+            be simulated are refused.
+
+        Returns
+        -------
+        Significance
+            It has the ``statistic`` and its ``pvalue``.
+
+        Notes
+        -----
+        Under the model, a component's probability transform U is uniform, and so is another's, V,
+        given what was recorded of the first; and they are independent. The statistic adds three
+        Anderson-Darling distances, for U, for V and for their dependence, and averages over ordered
+        pairs. For one response it is the distance of U alone. A censored entry is spread evenly
+        over the values that its transform could take, so any censoring that is independent of the
+        responses leaves the statistic centred. The integrals are sums on a fixed grid.
+
+        Examples
+        --------
+        >>> from phstats import bphn, bpn
+        >>> x = bpn.rvs(1, 1, 0.5, size=200, random_state=1)
+        >>> bphn.fit(x, fixed={"alpha1": 1, "alpha2": 1}).goodness_of_fit(99, rng=1).pvalue
+        0.01
+        """
+        test = goodness_of_fit(self._fitted, Plan(n_resamples, rng, workers, progress), left, right)
+        warn_of_failures(test.n_failed, stacklevel=2)
+        return test

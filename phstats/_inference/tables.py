@@ -47,14 +47,14 @@ class Report(str):
 
 def _as_text(part: Table | str) -> str:
     if isinstance(part, str):
-        return textwrap.fill(_show(part), 88)
+        return textwrap.fill(_show(part), 88, break_long_words=False, break_on_hyphens=False)
     cells = part.cells()
     widths = [max(map(len, column)) for column in zip(*cells)]
     lines = [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in cells
     ]
-    return "\n".join([_show(part.title), *lines] if part.title else lines)
+    return "\n".join([_as_text(part.title), *lines] if part.title else lines)
 
 
 def _as_html(part: Table | str) -> str:

@@ -1,0 +1,61 @@
+"""Estimates of a law from censored data, with no model."""
+
+import numpy as np
+
+from .._numerics.jet import Array
+
+
+def product_limit(
+    x: Array, event: Array, weights: Array, entry: Array | None = None, ties_at_risk: bool = True
+) -> tuple[Array, Array]:
+    """The times of events, and Kaplan and Meier's share of those at risk that each one takes.
+
+    A censored value that ties with an event is at risk of it, unless `ties_at_risk` is false.
+    """
+    if entry is not None:
+        # An event at the time of entry was at risk of itself. A loss there was never at risk.
+        weights = np.where(event | (entry < x), weights, 0.0)
+        entry = np.minimum(entry, np.nextafter(x, -np.inf))
+    times, which = np.unique(x[event], return_inverse=True)
+    events = np.bincount(which, weights[event], len(times))
+
+    def beyond(values: Array, weights: Array, inclusive: bool) -> Array:
+        order = values.argsort()
+        totals = np.append(weights[order][::-1].cumsum()[::-1], 0.0)
+        return totals[np.searchsorted(values[order], times, "left" if inclusive else "right")]
+
+    at_risk = beyond(x, weights, True) if ties_at_risk else beyond(x, weights, False) + events
+    if entry is not None:
+        at_risk = at_risk - beyond(entry, weights, True)
+    return times, np.minimum(events / at_risk, 1.0)
+
+
+def turnbull(low: Array, high: Array, weights: Array, entry: Array) -> tuple[Array, Array, Array]:
+    """Turnbull's estimate from values in (low, high], which are exact where the ends agree.
+
+    Return the two ends of each interval that holds mass, and the masses.
+    """
+    low = np.where(low == high, np.nextafter(low, -np.inf), low)
+    entry = np.minimum(entry, low)
+    tops = np.unique(np.concatenate([high, entry[entry > -np.inf]]))
+    starts = np.unique(low)
+    before = np.searchsorted(starts, tops) - 1
+    innermost = (before >= 0) & (starts[before] >= np.append(-np.inf, tops[:-1]))
+    bottoms, tops = starts[before[innermost]], tops[innermost]
+    first, last, entered = (np.searchsorted(tops, end, "right") for end in (low, high, entry))
+    masses = np.full(len(tops), 1 / len(tops))
+
+    def covering(start: Array, stop: Array) -> Array:
+        """For each interval, the sum of weight over chance for the ranges that hold it."""
+        totals = np.append(0.0, masses.cumsum())
+        pull = weights / np.maximum(totals[stop] - totals[start], 1e-12)
+        size = len(totals)
+        return (np.bincount(start, pull, size) - np.bincount(stop, pull, size)).cumsum()[:-1]
+
+    for _ in range(5000):
+        updated = masses * covering(first, last) / covering(entered, np.full_like(last, len(tops)))
+        updated /= updated.sum()
+        change, masses = np.abs((updated - masses).cumsum()).max(), updated
+        if change < 1e-7:
+            break
+    return bottoms, tops, masses

@@ -1,0 +1,30 @@
+"""Read the thresholds at which users say that data are censored."""
+
+from typing import Any
+
+import numpy as np
+
+from .._numerics.arrays import as_float
+from .._numerics.jet import Array
+
+
+def read_threshold(given: Any, name: str, y: Array, absent: float) -> Array:
+    """Thresholds shaped like `Sample.x`, for the table `y`. They may be NaN only where it is."""
+    if isinstance(given, list | tuple):
+        given = [absent if item is None else item for item in given]
+    values = as_float(absent if given is None else given, name)
+    rows, dim = y.shape
+    if values.shape == (rows,) and rows != dim:
+        values = values[:, None]
+    if values.shape not in [(), (dim,), (1, dim), (rows, 1), (rows, dim)]:
+        raise ValueError(
+            f"`{name}` must be one number, or have one for each of the {dim} responses, the "
+            f"{rows} rows or both, but its shape is {values.shape}."
+        )
+    values = np.broadcast_to(values.copy(), y.shape)
+    unknown = np.isnan(values) & ~np.isnan(y)
+    if unknown.any():
+        raise ValueError(
+            f"`{name}` is NaN in row {np.argwhere(unknown)[0, 0]}. Use {absent} for none."
+        )
+    return values.T[:, None]

@@ -1,0 +1,1 @@
+"""Draw many samples, refit them, and say what the refits show."""

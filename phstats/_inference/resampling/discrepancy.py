@@ -1,0 +1,71 @@
+"""An Anderson-Darling distance between censored data and a joint law.
+
+Under the law, one component's survival probability U is uniform, and so is another's, V, given
+what was recorded of the first; and the two are independent. A censored entry confines its U or V
+to an interval, on which it is uniform, so the indicator of U <= u gives way to its mean there.
+That keeps every residual's mean at zero, whatever the independent censoring.
+"""
+
+from itertools import permutations
+
+import numpy as np
+
+from ..._estimation.model import Model
+from ..._estimation.sample import Sample
+from ..._joint.joint import Joint
+from ..._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
+from ..._numerics.blocks import slices
+from ..._numerics.jet import Array
+from ..partial_terms import partial_log_terms
+
+#: Midpoints in arcsine, which crowd in the tails. A pair's work grows with their square.
+_ALONE, _PAIRED = 128, 24
+
+
+def discrepancy(model: Model, values: Array, sample: Sample) -> Array:
+    """The statistic for each sample at its row of `values`. There are no weights or intervals."""
+    named = dict(zip(model.order, values.T[..., None]))
+    totals = np.zeros(1)
+    for rows in slices(sample.size, max(2**14 // sample.count, 1)):
+        part = sample.select(slice(None), rows)
+        joint = model.joint_at(named, part.exog or [np.empty(0)] * model.dim)
+        totals = totals + (_alone(joint, part) if model.dim == 1 else _paired(joint, part))
+    return np.square(totals).reshape(len(totals), sample.count, -1).sum(-1).mean(0) / sample.size
+
+
+def _alone(joint: Joint, sample: Sample) -> Array:
+    log_survival = partial_log_terms(joint, {0: (sample.x[0], RIGHT)})
+    if sample.entry is not None:
+        log_survival = log_survival - partial_log_terms(joint, {0: (sample.entry[0], RIGHT)})
+    return _residuals(log_survival, sample.codes[0], _ALONE).sum(axis=1)[None]
+
+
+def _paired(joint: Joint, sample: Sample) -> Array:
+    """For each ordered pair, the sums of U's residuals, of V's, and of their products."""
+    x, codes = sample.x, (sample if joint.sign > 0 else sample.mirrored()).codes
+    own, recorded, sums = [], [], []
+    for j in range(len(x)):
+        own.append(_residuals(partial_log_terms(joint, {j: (x[j], RIGHT)}), codes[j], _PAIRED))
+        recorded.append(partial_log_terms(joint, {j: (x[j], codes[j])}))
+    for j, k in permutations(range(len(x)), 2):
+        both = partial_log_terms(joint, {j: (x[j], codes[j]), k: (x[k], RIGHT)})
+        given = _residuals(both - recorded[j], codes[k], _PAIRED)
+        margins = np.stack([own[j].sum(axis=1), given.sum(axis=1)], axis=1)
+        sums.append(np.concatenate([margins, own[j].transpose(0, 2, 1) @ given], axis=1))
+    return np.array(sums)
+
+
+def _residuals(log_survival: Array, codes: Array, count: int) -> Array:
+    """P(U <= u given the record) - u on a last axis, scaled so that squares sum to the integral."""
+    nodes = np.sin((np.arange(count) + 0.5) * np.pi / (2 * count)) ** 2
+    survival = np.exp(np.minimum(log_survival, 0.0))
+    chances = (survival[..., None] <= nodes).astype(float)
+    censored = codes != OBSERVED
+    if censored.any():
+        kinds, at = codes[censored, None], survival[censored, None]
+        low, high = np.where(kinds == LEFT, at, 0.0), np.where(kinds == RIGHT, at, 1.0)
+        chances[censored] = np.clip((nodes - low) / (high - low), 0.0, 1.0)
+    chances -= nodes
+    chances[np.isnan(survival) & (codes != MISSING)] = np.nan
+    chances *= np.sqrt(np.pi / count / np.sqrt(nodes * (1 - nodes)))
+    return chances

@@ -1,0 +1,120 @@
+"""Draw samples from a model, and record them as the data were recorded."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..._estimation.sample import Sample
+from ..._joint.joint import Joint
+from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from ..._numerics.jet import Array
+from ..fitted import Fitted
+from ..limits import read_threshold
+from .censoring import Known, ReverseKaplanMeier, Source
+from .rows import frequencies
+
+#: Each observation that a weight stands for is drawn, so their number has a limit.
+_MOST_OBSERVATIONS = 10**7
+
+
+def obstacle(fitted: Fitted, left: Any = None, right: Any = None) -> str | None:
+    """What keeps data like these from being simulated, if anything."""
+    sample, codes = fitted.sample, fitted.sample.codes
+    if (codes == INTERVAL).any():
+        return "some values are intervals, and the times of inspection behind them are unknown"
+    if sample.entry is not None and (fitted.model.dim > 1 or left is not None):
+        return "left truncation is simulated only for one response with no left-censoring"
+    unknown = fitted.limits is None and left is None and right is None
+    if unknown and (codes == LEFT).any() and (codes == RIGHT).any():
+        return "they are censored on both sides, at limits that `left` and `right` do not give"
+    if sample.weights is not None and sample.nobs[0] > max(_MOST_OBSERVATIONS, sample.size):
+        return f"their weights stand for more than {_MOST_OBSERVATIONS:,} observations"
+    return None
+
+
+def observations(sample: Sample) -> Sample:
+    """A single sample with a row for each observation, and no weights."""
+    if sample.weights is None:
+        return sample
+    counts = frequencies(sample)
+    return replace(sample, weights=None).map(lambda array: array.repeat(counts, axis=-1))
+
+
+@dataclass(frozen=True, eq=False)
+class Parametric:
+    #: The law, with a set of parameters for each row if there are covariates.
+    joint: Joint
+    #: A single sample, whose covariates, entry times and missing entries every draw keeps.
+    design: Sample
+    left: Source | None = None
+    right: Source | None = None
+
+    @classmethod
+    def like(cls, fitted: Fitted, left: Any = None, right: Any = None) -> Self:
+        """Samples from the fitted law. `left` and `right` are the user's limits, if any."""
+        if reason := obstacle(fitted, left, right):
+            raise ValueError(
+                f"Data like these cannot be drawn from the model: {reason}. A bootstrap can still "
+                "resample them, with `kind='rows'`."
+            )
+        design = observations(fitted.sample)
+        sources = _source(fitted, design, left, -1), _source(fitted, design, right, 1)
+        return cls(replace(fitted, sample=design).joint(), design, *sources)
+
+    @property
+    def size(self) -> int:
+        return self.design.size
+
+    @property
+    def description(self) -> str:
+        ways = {Known: "at the known limits", ReverseKaplanMeier: "by the reverse Kaplan-Meier law"}
+        sides = {"left": self.left, "right": self.right}
+        censoring = [f"{name}-censored {ways[type(way)]}" for name, way in sides.items() if way]
+        return ", ".join(["draws from the fitted model", *censoring])
+
+    def draw(self, which: slice, rng: Any) -> Sample:
+        count, design = which.stop - which.start, self.design
+        x = self._latent(count, rng)
+        status = np.full(x.shape, OBSERVED, np.int8)
+        for source, code, beyond in ((self.right, RIGHT, np.greater), (self.left, LEFT, np.less)):
+            if source:
+                limits = source.draw(count, rng)
+                censored = beyond(x, limits)
+                x, status[censored] = np.where(censored, limits, x), code
+        missing = design.codes == MISSING
+        if missing.any():
+            filler = np.take_along_axis(x, missing.argmin(axis=-1, keepdims=True), axis=-1)
+            x, status = np.where(missing, filler, x), np.where(missing, np.int8(MISSING), status)
+        entry = None if design.entry is None else np.broadcast_to(design.entry, x.shape)
+        return Sample(x, status if status.any() else None, None, entry, None, design.exog)
+
+    def _latent(self, count: int, rng: Any) -> Array:
+        shape, entry = (count, self.size), self.design.entry
+        if entry is None:
+            return np.ascontiguousarray(np.moveaxis(self.joint.draw(shape, rng), -1, 0))
+        # Past the time of entry, the cumulative hazard grows by a unit exponential.
+        (margin,) = self.joint.margins
+        passed = margin.law.cumulative_hazard(margin.standardise(entry[0]), *margin.shapes)
+        return np.maximum(self.joint.quantiles([np.log(passed + rng.exponential(1, shape))]), entry)
+
+
+def _source(fitted: Fitted, design: Sample, given: Any, sign: int) -> Source | None:
+    name, code = ("right", RIGHT) if sign > 0 else ("left", LEFT)
+    sample, labels = fitted.sample, fitted.labels
+    if given is not None:
+        present = sample.codes != MISSING
+        table = labels.by_row(np.where(present, sample.x, np.nan)[:, 0].T)
+        limits = read_threshold(given, name, table, sign * np.inf)
+        limits = limits if labels.kept is None else limits[..., labels.kept]
+        beyond = present & (sign * sample.x > sign * limits)
+        labels.refuse(beyond, f"No value may be beyond its limit `{name}`", sample.x)
+        elsewhere = (sample.codes == code) & (sample.x != limits)
+        labels.refuse(elsewhere, f"A {name}-censored value must equal its limit `{name}`", sample.x)
+    elif fitted.limits is not None:
+        limits = fitted.limits[sign > 0]
+    else:
+        return ReverseKaplanMeier(design, code, sign) if (design.codes == code).any() else None
+    if not np.isfinite(limits).any():
+        return None
+    return Known(limits.repeat(frequencies(sample), axis=-1))

@@ -1,0 +1,25 @@
+"""A progress bar, where someone is watching."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+
+@contextmanager
+def progress_bar(label: str, total: int, wanted: bool | None) -> Iterator[Callable[[int], object]]:
+    """Give a function to call with each count of finished samples.
+
+    By default the bar shows in a terminal or a notebook, if tqdm is there, after one second.
+    """
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (wanted or (wanted is None and watched and find_spec("tqdm"))):
+        yield lambda count: None
+        return
+    try:
+        from tqdm import tqdm
+    except ImportError as error:
+        raise ImportError("A progress bar needs tqdm: install `phstats[progress]`.") from error
+    delay = 0 if wanted else 1
+    with tqdm(desc=label, total=total, unit="sample", leave=False, delay=delay) as bar:
+        yield bar.update

@@ -1,0 +1,157 @@
+"""How an estimator behaves over many samples from a known law."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._estimation.reading import Labels
+from ..._estimation.task import Task
+from ..._joint.terms import OBSERVED
+from ..._numerics.jet import Array
+from ..fitted import Family, Fitted
+from ..intervals import intervals
+from ..quantities import read_quantities
+from ..tables import Report, Table
+from .parametric import Parametric
+from .replicate import Plan, Refits, describe_failures, refit, require_some_success
+from .replications import Replications
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    family: Family
+    task: Task
+    labels: Labels
+    scheme: Parametric
+    truth: Mapping[str, float]
+    #: The level and the method of the intervals whose coverage is wanted.
+    level: float | None
+    interval: str | None
+
+    def run(self, plan: Plan) -> "Study":
+        *refits, censored, limits = plan.run("study", self._batch, self.task, self.scheme.size)
+        require_some_success(Refits(*refits).outcome)
+        return Study(self, Refits(*refits), float(censored.mean()), limits)
+
+    def _batch(self, which: slice, rng: Any) -> tuple[Array, ...]:
+        sample = self.scheme.draw(which, rng)
+        estimates = refit(self.task, sample, rng)
+        limits = np.empty((sample.count, 0, 2))
+        if self.level is not None and self.task.free:
+            fitted = Fitted(self.family, self.task, sample, self.labels, estimates)
+            quantities = read_quantities(fitted, self.task.free)
+            found = intervals(fitted, quantities, self.level, self.interval)
+            limits = np.concatenate(list(found.values()), axis=1)
+        censored = (sample.codes != OBSERVED).mean(axis=(0, 2))
+        return *Refits.of(estimates, np.zeros(1, bool)), censored, limits
+
+
+class Study(Replications):
+    """The result of `simulation_study`. It prints as a table, and its figures are by name.
+
+    Attributes
+    ----------
+    truth : dict
+        The parameters that the samples were drawn from.
+    censored : float
+        The share of all values that were censored.
+
+    Examples
+    --------
+    >>> from phstats import phn, simulation_study
+    >>> study = simulation_study(phn(0.5), 30, 200, rng=1)
+    >>> 0.2 < study.edge_share["beta"] < 0.6
+    True
+    """
+
+    def __init__(
+        self, experiment: Experiment, refits: Refits, censored: float, limits: Array
+    ) -> None:
+        super().__init__(experiment.task.model.order, refits)
+        self.truth, self.censored = dict(experiment.truth), censored
+        self._free, self._level, self._limits = experiment.task.free, experiment.level, limits
+        name, size = experiment.task.model.name, experiment.scheme.size
+        self._title = f"{name}: {len(refits.values)} samples of {size}"
+
+    @property
+    def interior(self) -> Array:
+        """Whether each fit succeeded with no parameter at an edge."""
+        return self.success & ~self._refits.edge.any(axis=1)
+
+    def _over(
+        self, chosen: Array, figure: Callable[[Array], Any], least: int = 1
+    ) -> dict[str, float]:
+        params, enough = self.params, chosen.sum() >= least
+        return {n: float(figure(params[n][chosen])) if enough else np.nan for n in self._free}
+
+    @property
+    def median(self) -> dict[str, float]:
+        """The median of all successful fits."""
+        return self._over(self.success, np.median)
+
+    @property
+    def iqr(self) -> dict[str, float]:
+        """The interquartile range of all successful fits."""
+        return self._over(self.success, lambda x: np.ptp(np.quantile(x, [0.25, 0.75])))
+
+    @property
+    def edge_share(self) -> dict[str, float]:
+        """The share of successful fits in which each parameter is at an edge."""
+        return {name: self._edge_share(name) for name in self._free}
+
+    @property
+    def mean(self) -> dict[str, float]:
+        """The mean of the interior fits. Over all fits, it would measure the search bound."""
+        return self._over(self.interior, np.mean)
+
+    @property
+    def std(self) -> dict[str, float]:
+        """The standard deviation of the interior fits."""
+        return self._over(self.interior, lambda x: x.std(ddof=1), least=2)
+
+    @property
+    def intervals(self) -> dict[str, tuple[Array, Array]]:
+        """Every replication's ``(low, high)``, with NaN where it has none."""
+        if self._level is None:
+            raise ValueError("This study has no intervals. Ask for them with `coverage=True`.")
+        return {name: tuple(self._limits[:, k].T) for k, name in enumerate(self._free)}
+
+    @property
+    def coverage(self) -> dict[str, float]:
+        """The share of successful fits whose interval holds the truth. No interval is a miss."""
+        return {
+            name: float(
+                ((low <= self.truth[name]) & (self.truth[name] <= high))[self.success].mean()
+            )
+            for name, (low, high) in self.intervals.items()
+        }
+
+    def summary(self) -> Report:
+        """The figures for each free parameter, and the failures."""
+        columns: dict[str, Mapping[str, str]] = {
+            "true": _shown(self.truth, ".4g"),
+            "median": _shown(self.median, "#.4g"),
+            "IQR": _shown(self.iqr, "#.3g"),
+            "at an edge": _shown(self.edge_share, ".1%"),
+            "mean": _shown(self.mean, "#.4g"),
+            "std": _shown(self.std, "#.3g"),
+        }
+        notes = [
+            f"The mean and std are over the {self.interior.sum()} fits that are at no edge.",
+            describe_failures(self._refits.outcome),
+        ]
+        if self._level is not None:
+            columns[f"{self._level * 100:g}% coverage"] = _shown(self.coverage, ".1%")
+            if lacking := np.isnan(self._limits[self.success]).any(axis=(1, 2)).sum():
+                notes.append(
+                    f"A missing interval counts as a miss: {lacking} of the fits lack one."
+                )
+        rows = [(name, *(column[name] for column in columns.values())) for name in self._free]
+        title = self._title + (f", {self.censored:.1%} censored" if self.censored else "")
+        return Report.of(Table(title, ("parameter", *columns), rows), " ".join(notes))
+
+
+def _shown(figures: Mapping[str, float], form: str) -> dict[str, str]:
+    return {name: format(value, form) for name, value in figures.items()}
