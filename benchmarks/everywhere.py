@@ -1,9 +1,11 @@
 """Every method of every family, against the fastest thing that a user could call instead."""
 
+import os
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy import stats
@@ -24,8 +26,11 @@ print(middle - start, now() - middle)
 
 
 def import_time(label):
-    command, root = [sys.executable, "-c", _IMPORTS], Path(__file__).parents[1]
-    runs = [subprocess.check_output(command, cwd=root).split() for _ in range(5)]
+    """The best of several runs, so that the bytecode is cached as in an installed package."""
+    root, settings = Path(__file__).parents[1], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    with TemporaryDirectory() as cache:
+        command = [sys.executable, "-X", f"pycache_prefix={cache}", "-c", _IMPORTS]
+        runs = [subprocess.check_output(command, cwd=root, env=settings).split() for _ in range(6)]
     scipy, ours = np.array(runs, float).min(axis=0)
     cells = duration(ours), "import scipy.stats", duration(scipy)
     return Row(label, *cells, ours / scipy, 0.15, at_most=True)
