@@ -1,6 +1,6 @@
 """Proportional-hazard distributions, univariate and joint, beside `scipy.stats`."""
 
-from . import datasets
+from . import datasets, plotting
 from ._distributions.any_law import fit
 from ._distributions.birnbaum_saunders import bst, evbs_max, evbs_min
 from ._distributions.bivariate import bphf, bphn, bpn
@@ -51,6 +51,7 @@ __all__ = [
     "pareto_copula",
     "phf",
     "phn",
+    "plotting",
     "simulation_study",
     "spearman_rho",
     "sur_tobit",

@@ -320,3 +320,9 @@ class FitResult(Fields, Sequence[Any]):
         test = goodness_of_fit(self._fitted, Plan(n_resamples, rng, workers, progress), left, right)
         warn_of_failures(test.n_failed, stacklevel=2)
         return test
+
+    def plot(self, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:
+        """Draw the fit against its data, and return the figure. See `phstats.plotting.panel`."""
+        from ..plotting import panel  # it builds on this class
+
+        return panel(self, exog=exog, log=log, figure=figure)

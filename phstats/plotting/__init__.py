@@ -1,0 +1,18 @@
+"""Pictures of a fit. They need matplotlib, which the extra ``phstats[plot]`` installs.
+
+Each function draws on `ax`, or on a new figure, and returns the axes. Components count from 0,
+and a data frame's column names serve too.
+
+Positive values with a long upper tail get a log axis, on which a density is that of the logarithm.
+``log=True`` or ``log=False`` overrules that choice.
+
+A regression is shown at one set of covariates: `exog`, or else their means. Each value is moved to
+the same quantile of the law there, which keeps its censoring and its dependence on the others.
+"""
+
+from .likelihood import profile
+from .margins import density, qq, survival
+from .overview import panel
+from .pairs import conditional_quantiles, contour
+
+__all__ = ["conditional_quantiles", "contour", "density", "panel", "profile", "qq", "survival"]

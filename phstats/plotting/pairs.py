@@ -1,0 +1,185 @@
+"""Two components' fitted law over their data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._distributions.frozen_joint import JointDistribution
+from .._estimation.sample import Sample
+from .._inference.partial_terms import partial_log_terms
+from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from .._margins import functions
+from .._numerics.arrays import as_float
+from .._numerics.jet import Array
+from .canvas import DATA, MODEL, Axis, legend, prepare_axes
+from .view import View, evaluate
+
+_MOST_POINTS = 5000
+
+
+def contour(
+    result: Any,
+    components: Sequence[int | str] = (0, 1),
+    *,
+    levels: ArrayLike = (0.25, 0.5, 0.75, 0.9, 0.99),
+    exog: Any = None,
+    log: bool | None = None,
+    ax: Any = None,
+) -> Any:
+    """Plot contours of two components' fitted density over the data.
+
+    A censored pair is an arrowhead that points to where its true value lies, and an interval is a
+    bar. Of more than 5,000 rows, a random 5,000 are shown.
+
+    Parameters
+    ----------
+    result : FitResult or JointDistribution
+        A frozen distribution is drawn alone.
+    components : pair of int or str, optional
+        Those on the horizontal and the vertical axis, by position from 0 or by name.
+    levels : array_like, optional
+        The probability inside each contour. It is found from draws, to about 0.005.
+    exog : array_like, optional
+        For a regression, the one row of covariates to show it at. The default is their means.
+    log : bool, optional
+        Whether values are on a log axis. By default they are if they are positive and very skewed.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from phstats import bphn, plotting
+    >>> ax = plotting.contour(bphn(0.5, 0.75, 0.75), ax=Figure().subplots())
+    """
+    view, (j, k) = _read_pair(result, components, exog)
+    shares, across, up = _read_levels(levels)[::-1], view.axis(j, log), view.axis(k, log)
+
+    def log_density(x: Array, y: Array) -> Array:
+        with np.errstate(all="ignore"):
+            found = partial_log_terms(view.joint, {j: (x, OBSERVED), k: (y, OBSERVED)})
+            found = found + np.log(across.stretch(x) * up.stretch(y))
+        return np.nan_to_num(found, nan=-1e3, neginf=-1e3)
+
+    draws = view.joint.draw((20_000,), np.random.default_rng(0))
+    heights, kept = np.unique(np.quantile(log_density(draws[:, j], draws[:, k]), 1 - shares), True)
+    tail = (1 - shares[0]) / 100
+    x, y = np.meshgrid(_grid(view, j, across, tail), _grid(view, k, up, tail))
+    ax = prepare_axes(ax, across, up)
+    lines = ax.contour(x, y, log_density(x, y), heights, colors=MODEL, linestyles="-", linewidths=1)
+    lines.sticky_edges.x[:] = lines.sticky_edges.y[:] = []
+    _scatter(ax, view.sample, j, k)
+    ax.autoscale_view()
+    texts = [f"{share * 100:g}%" for share in shares[kept]]
+    ax.clabel(lines, fmt=dict(zip(heights, texts)), fontsize="x-small")
+    return ax
+
+
+def conditional_quantiles(
+    result: Any,
+    components: Sequence[int | str] = (0, 1),
+    *,
+    levels: ArrayLike = (0.5, 0.9),
+    exog: Any = None,
+    log: bool | None = None,
+    ax: Any = None,
+) -> Any:
+    """Plot the second component's median and central bands, given the first, over the data.
+
+    `levels` are the probabilities inside the bands. The other arguments are those of `contour`,
+    and it returns the axes.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from phstats import bphn, plotting
+    >>> ax = plotting.conditional_quantiles(bphn(0.5, 0.75, 0.75), ax=Figure().subplots())
+    """
+    view, (j, k) = _read_pair(result, components, exog)
+    shares, across, up = _read_levels(levels)[::-1], view.axis(j, log), view.axis(k, log)
+    x = _grid(view, j, across, 0.005)
+    law, shapes, _, _ = view.joint.margins[j]
+    with np.errstate(all="ignore"):
+        cumulative = law.cumulative_hazard(view.joint.standardise(j, x), *shapes)
+    inside = (cumulative > 0) & (cumulative < np.inf)
+    x, margin = x[inside], view.joint.component(k, {j: cumulative[inside]})
+
+    def quantile(level: float) -> Array:
+        return evaluate(functions.ppf, margin, np.full(len(x), level))
+
+    ax = prepare_axes(ax, across, up)
+    ax.plot(x, quantile(0.5), color=MODEL, label="median")
+    for share, shade in zip(shares, np.linspace(0.15, 0.3, len(shares))):
+        band = quantile((1 - share) / 2), quantile((1 + share) / 2)
+        ax.fill_between(x, *band, color=MODEL, alpha=shade, linewidth=0, label=f"{share * 100:g}%")
+    _scatter(ax, view.sample, j, k)
+    legend(ax, "upper left")
+    return ax
+
+
+def _read_pair(result: Any, components: Sequence[int | str], exog: Any) -> tuple[View, list[int]]:
+    if isinstance(result, JointDistribution):
+        if result._joint.shape or exog is not None:
+            raise ValueError("A distribution needs one value for each parameter, and no `exog`.")
+        names = [f"x{j + 1}" for j in range(result.dim)]
+        view = View(result._joint, Sample(np.empty((result.dim, 1, 0))), names)
+    else:
+        view = View.of(result, exog)
+    if len(view.names) < 2:
+        raise ValueError("This picture is of two components, but the fit has one.")
+    pair = [view.index(component) for component in components]
+    if len(pair) != 2 or pair[0] == pair[1]:
+        raise ValueError(f"`components` must be two different ones, not {components!r}.")
+    return view, pair
+
+
+def _read_levels(levels: ArrayLike) -> Array:
+    shares = np.unique(as_float(levels, "levels"))
+    if not (len(shares) and ((shares > 0) & (shares < 1)).all()):
+        raise ValueError(f"`levels` must be probabilities between 0 and 1, not {levels!r}.")
+    return shares
+
+
+def _grid(view: View, j: int, axis: Axis, tail: float) -> Array:
+    """Even steps, and quantiles too, which crowd where a skewed law has its mass."""
+    low, high = view.span(j, tail, axis.log)
+    levels = np.sin(np.linspace(0.005, np.pi / 2 - 0.005, 80)) ** 2
+    quantiles = evaluate(functions.ppf, view.margin(j), levels)
+    return np.union1d(axis.steps(low, high, 120), quantiles[(quantiles > low) & (quantiles < high)])
+
+
+def _scatter(ax: Any, sample: Sample, j: int, k: int) -> None:
+    rows = np.flatnonzero((sample.codes[[j, k], 0] != MISSING).all(axis=0))
+    if len(rows) > _MOST_POINTS:
+        rows = np.random.default_rng(0).choice(rows, _MOST_POINTS, replace=False)
+    low, high, codes = (a[[j, k], 0][:, rows] for a in (sample.x, sample.tops, sample.codes))
+    middle, sides = (low + high) / 2, (codes == RIGHT) * 1 - (codes == LEFT)
+    area = np.full(len(rows), np.clip(200 / np.sqrt(len(rows) + 1), 3, 16))
+    if sample.weights is not None and len(rows):
+        area *= np.clip(sample.weights[0, rows] / sample.weights[0, rows].mean(), 0.2, 20)
+    shade = np.clip(12 / np.sqrt(len(rows) + 1), 0.25, 1)
+    for side in np.unique(sides, axis=1).T.tolist():
+        chosen, style = (
+            (side == sides.T).all(axis=1),
+            {"color": DATA, "alpha": shade, "linewidths": 0},
+        )
+        if any(side):
+            style |= {"color": "C1", "alpha": 1, "marker": _arrowhead(*side)}
+        ax.scatter(*middle[:, chosen], area[chosen] * (1 + 5 * any(side)), zorder=1.5, **style)
+    bars = (codes == INTERVAL).any(axis=0)
+    if bars.any():
+        across, up = (high - low)[:, bars] / 2
+        ax.errorbar(
+            *middle[:, bars], up, across, fmt="none", ecolor=DATA, elinewidth=0.5, alpha=0.5
+        )
+
+
+def _arrowhead(across: int, up: int) -> Any:
+    """A marker with its tip on the recorded point. It points to where the true pair lies."""
+    corners = np.array([-1 + 0.6j, 0, -1 - 0.6j, -0.7, -1 + 0.6j]) * complex(across, up)
+    return np.column_stack([corners.real, corners.imag])
