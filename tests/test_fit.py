@@ -276,6 +276,28 @@ class TestEdges:
         with pytest.raises(ValueError, match="fit failed"):
             result.predict()
 
+    @pytest.mark.parametrize("law", [stats.weibull_min, stats.gamma])
+    def test_an_abrupt_threshold_alone_has_no_error(self, law):
+        with pytest.warns(FitWarning, match="not valid"):
+            result = phstats.fit(law, law.rvs(1.5, size=500, random_state=0))
+        assert np.isnan(values(result.stderr)).tolist() == [False, True, False]
+        assert "loc has no valid standard error" in result.message
+
+    @pytest.mark.parametrize("n", [50, 51])
+    def test_a_maximum_on_a_kink_has_no_errors(self, n):
+        x = stats.laplace.rvs(size=n, random_state=0)
+        with pytest.warns(FitWarning, match="not valid"):
+            result = phstats.fit(stats.laplace, x)
+        assert result.success
+        assert not result.unidentified
+        assert_allclose(result.loglik, stats.laplace.logpdf(x, *stats.laplace.fit(x)).sum())
+        assert np.isnan(values(result.stderr)).all()
+
+    def test_a_search_that_is_stuck_on_a_wall_has_failed(self):
+        with pytest.warns(FitWarning, match="failed"):
+            result = phstats.fit(stats.truncexpon, stats.truncexpon.rvs(4, size=30, random_state=0))
+        assert not result.success
+
     def test_irregular_extreme_values_get_no_errors(self):
         with pytest.warns(FitWarning, match="not valid"):
             result = evbs_max.fit(evbs_max.rvs(0.3, -0.7, size=500, random_state=0), floc=0)

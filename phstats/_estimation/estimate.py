@@ -20,6 +20,7 @@ from .newton import Ascent
 from .outcome import Outcome, degeneracy
 from .placement import Placement
 from .problem import Problem
+from .regularity import irregular_parameters
 from .sample import Sample
 from .search import Search
 from .task import Task
@@ -40,7 +41,7 @@ class Estimates(NamedTuple):
     #: -1 or 1 for a parameter at its lower or upper edge.
     edge: Array
     unidentified: Array
-    #: Whether the usual theory of maximum likelihood fails at the estimate.
+    #: The parameters for which the usual theory of maximum likelihood fails: often all of them.
     irregular: Array
     #: The estimate in the coordinates of a `Problem` on the same sample, and its covariance.
     point: Array
@@ -59,7 +60,7 @@ class Estimates(NamedTuple):
             outcome=outcomes,
             edge=np.zeros((count, named), np.int8),
             unidentified=np.zeros((count, named), bool),
-            irregular=np.zeros(count, bool),
+            irregular=np.zeros((count, named), bool),
             point=np.full((count, free), np.nan),
             point_cov=np.full((count, free, free), np.nan),
             point_flat=np.zeros((count, free, free)),
@@ -154,7 +155,8 @@ def _in_two_stages(
         second, outcomes = Search(problem, held=np.ones_like(late)).best(points[:, None])
     margins = invert_information(problem, first, ~late)
     information = sandwich(problem, second, margins, alone.likelihood, late)
-    return second, np.where(first_outcomes != 0, first_outcomes, outcomes), information
+    sound = np.isin(first_outcomes, (Outcome.CONVERGED, Outcome.KINK))
+    return second, np.where(sound & (outcomes != 0), outcomes, first_outcomes), information
 
 
 def _report(
@@ -165,6 +167,8 @@ def _report(
     order = task.model.order
     natural = problem.natural(ascent.point, slice(None))
     values = as_columns(list(natural.values()), count)
+    kinked = outcomes == Outcome.KINK
+    outcomes = np.where(kinked, Outcome.CONVERGED, outcomes)
     overflowed = (outcomes == Outcome.CONVERGED) & ~np.isfinite(values).all(axis=1)
     outcomes = np.where(overflowed, Outcome.NOT_CONVERGED, outcomes).astype(np.int8)
     found = (outcomes == Outcome.CONVERGED)[:, None]
@@ -177,10 +181,14 @@ def _report(
     free = [order.index(name) for name in task.free]
     edge = np.zeros(values.shape, np.int8)
     edge[:, free] = information.edge * (outcomes <= Outcome.NOT_CONVERGED)[:, None]
-    invalid, irregular = unidentified | (edge != 0) | ~found, np.zeros(count, bool)
+    invalid, irregular = unidentified | (edge != 0) | ~found, np.zeros(values.shape, bool)
     for placement in problem.placements:
-        irregular |= _mark_margin(placement, order, values, edge, invalid) & found[:, 0]
-    invalid = (invalid | irregular[:, None]) & np.isin(np.arange(len(order)), free)
+        _mark_artefacts(placement, order, edge, invalid)
+        for name, blunt in irregular_parameters(placement, dict(zip(order, values.T))).items():
+            irregular[:, order.index(name)] |= blunt
+    irregular &= ~invalid | irregular.all(axis=1, keepdims=True)
+    irregular = (irregular | kinked[:, None]) & found
+    invalid = (invalid | irregular) & np.array([name not in task.fixed for name in order])
     cov = slopes @ point_cov @ slopes.transpose(0, 2, 1)
     cov = np.where(
         invalid[:, None] | invalid[..., None], np.nan, (cov + cov.transpose(0, 2, 1)) / 2
@@ -191,15 +199,13 @@ def _report(
     return Estimates(values, cov, loglik, nobs, outcomes, edge, unidentified, irregular, *searched)
 
 
-def _mark_margin(
-    placement: Placement, order: Sequence[str], values: Array, edge: Array, invalid: Array
-) -> Array:
-    """Mark what an edge makes an artefact, and return the samples that are irregular."""
-    names, law = placement.names, placement.law
+def _mark_artefacts(
+    placement: Placement, order: Sequence[str], edge: Array, invalid: Array
+) -> None:
+    """Mark the parameters of a margin whose values an edge makes artefacts of the search bound."""
+    names = placement.names
     shapes = [order.index(name) for name in names.shapes]
     placing = [order.index(names.loc), order.index(names.scale)]
     invalid[:, placing] |= edge[:, shapes].any(axis=1, keepdims=True)
     for name in placement.gaps:
         invalid[:, shapes + placing] |= edge[:, order.index(name), None] > 0
-    leading = (1.0,) * (len(law.shapes) - len(shapes))
-    return np.array([bool(law.irregularity(*leading, *row)) for row in values[:, shapes].tolist()])

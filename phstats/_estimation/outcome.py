@@ -19,6 +19,8 @@ class Outcome(IntEnum):
     TOO_FEW_ROWS = 4
     CONSTANT = 5
     NO_EVENT = 6
+    #: A search's word for a maximum with no derivatives. Estimates call it converged and irregular.
+    KINK = 7
 
 
 EXPLANATIONS = {

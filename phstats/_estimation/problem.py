@@ -88,9 +88,10 @@ class Problem:
         likelihood = likelihood or self.likelihood
         return likelihood.sums(*self.inputs(points, samples), samples, points.shape[1])
 
-    def values(self, points: Array, samples: Array) -> Array:
+    def values(self, points: Array, samples: Array, likelihood: Likelihood | None = None) -> Array:
         """The log-likelihood alone."""
-        return self.likelihood.sums(*self.inputs(points, samples, jets=False), samples, 0).value
+        likelihood = likelihood or self.likelihood
+        return likelihood.sums(*self.inputs(points, samples, jets=False), samples, 0).value
 
     def terms(self, point: Array, dependence: Dependence) -> Array:
         """Each row's own log-likelihood in a single sample, under some dependence model."""

@@ -6,6 +6,8 @@ import numpy as np
 
 from .._dependence.dependence import Dependence
 from .._numerics.jet import Array
+from .covariance import invert_information
+from .kinks import climb_without_derivatives, curvature_misleads
 from .likelihood import Likelihood
 from .newton import Ascent, maximise
 from .outcome import Outcome
@@ -35,12 +37,47 @@ class Search:
         ascents, outcomes = self.all(starts)
         count, width = starts.shape[:2]
         values, outcomes = ascents.value.reshape(count, width), outcomes.reshape(count, width)
+        highest = np.where(outcomes == Outcome.UNBOUNDED, -np.inf, values).argmax(axis=1)
         # A spike is never an estimate, but it explains a failure better than a stalled search.
         ranks = np.where(outcomes == Outcome.CONVERGED, 0, 1 + (outcomes != Outcome.UNBOUNDED))
         values = np.where(ranks == ranks.min(axis=1, keepdims=True), values, -np.inf)
         choice = (values >= values.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
-        rows = np.arange(count) * width + choice
-        return ascents.take(rows), outcomes.ravel()[rows]
+        firsts = np.arange(count) * width
+        best, outcomes = ascents.take(firsts + choice), outcomes.ravel()[firsts + choice]
+        if not self.problem.task.model.exact_derivatives:
+            self._settle_kinks(best, outcomes, ascents.take(firsts + highest))
+        return best, outcomes
+
+    def _settle_kinks(self, best: Ascent, outcomes: Array, highest: Ascent) -> None:
+        """Where the `highest` ascent is in doubt, finish it with no derivatives, into `best`."""
+        problem, samples = self.problem, np.arange(len(outcomes))
+        low, high = self._bounds(highest.point, samples)
+        cov, flat, *_ = invert_information(problem, best, low < high)
+        room = np.minimum(best.point - low, high - best.point)
+        stalled = (outcomes == Outcome.NOT_CONVERGED) | (highest.value > best.value + 1e-3)
+        for i in samples[outcomes <= Outcome.NOT_CONVERGED]:
+
+            def values_at(points: Array, i: int = i) -> Array:
+                points = np.clip(points, low[i], high[i])
+                return problem.values(points, np.full(len(points), i), self.likelihood)
+
+            if (
+                (stalled[i]
+                and flat[i].any())
+                or curvature_misleads(
+                    values_at, best.point[i], room[i], cov[i], flat[i], problem.sample.size
+                )
+            ):
+                outcomes[i] = Outcome.NOT_CONVERGED
+            elif not stalled[i]:
+                continue
+            if found := climb_without_derivatives(values_at, highest.point[i], low[i], high[i]):
+                (best.point[i], best.value[i]), outcomes[i] = found, Outcome.KINK
+                best.hessian[i] = -np.eye(low.shape[1])  # no direction is known to be flat
+
+    def _bounds(self, points: Array, samples: Array) -> list[Array]:
+        bounds = [self.problem.low[samples], self.problem.high[samples]]
+        return bounds if self._held is None else [np.where(self._held, points, x) for x in bounds]
 
     def all(self, starts: Array) -> tuple[Ascent, Array]:
         """An ascent for each start, flattened, and its outcome. Some are left unfinished."""
@@ -65,13 +102,8 @@ class Search:
     ) -> tuple[Ascent, Array]:
         problem, (count, width, dim) = self.problem, starts.shape
         samples = np.arange(count).repeat(width)
-        points, low, high = (
-            starts.reshape(len(samples), dim),
-            problem.low[samples],
-            problem.high[samples],
-        )
-        if self._held is not None:
-            low, high = (np.where(self._held, points, bound) for bound in (low, high))
+        points = starts.reshape(len(samples), dim)
+        low, high = self._bounds(points, samples)
         free, race = problem.task.free, None
         # Near a closing gap a rival may be on its way up a spike, which is no maximum to beat.
         if width > 1 and not any(placement.gaps for placement in problem.placements):

@@ -38,7 +38,7 @@ def intervals(
 
     def fill(chunk: slice) -> None:
         estimates = fitted.estimates.take(chunk)
-        sound = chunk.start + np.flatnonzero(estimates.success & ~estimates.irregular)
+        sound = chunk.start + np.flatnonzero(estimates.success & ~estimates.irregular.all(axis=1))
         if len(sound):
             part = fitted if len(sound) == fitted.sample.count else fitted.select(sound)
             for label, found in _limits(part, quantities, z, profiled).items():
@@ -87,6 +87,7 @@ def _profile_parameters(region: Region, wanted: set[str | None]) -> Array:
     for names in filter(None, (shapes, others)):
         columns = [model.order.index(name) for name in names]
         limits[:, columns] = region.limits(ParameterTarget(fitted, names))
+    limits[estimates.irregular] = np.nan
     for k, parameter in enumerate(model.parameters.values()):
         limits[estimates.unidentified[:, k], k] = parameter.low, parameter.high
         if not is_bounded(parameter):  # a support that ends at a datum has no chi-square theory

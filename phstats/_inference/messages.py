@@ -18,7 +18,7 @@ def warn(estimates: Estimates, stacklevel: int) -> None:
         (~estimates.success, "A fit failed to find a maximum, so its `success` is False."),
         (estimates.unidentified, "The data cannot identify some parameters of a fit."),
         (estimates.edge, "A fit ended at an edge of the parameter space: see its `at_boundary`."),
-        (estimates.irregular, "A fit's standard errors are not valid."),
+        (estimates.irregular, "Some of a fit's standard errors are not valid."),
     ):
         if found.any():
             warnings.warn(f"{text} Its `message` says more.", FitWarning, stacklevel=stacklevel + 1)
@@ -43,10 +43,18 @@ def describe(task: Task, estimates: Estimates, i: int) -> str:
             f"The data cannot identify {', '.join(names)}: the likelihood is flat, so these values "
             f"are arbitrary and have no errors. Hold one, as in fixed={{{names[0]!r}: 1}}."
         )
-    if estimates.irregular[i]:
-        values = dict(zip(model.order, estimates.values[i]))
-        reasons = (m.law.irregularity(*m.shapes) for m in model.joint(values).margins)
-        sentences += dict.fromkeys(filter(None, reasons))
+    if estimates.irregular[i].all():
+        sentences.append(
+            "The likelihood is not smooth enough here for the estimates to be asymptotically "
+            "normal, so standard errors are not valid and none are given. The cause is a kink in "
+            "the density, or an estimated end of the support that the density falls to abruptly, "
+            "as it does for an extreme-value index gamma at or below -1/2."
+        )
+    elif names := flagged(task, estimates.irregular[i]):
+        sentences.append(
+            "The density falls to an end of the support so abruptly that the estimate of that end "
+            f"is not asymptotically normal, so {', '.join(names)} has no valid standard error."
+        )
     return " ".join(sentences)
 
 

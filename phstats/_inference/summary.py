@@ -133,7 +133,7 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
                 (slopes,) = jacobian(values, 1, len(fitted.task.free))
                 errors = np.sqrt(np.vecdot(slopes @ estimates.point_cov[0], slopes))
                 errors[:] = np.where(
-                    estimates.irregular | estimates.unidentified.any(), np.nan, errors
+                    estimates.irregular.all() | estimates.unidentified.any(), np.nan, errors
                 )
                 pairs = zip(as_columns(values, 1)[0].tolist(), errors.tolist())
                 law = limit.name if model.sign > 0 else f"mirrored {limit.name}"

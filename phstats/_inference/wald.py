@@ -24,7 +24,5 @@ def function_limits(fitted: Fitted, quantity: Quantity, z: float) -> Array:
     value, slopes, _ = with_differences(quantity, fitted.problem, estimates.point, samples, False)
     variance = np.vecdot(slopes @ estimates.point_cov, slopes)
     drift = np.vecdot(slopes @ estimates.point_flat, slopes) * fitted.problem.unit[:, None] ** -1
-    error = np.where(
-        (drift > 1e-6 * variance) | estimates.irregular[:, None], np.nan, np.sqrt(variance)
-    )
+    error = np.where(drift > 1e-6 * variance, np.nan, np.sqrt(variance))
     return value[..., None] + np.array([-z, z]) * error[..., None]

@@ -146,17 +146,6 @@ class BirnbaumSaunders(OverBaseline):
         placing = {"loc": margin.loc + margin.scale, "scale": alpha * margin.scale}
         return Limit(self.baseline.name, kept | placing)
 
-    def irregularity(self, *shapes: float) -> str:
-        return self.baseline.irregularity(*shapes[1:])
-
-    def threshold_irregularity(self, *shapes: float) -> str:
-        if self.baseline != Minima() or shapes[1] < 0.25:
-            return ""
-        return (
-            "With gamma at or above 1/4 the density falls too slowly towards loc, so with loc "
-            "estimated the standard errors are not valid."
-        )
-
 
 @dataclass(frozen=True)
 class FatigueLife(BirnbaumSaunders):

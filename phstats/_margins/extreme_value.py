@@ -22,15 +22,6 @@ GAMMA = Parameter(
 )
 
 
-def short_tail_irregularity(gamma: float) -> str:
-    if gamma > -0.5:
-        return ""
-    return (
-        "With an extreme-value index at or below -1/2 the estimates are not asymptotically "
-        "normal, so their standard errors are not valid."
-    )
-
-
 def end_of_support(gamma: Value, side: float) -> Value:
     """The root of 1 + gamma * z if it lies on that `side` of zero, else that side's infinity."""
     if isinstance(gamma, float):
@@ -79,9 +70,6 @@ class _ExtremeValue(Law):
 
     def _gamma(self, shapes: Sequence[Value]) -> Value:
         return shapes[0]
-
-    def irregularity(self, *shapes: float) -> str:
-        return short_tail_irregularity(self._gamma(shapes))
 
 
 @dataclass(frozen=True)

@@ -127,14 +127,6 @@ class Law:
         """The law that `margin` tends to at a search bound of one shape, where it is known."""
         return None
 
-    def irregularity(self, *shapes: float) -> str:
-        """A sentence on why maximum likelihood has no valid standard errors at these shapes."""
-        return ""
-
-    def threshold_irregularity(self, *shapes: float) -> str:
-        """As `irregularity`, for a fault that arises only where loc is estimated."""
-        return ""
-
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         """H and log h on the whole line."""
         cumulative, log_hazard = self._hazards(z, *shapes)

@@ -58,6 +58,7 @@ class LogLogistic(Law):
 @dataclass(frozen=True)
 class Laplace(Law):
     name = "laplace"
+    exact_derivatives = False  # it has none at its kink
 
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         lower = -np.log1p(-0.5 * np.exp(z))

@@ -8,7 +8,7 @@ import numpy as np
 from .._numerics.box_cox import scaled_expm1, scaled_log1p
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
-from .extreme_value import GAMMA, end_of_support, short_tail_irregularity
+from .extreme_value import GAMMA, end_of_support
 from .law import Law
 
 _INDEX = Parameter("c", edges=("", "it tends to an exponential law"), offset=0.02, inverted=True)
@@ -65,6 +65,3 @@ class GeneralisedPareto(Law):
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(_quartile_gamma(x),)]
-
-    def irregularity(self, *shapes: float) -> str:
-        return short_tail_irregularity(shapes[0])

@@ -1,0 +1,33 @@
+"""A quick part of ``benchmarks.awkward_fits``, and fits under threads."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from phstats import bphn
+
+from .awkward import FAMILIES, attempt
+from .fitting import edges_allowed
+
+
+@pytest.mark.parametrize("seed", range(5 * len(FAMILIES)))
+def test_every_success_is_a_maximum(seed):
+    label, _, fault = attempt(seed)
+    assert not fault, label
+
+
+@edges_allowed
+def test_fits_do_not_depend_on_threads(monkeypatch):
+    x = bphn.rvs(0.5, 1.2, 0.6, size=44_000, random_state=0)
+
+    def run(_=None):
+        return bphn.fit(x, censored=x > 2).cov, bphn.fit_many(x.reshape(-1, 40, 2)).cov
+
+    monkeypatch.setenv("PHSTATS_NUM_THREADS", "1")
+    serial = run()
+    monkeypatch.setenv("PHSTATS_NUM_THREADS", "3")
+    with ThreadPoolExecutor(2) as pool:
+        for found in pool.map(run, range(2)):
+            for actual, expected in zip(found, serial):
+                assert_array_equal(actual, expected)

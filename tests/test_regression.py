@@ -1,0 +1,142 @@
+"""Covariates."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import phstats
+from phstats import bphn, bpn, joint, phn
+
+from .fitting import assert_maximises, assert_same_fit, edges_allowed, values
+
+RNG = np.random.default_rng(0)
+EXOG = pd.DataFrame({"age": RNG.normal(50, 10, 400), "treated": RNG.integers(0, 2, 400)})
+SHIFT = (EXOG.to_numpy() - [50, 0]) @ [[0.02, -0.01], [-0.5, 0.3]]
+WEIBULL = joint([stats.weibull_min] * 2)
+TIMES = pd.DataFrame(
+    WEIBULL.rvs(1.5, 1.5, 0.7, size=400, random_state=RNG) * np.exp(SHIFT),
+    columns=["left", "right"],
+)
+
+
+def test_normal_location_is_least_squares():
+    y = np.log(TIMES["left"])
+    design = np.column_stack([np.ones(400), EXOG])
+    slopes, (residual,), *_ = np.linalg.lstsq(design, y, rcond=None)
+    errors = np.sqrt(np.linalg.inv(design.T @ design).diagonal() * residual / 400)
+    result = phstats.fit(stats.norm, y, exog=EXOG)
+    assert_allclose([result.params[name] for name in ("loc", *EXOG)], slopes, rtol=1e-7)
+    assert_allclose([result.stderr[name] for name in ("loc", *EXOG)], errors, rtol=1e-5)
+
+
+@pytest.mark.parametrize("effect", ["location", "scale", "hazard"])
+def test_each_effect_maximises_its_likelihood(effect):
+    exog = EXOG - [50, 0]
+    x = bphn.rvs(0.5, 1.2, 0.6, size=400, random_state=3) + SHIFT / 3
+
+    def loglik(p):
+        shift = exog.to_numpy() @ [[p[f"x{j}:{name}"] for j in (1, 2)] for name in EXOG]
+        shapes, loc, scale = (
+            np.array([p[f"{name}1"], p[f"{name}2"]]) for name in ("alpha", "loc", "scale")
+        )
+        loc = loc + shift * (effect == "location")
+        scale = scale * np.exp(shift * (effect == "scale"))
+        shapes = shapes * np.exp(shift * (effect == "hazard"))
+        return bphn.logpdf(x, *shapes.T, p["alpha"], loc, scale).sum()
+
+    result = bphn.fit(x, exog=exog, effect=effect)
+    assert_maximises(result, loglik)
+    assert_allclose(result.dist.logpdf(x).sum(), result.loglik)
+
+
+def test_weibull_time_ratios_and_hazard_ratios_are_one_model():
+    options = {"exog": EXOG, "censored": TIMES > 2}
+    scale = WEIBULL.fit(TIMES.clip(upper=2), **options)
+    hazard = WEIBULL.fit(TIMES.clip(upper=2), effect="hazard", **options)
+    assert_allclose(hazard.loglik, scale.loglik)
+    expected = -scale.params["c1"] * scale.params["left:treated"]
+    assert_allclose(hazard.params["left:treated"], expected, rtol=1e-6)
+    assert "time ratio" in scale.summary()
+    assert "hazard ratio" in hazard.summary()
+    new = {"age": [40, 60], "treated": 1}
+    assert_allclose(hazard.predict(new).sf([1, 0.5]), scale.predict(new).sf([1, 0.5]), rtol=1e-6)
+
+
+def test_shared_margins():
+    exog = [EXOG, EXOG.assign(treated=1 - EXOG["treated"])[["treated", "age"]]]
+
+    def loglik(p):
+        shifts = [p["age"] * part["age"] + p["treated"] * part["treated"] for part in exog]
+        scale = p["scale"] * np.exp(np.column_stack(shifts))
+        return WEIBULL.logpdf(TIMES, p["c"], p["c"], p["alpha"], scale=scale).sum()
+
+    result = WEIBULL.fit(TIMES, exog=exog, shared=True)
+    assert result.free == ("c", "alpha", "scale", "age", "treated")
+    assert_maximises(result, loglik)
+
+
+def test_margins_may_have_their_own_covariates():
+    result = WEIBULL.fit(TIMES, exog=[EXOG[["age"]], None])
+    held = dict.fromkeys(["left:treated", "right:age", "right:treated"], 0)
+    assert_allclose(result.loglik, WEIBULL.fit(TIMES, exog=EXOG, fixed=held).loglik)
+
+
+def test_a_constant_column_is_the_intercept():
+    assert_same_fit(WEIBULL.fit(TIMES, exog=EXOG.assign(const=1)), WEIBULL.fit(TIMES, exog=EXOG))
+
+
+@edges_allowed
+def test_units_of_covariates_do_not_matter():
+    base, moved = (bphn.fit(np.log(TIMES), exog=u) for u in (EXOG, EXOG * [1e9, 1e-7] + [1e13, 0]))
+    assert_allclose(moved.loglik, base.loglik)
+    assert_allclose(moved.stderr["left:age"] * 1e9, base.stderr["left:age"], rtol=1e-5)
+
+
+@edges_allowed
+def test_mirrored_regression():
+    x = np.log(TIMES)
+    slopes = [values(f.fit(s * x, exog=EXOG).params)[-4:] * s for f, s in ((bphn, 1), (bpn, -1))]
+    assert_allclose(*slopes, rtol=1e-6)
+
+
+def test_collinear_columns_are_refused_by_name():
+    exog = EXOG.assign(control=1 - EXOG["treated"])
+    with pytest.raises(ValueError, match=r"\['treated', 'control'\] of `exog` are collinear"):
+        WEIBULL.fit(TIMES, exog=exog)
+
+
+@pytest.mark.parametrize("effect", ["scale", "hazard"])
+def test_a_group_with_no_event_has_no_finite_coefficient(effect):
+    censored = EXOG["treated"] == 1
+    with pytest.warns(phstats.FitWarning):
+        result = phstats.fit(
+            stats.weibull_min, TIMES["left"], censored=censored, exog=EXOG, effect=effect, floc=0
+        )
+    assert np.isnan(result.stderr["treated"])
+    assert "treated" in result.message
+
+
+def test_predict():
+    result = WEIBULL.fit(TIMES, exog=EXOG)
+    p, new = result.params, pd.DataFrame({"treated": [0, 1], "other": "a", "age": [30, 70]})
+    dist = result.predict(new)
+    scale = p["scale1"] * np.exp(p["left:age"] * new["age"] + p["left:treated"] * new["treated"])
+    assert_allclose(dist.marginal(0).ppf(0.3), stats.weibull_min.ppf(0.3, p["c1"], 0, scale))
+    assert_allclose(dist.mean()[:, 0], stats.weibull_min.mean(p["c1"], 0, scale))
+    assert_allclose(result.predict([[30, 0], [70, 1]]).sf([1, 1]), dist.sf([1, 1]))
+    one = result.predict([70, 1])
+    assert_allclose(one.conditional(x2=1).median(), dist.conditional(x2=1).median()[1])
+    with pytest.raises(ValueError, match=r"lacks the columns \['age'\]"):
+        result.predict(new[["treated"]])
+    with pytest.raises(TypeError, match="does not unpack"):
+        WEIBULL(*result)
+
+
+def test_a_stack_with_common_or_own_covariates():
+    samples = phn.rvs(0.5, size=(3, 400), random_state=0) + SHIFT[:, 0]
+    expected = phn.fit(samples[2], exog=EXOG)
+    assert_same_fit(phn.fit_many(samples, exog=EXOG)[2], expected)
+    own = np.stack([EXOG[::-1], EXOG * 2, EXOG])
+    assert_same_fit(phn.fit_many(samples, exog=own)[2], expected)
