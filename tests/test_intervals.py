@@ -66,6 +66,17 @@ def test_an_edge_makes_an_interval_one_sided():
 
 
 @edges_allowed
+def test_limits_are_on_the_highest_branch_of_the_profile():
+    samples = bphn.rvs(0.5, 1.2, 0.3, size=(6, 30), random_state=30)
+    for x in samples:
+        result = bphn.fit(x)
+        for name, limits in result.confint().items():
+            for limit in set(limits) - {0, np.inf, -np.inf}:
+                fall = deviance(result, lambda x=x, **held: bphn.fit(x, **held), name, limit)
+                assert fall > stats.chi2.ppf(0.95, 1) - 0.02
+
+
+@edges_allowed
 def test_an_unidentified_parameter_may_be_anything():
     result = phf(stats.weibull_min).fit(np.exp(X[:, 0]), floc=0)
     plain = phstats.fit(stats.weibull_min, np.exp(X[:, 0]), floc=0)

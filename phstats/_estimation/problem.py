@@ -49,6 +49,8 @@ class Problem:
         bounds = {p.name: tuple(map(p.to_search, p.search)) for p in model.dependence.parameters}
         for placement in self.placements:
             bounds |= placement.bounds()
+        #: The coordinates whose lower edge is soft: see `Race`.
+        self.soft = [task.free.index(name) for p in self.placements for name in p.soft_shapes]
         self.low, self.high = (
             self._table({name: bounds.get(name, (-np.inf, np.inf))[end] for name in task.free})
             for end in (0, 1)

@@ -11,10 +11,15 @@ from .._numerics.jet import Array
 
 
 class Race:
-    """Each sample has `width` consecutive rows. `soft` lists the coordinates with a soft edge."""
+    """Each sample has `width` consecutive rows. `soft` lists the coordinates with a soft edge.
 
-    def __init__(self, points: Array, low: Array, soft: list[int], width: int) -> None:
-        self._soft, self._width = soft, width
+    An ascent that may end within `slack` of the best is kept going too.
+    """
+
+    def __init__(
+        self, points: Array, low: Array, soft: list[int], width: int, slack: float = 0.0
+    ) -> None:
+        self._soft, self._width, self._slack = soft, width, slack + 0.5
         self.pinned = np.zeros(points.shape, bool)
         self.pinned[:, soft] = points[:, soft] <= low[:, soft] + 1e-9
         self._assured = np.full(len(points), -np.inf)
@@ -35,4 +40,4 @@ class Race:
         # Elsewhere a saddle promises too little, as the ascent may be crossing a plateau.
         predictable = concave | self.pinned[rows].any(axis=1)
         self.pinned[rows[gains < 0.05]] = False
-        return predictable & (values + np.where(concave, 2.0, 3.0) * gains + 0.5 < best)
+        return predictable & (values + np.where(concave, 2.0, 3.0) * gains + self._slack < best)

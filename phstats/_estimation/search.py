@@ -21,12 +21,19 @@ _HOPELESS = 15.0
 
 
 class Search:
-    """Climbs one of a problem's likelihoods, with some coordinates held at their starts."""
+    """Climbs one of a problem's likelihoods, with some coordinates held at their starts.
+
+    Maxima within `slack` of the best are wanted too.
+    """
 
     def __init__(
-        self, problem: Problem, held: Array | None = None, dependence: Dependence | None = None
+        self,
+        problem: Problem,
+        held: Array | None = None,
+        dependence: Dependence | None = None,
+        slack: float = 0.0,
     ) -> None:
-        self.problem, self._held = problem, held
+        self.problem, self._held, self._slack = problem, held, slack
         self.likelihood, self._pilot = problem.likelihood, problem.pilot
         if dependence:
             self.likelihood = replace(self.likelihood, dependence=dependence)
@@ -61,12 +68,8 @@ class Search:
                 points = np.clip(points, low[i], high[i])
                 return problem.values(points, np.full(len(points), i), self.likelihood)
 
-            if (
-                (stalled[i]
-                and flat[i].any())
-                or curvature_misleads(
-                    values_at, best.point[i], room[i], cov[i], flat[i], problem.sample.size
-                )
+            if (stalled[i] and flat[i].any()) or curvature_misleads(
+                values_at, best.point[i], room[i], cov[i], flat[i], problem.sample.size
             ):
                 outcomes[i] = Outcome.NOT_CONVERGED
             elif not stalled[i]:
@@ -107,8 +110,7 @@ class Search:
         free, race = problem.task.free, None
         # Near a closing gap a rival may be on its way up a spike, which is no maximum to beat.
         if width > 1 and not any(placement.gaps for placement in problem.placements):
-            soft = [free.index(name) for p in problem.placements for name in p.soft_shapes]
-            race = Race(points, low, soft, width)
+            race = Race(points, low, problem.soft, width, self._slack)
         ascents = maximise(
             lambda points, rows: problem.sums(points, samples[rows], likelihood),
             points,

@@ -10,9 +10,10 @@ from .._numerics.jet import Array
 from .._numerics.threads import map_threads
 from . import wald
 from .fitted import Fitted
-from .profile import Region, penalised
+from .profile import Region
 from .quantities import Quantity
 from .targets import FunctionTarget, ParameterTarget, Walks, is_bounded
+from .walk import penalised
 
 
 def read_level(level: float) -> float:
@@ -83,7 +84,8 @@ def _profile_parameters(region: Region, wanted: set[str | None]) -> Array:
     shapes = [name for name in fitted.task.free if is_bounded(model.parameters[name])]
     others = [name for name in fitted.task.free if name in wanted and name not in shapes]
     if not others and None not in wanted:
-        shapes = [name for name in shapes if name in wanted]
+        soft = [fitted.task.free[i] for i in fitted.problem.soft]
+        shapes = [name for name in shapes if name in wanted or name in soft]
     for names in filter(None, (shapes, others)):
         columns = [model.order.index(name) for name in names]
         limits[:, columns] = region.limits(ParameterTarget(fitted, names))
@@ -123,7 +125,7 @@ def profile_curve(fitted: Fitted, name: str, count: int = 41) -> tuple[Array, Ar
         known = target.values(seeds, np.zeros(len(seeds), int))[:, 0]
         aims = np.linspace(known.min(), known.max(), count)
         starts = seeds[np.abs(known - aims[:, None]).argmin(axis=1)]
-        stiffness = np.full(count, 3e3 / np.ptp(known) ** 2 / fitted.problem.unit[0])
+        stiffness = np.full(count, 3e3 / np.ptp(known) ** 2)
         points = penalised(target, starts, Walks(first, first, first), aims, stiffness).point
         points = np.concatenate([points, seeds[:1]])
         samples = np.zeros(len(points), int)

@@ -1,0 +1,161 @@
+"""Walk along the profile of a function g of the parameters, until it has fallen far enough.
+
+The maximum of the log-likelihood less a quadratic penalty on g is a point of g's profile, and the
+penalty's pull there is the profile's slope. So one solver serves, with no constraint to keep, and
+Newton's method moves the penalty.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._estimation.assembly import Sums
+from .._estimation.newton import Ascent, maximise
+from .._estimation.race import Race
+from .._numerics.jet import Array
+from .fitted import Fitted
+from .targets import Target, Walks
+
+#: The penalty's curvature, in units of the distance over which the profile is being explored.
+_STIFFNESS = 8.0
+_MOST_ROUNDS = 40
+
+
+def depth(fitted: Fitted, values: Array, samples: Array) -> Array:
+    """The root of twice the fall in log-likelihood, which is nearly linear in g."""
+    fall = fitted.estimates.loglik[samples] - values * fitted.problem.unit[samples]
+    return np.sqrt(2 * np.maximum(fall, 0.0))
+
+
+def penalised(
+    target: Target,
+    points: Array,
+    walks: Walks,
+    aim: Array,
+    stiffness: Array,
+    race: Race | None = None,
+) -> Ascent:
+    problem = target.problem
+    weights = stiffness / problem.unit[walks.samples]
+
+    def objective(points: Array, rows: Array) -> Sums:
+        likelihood, g = target.evaluate(points, walks.take(rows))
+        miss, weight = g.value - aim[rows], weights[rows]
+        bend = g.gradient[:, None] * g.gradient[..., None] + miss[:, None, None] * g.hessian
+        return Sums(
+            likelihood.value - weight * miss * miss / 2,
+            likelihood.gradient - (weight * miss)[:, None] * g.gradient,
+            likelihood.hessian - weight[:, None, None] * bend,
+        )
+
+    low, high = problem.low[walks.samples], problem.high[walks.samples]
+    return maximise(objective, points, low, high, problem.sample.size, race=race)
+
+
+class _Progress(NamedTuple):
+    """A row for each walk. Distances are along g, from its estimate, in the walk's direction."""
+
+    centre: Array
+    points: Array
+    #: The latest point that was short of the limit.
+    safe: Array
+    #: The first guess at the limit, which sets the unit of the tolerances.
+    first: Array
+    #: Distances known to be short of the limit and past it, the last reached and the next to try.
+    inner: Array
+    outer: Array
+    reached: Array
+    wanted: Array
+    #: The slope that the profile should have at `wanted`.
+    pull: Array
+    #: The limit, or NaN while the walk goes on.
+    found: Array
+
+
+def walk(
+    target: Target, walks: Walks, z: float, centre: Array, points: Array, guess: Array, known: Array
+) -> tuple[Array, Array]:
+    """Return the distance from `centre` at which the depth is `z`, or NaN, and a point there.
+
+    The distance is about `guess`, and at least `known`.
+    """
+    state = _Progress(
+        centre=centre.copy(),
+        points=points.copy(),
+        safe=target.fitted.estimates.point[walks.samples],
+        first=guess.copy(),
+        inner=np.zeros_like(guess),
+        outer=np.full_like(guess, np.inf),
+        reached=np.full_like(guess, -1.0),
+        wanted=guess.copy(),
+        pull=np.where(known < guess, z * z / guess, 0.0),
+        found=np.where(known == np.inf, np.inf, np.where(guess > 0, np.nan, known)),
+    )
+    for _ in range(_MOST_ROUNDS):
+        rows = np.flatnonzero(np.isnan(state.found))
+        if not len(rows):
+            break
+        old = _Progress._make(field[rows] for field in state)
+        for field, new in zip(state, _step(target, walks.take(rows), z, old)):
+            field[rows] = new
+    return np.maximum(state.found, known), state.points
+
+
+def _step(target: Target, walks: Walks, z: float, old: _Progress) -> _Progress:
+    samples, elements, sides = walks
+    stiffness = _STIFFNESS / np.clip(old.outer - old.inner, old.wanted / 8, old.wanted / 2) ** 2
+    aim = old.wanted + old.pull / stiffness
+    ascent = penalised(target, old.points, walks, old.centre + sides * aim, stiffness)
+    g = target.values(ascent.point, samples)[np.arange(len(samples)), elements]
+    reached = sides * (g - old.centre)
+    slope = stiffness * (aim - reached)
+    penalty = slope * (aim - reached) / (2 * target.problem.unit[samples])
+    fallen = depth(target.fitted, ascent.value + penalty, samples)
+
+    inside = fallen < z
+    trusted = inside | ascent.converged
+    inner = np.where(inside, np.maximum(reached, old.inner), old.inner)
+    outer = np.where(trusted & ~inside, reached, old.outer)
+    outer = np.where(outer > inner, outer, np.inf)
+    safe = np.where(inside[:, None], ascent.point, old.safe)
+
+    # Take Newton's step where it stays within the bracket, and else bisect or stride out.
+    newton = reached + (z - fallen) * fallen / slope
+    ceiling = np.minimum(outer, 3 * np.maximum(inner, old.first / 2))
+    sound = trusted & (slope > 0) & (fallen > 0.1) & (newton > inner) & (newton < ceiling)
+    closed = np.where(trusted, outer, old.wanted)
+    cautious = np.where(closed < np.inf, (inner + closed) / 2, ceiling)
+
+    arrived = ascent.converged & (np.abs(fallen - z) < 3e-3) & (slope > 0)
+    stuck = inside & (np.abs(reached - old.reached) < 1e-7 * old.first)
+    pinched = outer - inner < 1e-6 * inner
+    endless = inside & (target.runs_off(ascent.point, walks) | (reached > 1e8 * old.first))
+    return old._replace(
+        points=np.where(trusted[:, None], ascent.point, safe),
+        safe=safe,
+        inner=inner,
+        outer=outer,
+        reached=reached,
+        wanted=np.where(sound, newton, cautious),
+        pull=np.where(sound, slope * z / fallen, np.where(trusted, np.maximum(slope, 0), 0.0)),
+        found=np.select([endless, arrived, stuck | pinched], [np.inf, newton, inner], np.nan),
+    )
+
+
+def higher_branches(
+    target: Target, walks: Walks, z: float, centre: Array, distance: Array, starts: Array
+) -> tuple[Array, Array]:
+    """A profile has a branch for each maximum. Find the walks that ended on a lower one.
+
+    `starts` has the axes (walk, start, coordinate), and each walk's first is where it ended.
+    Return those walks, and for each a point on the highest branch.
+    """
+    problem, (count, width, dim) = target.problem, starts.shape
+    rows, points = np.arange(count).repeat(width), starts.reshape(-1, dim)
+    stiffness = 16 * _STIFFNESS / distance**2
+    aim = centre + walks.sides * (distance + z * z / distance / stiffness)
+    race = Race(points, problem.low[walks.samples[rows]], problem.soft, width)
+    ascents = penalised(target, points, walks.take(rows), aim[rows], stiffness[rows], race)
+    values = ascents.value.reshape(count, width) * problem.unit[walks.samples, None]
+    beaten = np.flatnonzero(values.max(axis=1) > values[:, 0] + 1e-3)
+    return beaten, ascents.point[beaten * width + values[beaten].argmax(axis=1)]
