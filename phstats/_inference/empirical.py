@@ -33,7 +33,8 @@ def product_limit(
 def turnbull(low: Array, high: Array, weights: Array, entry: Array) -> tuple[Array, Array, Array]:
     """Turnbull's estimate from values in (low, high], which are exact where the ends agree.
 
-    Return the two ends of each interval that holds mass, and the masses.
+    Return the two ends of each interval that holds mass, and the masses. The iteration is slow
+    where the likelihood is flat, and stops with the cdf good to about 0.005: enough for a picture.
     """
     low = np.where(low == high, np.nextafter(low, -np.inf), low)
     entry = np.minimum(entry, low)

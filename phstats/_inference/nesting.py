@@ -21,7 +21,9 @@ Place = dict[str, str | float]
 
 def count_edges(null: Fitted, full: Fitted) -> int | None:
     """How many dependence parameters `null` holds at an edge, or None if no theory applies."""
-    doubts = [fit.estimates.irregular | fit.estimates.unidentified.any() for fit in (null, full)]
+    doubts = [
+        fit.estimates.irregular.any() or fit.estimates.unidentified.any() for fit in (null, full)
+    ]
     if np.any(doubts) or null.estimates.edge.any():
         return None
     with trial_arithmetic():

@@ -70,6 +70,8 @@ class FitResults(Fields):
         self, level: float = 0.95, method: str | None = None, *, of: Any = None
     ) -> dict[str, tuple[Array, Array]]:
         """As `FitResult.confint`, for parameters and dependence measures, by sample."""
+        if method == "bootstrap" or (method is None and self._fitted.task.external):
+            raise ValueError("Bootstrap intervals are for one fit at a time: use `results[i]`.")
         quantities = read_quantities(self._fitted, of)
         return {
             label: tuple(np.moveaxis(limits, -1, 0).reshape(2, len(self), *quantities[label].shape))

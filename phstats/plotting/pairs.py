@@ -68,7 +68,7 @@ def contour(
 
     draws = view.joint.draw((20_000,), np.random.default_rng(0))
     heights, kept = np.unique(np.quantile(log_density(draws[:, j], draws[:, k]), 1 - shares), True)
-    tail = (1 - shares[0]) / 100
+    tail = (1 - shares[0]) / 1000
     x, y = np.meshgrid(_grid(view, j, across, tail), _grid(view, k, up, tail))
     ax = prepare_axes(ax, across, up)
     lines = ax.contour(x, y, log_density(x, y), heights, colors=MODEL, linestyles="-", linewidths=1)

@@ -1,23 +1,26 @@
 """The bootstrap of a fit."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ..._estimation.sample import Sample
-from ..._estimation.task import Task
+from ..._estimation.estimate import trial_arithmetic
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from ..intervals import read_level
 from ..quantities import Quantity, read_quantities
 from ..tables import Report, Table
+from ..targets import ParameterTarget, Walks, is_bounded
 from .bootstrap_limits import METHODS, bootstrap_limits, deviation
 from .parametric import Parametric, obstacle
 from .replicate import Plan, Refits, describe_failures, refit, require_some_success
 from .replications import Replications
 from .rows import Jackknife, Rows, frequencies
+
+Scheme = Rows | Parametric | Jackknife
 
 
 def bootstrap(
@@ -33,21 +36,36 @@ def bootstrap(
     if kind is None:
         kind = "rows" if obstacle(fitted) and not limited else "parametric"
     scheme = Rows(fitted.sample) if kind == "rows" else Parametric.like(fitted, left, right)
-    return Bootstrap(fitted, _refits("bootstrap", fitted, scheme, plan), kind, scheme.description)
+    return Bootstrap(fitted, *_refits("bootstrap", fitted, scheme, plan), kind, scheme.description)
 
 
-def _refits(
-    label: str, fitted: Fitted, scheme: Rows | Parametric | Jackknife, plan: Plan
-) -> Refits:
-    work = partial(_refit_batch, fitted.task, scheme, fitted.estimates.unidentified[0])
-    refits = Refits(*plan.run(label, work, fitted.task, scheme.size))
-    require_some_success(refits.outcome)
-    return refits
+def _refits(label: str, fitted: Fitted, scheme: Scheme, plan: Plan) -> tuple[Refits, Array]:
+    work = partial(_refit_batch, fitted, scheme)
+    *kept, runaways = plan.run(label, work, fitted.task, scheme.size)
+    require_some_success(Refits(*kept).outcome)
+    return Refits(*kept), runaways
 
 
-def _refit_batch(task: Task, scheme: Any, unidentified: Array, which: slice, rng: Any) -> Refits:
-    sample: Sample = scheme.draw(which, rng)
-    return Refits.of(refit(task, sample, rng), unidentified)
+def _refit_batch(fitted: Fitted, scheme: Scheme, which: slice, rng: Any) -> tuple[Array, ...]:
+    sample = scheme.draw(which, rng)
+    estimates = refit(fitted.task, sample, rng)
+    runaways = _runaways(replace(fitted, sample=sample, estimates=estimates))
+    return *Refits.of(estimates, fitted.estimates.unidentified[0]), runaways
+
+
+def _runaways(fitted: Fitted) -> Array:
+    """-1 or 1 for each estimate that only a bound of the search keeps from its domain's end."""
+    estimates, free = fitted.estimates, fitted.task.free
+    found = np.zeros_like(estimates.edge)
+    rows = np.flatnonzero(estimates.success & estimates.edge.any(axis=1))
+    if len(rows):
+        samples, elements, ends = np.indices((len(rows), len(free), 2)).reshape(3, -1)
+        walks = Walks(samples, elements, 2.0 * ends - 1)
+        with trial_arithmetic():
+            target = ParameterTarget(fitted.select(rows), free)
+            off = target.runs_off(estimates.point[rows[samples]], walks).reshape(len(rows), -1, 2)
+        found[rows[:, None], [fitted.model.order.index(name) for name in free]] = off @ [-1, 1]
+    return found
 
 
 class Bootstrap(Replications):
@@ -70,9 +88,12 @@ class Bootstrap(Replications):
     True
     """
 
-    def __init__(self, fitted: Fitted, refits: Refits, kind: str, description: str) -> None:
+    def __init__(
+        self, fitted: Fitted, refits: Refits, runaways: Array, kind: str, description: str
+    ) -> None:
         super().__init__(fitted.model.order, refits)
         self._fitted, self.kind, self._description = fitted, kind, description
+        self._runaways = np.concatenate([_runaways(fitted), runaways[refits.success]])
 
     @property
     def stderr(self) -> Mapping[str, float]:
@@ -82,27 +103,33 @@ class Bootstrap(Replications):
             for name, quantity in read_quantities(self._fitted, None).items()
         }
 
-    def _identified(self, name: str | None) -> bool:
-        return not (name and self._fitted.estimates.unidentified[0, self._names.index(name)])
+    def _identified(self, name: str) -> bool:
+        return not self._fitted.estimates.unidentified[0, self._names.index(name)]
 
     @cached_property
     def _jackknife(self) -> Array:
         scheme = Jackknife(self._fitted.sample)
-        refits = _refits("jackknife", self._fitted, scheme, Plan(scheme.count, rng=0))
+        refits, _ = _refits("jackknife", self._fitted, scheme, Plan(scheme.count, rng=0))
         return refits.values[refits.success]
 
     def _draws(self, quantity: Quantity) -> tuple[Array, Array]:
-        """The estimate and the replicates. An edge stands for the end of a parameter's domain."""
-        estimates, success = self._fitted.estimates, self._refits.success
-        values = np.concatenate([estimates.values, self._refits.values[success]])
-        found = quantity.function(values)
+        """The estimate and the replicates, with no artefact of the search in a parameter's."""
+        values = self._refits.values[self.success]
+        found = quantity.function(np.concatenate([self._fitted.estimates.values, values]))
         if quantity.is_parameter:
             parameter = self._fitted.model.parameters[str(quantity.parameter)]
-            edges = np.concatenate([estimates.edge, self._refits.edge[success]])
-            side = edges[:, [self._names.index(parameter.name)]]
-            if np.isfinite(parameter.search[1]):
-                found = np.select([side < 0, side > 0], [parameter.low, parameter.high], found)
+            side = self._runaways[:, [self._names.index(parameter.name)]]
+            found = np.select([side < 0, side > 0], [parameter.low, parameter.high], found)
         return found[0], found[1:]
+
+    def _serves(self, method: str, name: str | None) -> bool:
+        """A support that ends at a datum errs to one side, which only reflected draws show."""
+        if not name:
+            return True
+        at_datum = self._fitted.estimates.edge[0, self._names.index(name)] < 0
+        if at_datum and not is_bounded(self._fitted.model.parameters[name]):
+            return (self.kind, method) == ("parametric", "basic")
+        return self._identified(name)
 
     def _limits(self, quantity: Quantity, level: float, method: str) -> Array:
         """The axes are (element, end)."""
@@ -116,7 +143,7 @@ class Bootstrap(Replications):
                 )
 
         limits = np.array([one(k) for k in range(len(estimate))])
-        if not self._identified(quantity.parameter):
+        if not self._serves(method, quantity.parameter):
             return limits * np.nan
         if quantity.is_parameter:
             parameter = self._fitted.model.parameters[str(quantity.parameter)]
@@ -142,9 +169,10 @@ class Bootstrap(Replications):
         Returns
         -------
         dict or tuple
-            ``(low, high)`` by name, or alone if `of` is one function. A resample at an edge counts
-            as the end of that parameter's domain, such as 0 or inf. A limit is NaN where the method
-            has no answer.
+            ``(low, high)`` by name, or alone if `of` is one function. A parameter that runs off at
+            an edge counts as the end of its domain, such as 0 or inf. A limit is NaN where the
+            method has no answer: for a support that ends at a datum, only the basic interval of a
+            parametric bootstrap has one.
         """
         if str(method).lower() not in METHODS:
             raise ValueError(f"`method` must be one of {METHODS}, not {method!r}.")
