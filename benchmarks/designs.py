@@ -16,7 +16,8 @@ def pairs(size):
 def right_censor(x, dist):
     """Censor each entry at an independent draw, which cuts about a quarter of them."""
     rng = np.random.default_rng(2)
-    limits = np.maximum.reduce([dist.rvs(x.shape[:-1], random_state=rng) for _ in range(3)])
+    size = x.shape[:-1] or x.shape
+    limits = np.maximum.reduce([dist.rvs(size, random_state=rng) for _ in range(3)])
     return np.minimum(x, limits), x > limits
 
 

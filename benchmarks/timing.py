@@ -101,3 +101,13 @@ class Measurement(NamedTuple):
 
     def run(self):
         return [self.measure(self.label)]
+
+
+class Deferred(NamedTuple):
+    """A race whose data are made only if it runs. `build` takes the label."""
+
+    label: str
+    build: Callable[[str], Race]
+
+    def run(self):
+        return self.build(self.label).run()

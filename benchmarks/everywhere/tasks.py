@@ -1,4 +1,4 @@
-"""Every method of every family, against the fastest thing that a user could call instead."""
+"""Whole tasks: the import, a step of an MCMC loop, and many conditional quantiles."""
 
 import os
 import subprocess
@@ -12,10 +12,10 @@ from scipy import stats
 
 from phstats import bphn
 
-from . import peers
-from .designs import DIST, PARAMETERS, pairs
-from .report import Row, duration
-from .timing import Measurement, Peer, Race
+from .. import peers
+from ..designs import DIST, PARAMETERS, pairs
+from ..report import Row, duration
+from ..timing import Measurement, Peer, Race
 
 _IMPORTS = """
 from time import perf_counter as now
@@ -27,7 +27,7 @@ print(middle - start, now() - middle)
 
 def import_time(label):
     """The best of several runs, so that the bytecode is cached as in an installed package."""
-    root, settings = Path(__file__).parents[1], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    root, settings = Path(__file__).parents[2], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     with TemporaryDirectory() as cache:
         command = [sys.executable, "-X", f"pycache_prefix={cache}", "-c", _IMPORTS]
         runs = [subprocess.check_output(command, cwd=root, env=settings).split() for _ in range(6)]
