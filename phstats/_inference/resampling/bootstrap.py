@@ -11,9 +11,10 @@ from ..._estimation.estimate import trial_arithmetic
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from ..intervals import read_level
+from ..messages import flagged
 from ..quantities import Quantity, read_quantities
 from ..tables import Report, Table
-from ..targets import ParameterTarget, Walks, is_bounded
+from ..targets import ParameterTarget, Walks
 from .bootstrap_limits import METHODS, bootstrap_limits, deviation
 from .parametric import Parametric, obstacle
 from .replicate import Plan, Refits, describe_failures, refit, require_some_success
@@ -42,7 +43,7 @@ def bootstrap(
 def _refits(label: str, fitted: Fitted, scheme: Scheme, plan: Plan) -> tuple[Refits, Array]:
     work = partial(_refit_batch, fitted, scheme)
     *kept, runaways = plan.run(label, work, fitted.task, scheme.size)
-    require_some_success(Refits(*kept).outcome)
+    require_some_success(Refits(*kept).outcome, f"{label} sample")
     return Refits(*kept), runaways
 
 
@@ -122,14 +123,20 @@ class Bootstrap(Replications):
             found = np.select([side < 0, side > 0], [parameter.low, parameter.high], found)
         return found[0], found[1:]
 
+    @cached_property
+    def _one_sided(self) -> list[str]:
+        """The ends of a support that lie at a datum, or irregularly near one.
+
+        Such an estimate errs to one side, which only reflected draws from the model show.
+        """
+        estimates, fitted = self._fitted.estimates, self._fitted
+        blunt = flagged(fitted.task, (estimates.edge[0] < 0) | estimates.irregular[0])
+        return [name for name in blunt if any(name in p.gaps for p in fitted.problem.placements)]
+
     def _serves(self, method: str, name: str | None) -> bool:
-        """A support that ends at a datum errs to one side, which only reflected draws show."""
-        if not name:
-            return True
-        at_datum = self._fitted.estimates.edge[0, self._names.index(name)] < 0
-        if at_datum and not is_bounded(self._fitted.model.parameters[name]):
+        if name in self._one_sided:
             return (self.kind, method) == ("parametric", "basic")
-        return self._identified(name)
+        return not name or self._identified(name)
 
     def _limits(self, quantity: Quantity, level: float, method: str) -> Array:
         """The axes are (element, end)."""
@@ -171,8 +178,8 @@ class Bootstrap(Replications):
         dict or tuple
             ``(low, high)`` by name, or alone if `of` is one function. A parameter that runs off at
             an edge counts as the end of its domain, such as 0 or inf. A limit is NaN where the
-            method has no answer: for a support that ends at a datum, only the basic interval of a
-            parametric bootstrap has one.
+            method has no answer: for a support that ends at or very near a datum, only the basic
+            interval of a parametric bootstrap has one.
         """
         if str(method).lower() not in METHODS:
             raise ValueError(f"`method` must be one of {METHODS}, not {method!r}.")
@@ -198,4 +205,8 @@ class Bootstrap(Replications):
         ]
         title = f"Bootstrap of {fitted.model.name}: {self._description}"
         header = ("parameter", "estimate", "stderr", "2.5%", "97.5%", "at an edge")
-        return Report.of(Table(title, header, rows), describe_failures(self._refits.outcome))
+        notes = [describe_failures(self._refits.outcome)] + [
+            f"{name} ends the support, so only a parametric bootstrap's basic interval serves it."
+            for name in self._one_sided
+        ]
+        return Report.of(Table(title, header, rows), " ".join(notes))

@@ -147,7 +147,7 @@ def warn_of_failures(count: int, stacklevel: int) -> None:
         warnings.warn(text, FitWarning, stacklevel=stacklevel + 1)
 
 
-def require_some_success(outcomes: Array) -> None:
+def require_some_success(outcomes: Array, kind: str = "sample") -> None:
     if (outcomes != Outcome.CONVERGED).all():
         reasons = ", ".join(f"{n} {reason}" for reason, n in count_failures(outcomes).items())
-        raise ValueError(f"No resample could be fitted: {reasons}.")
+        raise ValueError(f"No {kind} could be fitted: {reasons}.")
