@@ -40,7 +40,7 @@ def test_every_law_with_own_formulas_has_a_case():
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.dist.name}{case.args}")
 def test_own_formulas_are_scipys_law(case):
     law = read_law(case.dist)
-    assert law.exact_derivatives
+    assert law.exact_derivatives or law.name == "laplace"  # it has a kink
     assert ", ".join(shape.name for shape in law.shapes) == (case.dist.shapes or "")
     own = phf(case.dist)(1, *case.args)
     q = np.array([0.001, 0.1, 0.5, 0.8, 0.999])

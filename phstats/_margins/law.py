@@ -11,6 +11,7 @@ from .._numerics.complement import LOG_RANGE, complement, mirror
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.quadrature import legendre
+from .._numerics.ranges import greatest, least, within
 from .._numerics.special import log1mexp, log_sum_first_axis
 from .._numerics.subsets import amend, shape_of
 
@@ -95,6 +96,10 @@ class Law:
         """H and log h. Only values inside the support, and log h at its start, are used."""
         raise NotImplementedError
 
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        """H at points that are all inside the support. Override it to save the work on log h."""
+        return self._hazards(z, *shapes)[0]
+
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         """log H at points inside the support where H is below `TINY`."""
         return np.log(self._hazards(z, *shapes)[0])
@@ -132,6 +137,8 @@ class Law:
         cumulative, log_hazard = self._hazards(z, *shapes)
         low, high = self.support(*map(value_of, shapes))
         z = value_of(z)
+        if within(z, low, high):
+            return cumulative, log_hazard
         below, above = z <= low, z >= high
         if below.any():
             cumulative = np.where(below, 0.0, cumulative)
@@ -143,20 +150,24 @@ class Law:
         return cumulative, log_hazard
 
     def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        if within(value_of(z), *self.support(*map(value_of, shapes))):
+            return self._cumulative_hazard(z, *shapes)
         return self.hazards(z, *shapes)[0]
 
     def log_cumulative_hazard(self, z: Value, *shapes: Value, known: Value = None) -> Value:
         """log H, also where H underflows. Pass H as `known` if it is at hand."""
         cumulative = self.cumulative_hazard(z, *shapes) if known is None else known
-        tiny = cumulative < TINY
-        if not tiny.any():
+        if least(value_of(cumulative)) > TINY:
             return np.log(cumulative)
+        tiny = cumulative < TINY
         tiny &= z > self.support(*map(value_of, shapes))[0]
         return amend(np.log(cumulative), tiny, self._log_tiny_cumulative_hazard, z, *shapes)
 
     def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
         """-log(cdf), on arrays only."""
         cumulative = self.cumulative_hazard(z, *shapes)
+        if within(cumulative, TINY, LOG_RANGE):
+            return complement(cumulative)
         extreme = (cumulative < TINY) | (cumulative > LOG_RANGE)
         return amend(
             complement(cumulative), extreme, self._extreme_reversed, cumulative, z, *shapes
@@ -173,9 +184,10 @@ class Law:
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
         cumulative, log_hazard = self.hazards(z, *shapes)
-        ended = cumulative >= np.inf
         density = log_hazard - cumulative
-        return np.where(ended, -np.inf, density) if ended.any() else density
+        if greatest(value_of(cumulative)) < np.inf:
+            return density
+        return np.where(cumulative >= np.inf, -np.inf, density)
 
     def log_increment(self, z: Value, upper: Value, width: Value, *shapes: Value) -> Value:
         """log(H(upper) - H(z)), where `width` is ``upper - z`` without its rounding."""

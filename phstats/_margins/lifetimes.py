@@ -48,6 +48,9 @@ class Weibull(Law):
             log_hazard = np.where(at_end, limit, log_hazard)
         return np.exp(log_power), log_hazard
 
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return np.exp(shapes[0] * np.log(z))
+
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return shapes[0] * np.log(z)
 
@@ -86,6 +89,9 @@ class Lognormal(Law):
         log_hazard = log_hazard - log_z - np.log(s)
         at_end = np.isinf(value_of(log_z))
         return cumulative, np.where(at_end, -np.inf, log_hazard) if at_end.any() else log_hazard
+
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return _NORMAL.cumulative_hazard(np.log(z) / shapes[0])
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return _NORMAL._log_tiny_cumulative_hazard(np.log(z) / shapes[0])

@@ -22,6 +22,9 @@ class Logistic(Law):
 
     _hazards = hazards  # right on the whole line as it stands
 
+    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return softplus(z)
+
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return z
 
@@ -44,6 +47,9 @@ class LogLogistic(Law):
         if at_start.any():
             log_hazard = np.where(at_start, special.xlogy(value_of(c) - 1, 0.0), log_hazard)
         return softplus(log_odds), log_hazard
+
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return softplus(shapes[0] * np.log(z))
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return shapes[0] * np.log(z)

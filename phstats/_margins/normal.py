@@ -1,28 +1,13 @@
 """The normal law."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy import special
 
 from .._numerics import normal
 from .._numerics.jet import Array, Jet, Value, with_derivatives
-from .._numerics.subsets import amend
-from .._numerics.table import Table
 from .law import Law
-
-_TABLE_START, _CELLS_PER_UNIT, _CELLS = -8.0, 256, 8192
-
-
-@cache
-def _log_cumulative_table() -> Table:
-    """log H alone takes half the operations of H with its hazard."""
-
-    def log_cumulative(position: Array) -> Array:
-        return np.log(-special.log_ndtr(-_TABLE_START - position / _CELLS_PER_UNIT))
-
-    return Table(log_cumulative, _CELLS, degree=3)
 
 
 def _log_ndtr_derivatives(z: Array, _: Array) -> tuple[Array, Array]:
@@ -39,7 +24,7 @@ class Normal(Law):
 
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         if not isinstance(z, Jet):
-            return normal.hazards(z)[:2]
+            return normal.cumulative_and_log_hazard(z)
         cumulative, log_hazard, excess = normal.hazards(z.value)
         hazard = np.exp(log_hazard)
         slope = np.where(z.value < 0.0, hazard - z.value, excess)  # w - z cancels for z > 0
@@ -49,12 +34,7 @@ class Normal(Law):
     _hazards = hazards  # right on the whole line as it stands
 
     def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        if isinstance(z, Jet):
-            return self.hazards(z)[0]
-        position = (z - _TABLE_START) * _CELLS_PER_UNIT
-        cumulative = np.exp(_log_cumulative_table()(position))
-        beyond = (position < 0) | (position > _CELLS)
-        return amend(cumulative, beyond, lambda z: normal.hazards(np.atleast_1d(z))[0], z)
+        return self.hazards(z)[0] if isinstance(z, Jet) else normal.cumulative_hazard(z)
 
     def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
         return self.cumulative_hazard(-z)
@@ -63,7 +43,7 @@ class Normal(Law):
         return -normal.inverse(log_reversed)
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
-        return -0.5 * z * z - normal.LOG_SQRT_2PI
+        return normal.log_density(z)
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return _log_lower_tail(z)

@@ -7,6 +7,7 @@ from numpy.polynomial import polynomial
 from scipy import special
 
 from .jet import Array, Jet, Value, any_jet, compose, value_of
+from .ranges import least
 
 #: Below this, the closed forms of the derivatives in the shape lose more than three digits.
 _SERIES_RADIUS = 0.1
@@ -31,7 +32,7 @@ def scaled_expm1(y: Value, shape: Value) -> Value:
 
 
 def _log1p(x: Array) -> Array:
-    return np.log1p(np.maximum(x, -1.0))
+    return np.log1p(x if least(x) > -1.0 else np.maximum(x, -1.0))
 
 
 def _scaled(function: Callable[[Array], Array], x: Array, shape: Value) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .jet import Array
+from .ranges import within
 from .subsets import amend
 
 #: `complement` keeps its digits on arguments between exp(-LOG_RANGE) and LOG_RANGE.
@@ -17,6 +18,8 @@ def complement(x: Array) -> Array:
 def mirror(x: Array) -> Array:
     """Turn log(-log(p)) into log(-log(1 - p)), for any x. It is its own inverse."""
     mirrored = np.log(complement(np.exp(x)))
+    if within(mirrored, -LOG_RANGE, LOG_RANGE):
+        return mirrored
     return amend(mirrored, np.abs(mirrored) > LOG_RANGE, _far_mirror, x)
 
 

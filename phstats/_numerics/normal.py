@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from .jet import Array, Value
+from .ranges import greatest, within
 from .special import LOG_EPSILON
 from .subsets import amend
 from .table import Table
@@ -15,6 +16,11 @@ LOG_SQRT_2PI = 0.5 * float(np.log(2 * np.pi))
 # The half-line a >= 0 maps onto the table's cells by position = _STRETCH / (a + _KNEE).
 _KNEE, _CELLS = 4.0, 4096
 _STRETCH = _KNEE * _CELLS
+_BODY_START, _BODY_END, _BODY_CELLS_PER_UNIT = -8.0, 24.0, 256
+#: Up to this many points, one call of scipy's scalar loop is quicker than a table's dozen calls.
+FEW = 512
+#: Up to this z, log w loses under two digits as log(pdf) + L.
+_UNCANCELLED = 6.0
 _INVERSE_END, _INVERSE_CELLS_PER_UNIT = 44.0, 128
 
 
@@ -44,15 +50,54 @@ def hazards(z: Array) -> tuple[Array, Array, Array]:
     excess *= position
     size += excess
     log_upper_hazard = np.log(size)
-    log_pdf = z * z
-    log_pdf *= -0.5
-    log_pdf -= LOG_SQRT_2PI
+    log_pdf = log_density(z)
     upper = log_upper_hazard - log_pdf
     negative = z < 0.0
     # The filler keeps exp off its slow path, underflow, where its value is not used.
     lower = -np.log1p(-np.exp(np.where(negative, -upper, -1.0)))
     log_pdf += lower
     return np.where(negative, lower, upper), np.where(negative, log_pdf, log_upper_hazard), excess
+
+
+@cache
+def _log_cumulative_table() -> Table:
+    """log L alone takes half the operations of `hazards`."""
+
+    def log_cumulative(position: Array) -> Array:
+        return np.log(-special.log_ndtr(-_BODY_START - position / _BODY_CELLS_PER_UNIT))
+
+    cells = int((_BODY_END - _BODY_START) * _BODY_CELLS_PER_UNIT)
+    return Table(log_cumulative, cells, degree=3)
+
+
+def cumulative_hazard(z: Array) -> Array:
+    """Return L(z)."""
+    if z.size <= FEW:
+        return 0.0 - special.log_ndtr(-z)
+    beyond = False if within(z, _BODY_START, _BODY_END) else ~((z > _BODY_START) & (z < _BODY_END))
+    if np.count_nonzero(beyond) > z.size // 4:
+        return hazards(z)[0]
+    position = z - _BODY_START
+    position *= _BODY_CELLS_PER_UNIT
+    log_cumulative = _log_cumulative_table()(position)
+    return amend(np.exp(log_cumulative, out=log_cumulative), beyond, cumulative_hazard, z)
+
+
+def log_density(z: Value) -> Value:
+    density = -0.5 * z
+    density *= z
+    density -= LOG_SQRT_2PI
+    return density
+
+
+def cumulative_and_log_hazard(z: Array) -> tuple[Array, Array]:
+    """The first two results of `hazards`, by a shorter way where few points are far right."""
+    far = False if greatest(z) < _UNCANCELLED else z >= _UNCANCELLED
+    if np.count_nonzero(far) > z.size // 8:
+        return hazards(z)[:2]
+    cumulative, log_hazard = cumulative_hazard(z), log_density(z)
+    log_hazard += cumulative
+    return cumulative, amend(log_hazard, far, lambda z: hazards(z)[1], z)
 
 
 @cache
@@ -71,6 +116,8 @@ def inverse(log_cumulative: Value) -> Array:
     position = log_cumulative - LOG_EPSILON
     position *= _INVERSE_CELLS_PER_UNIT
     z = _inverse_table()(position)
+    if within(log_cumulative, LOG_EPSILON, _INVERSE_END):
+        return z
     beyond = (log_cumulative < LOG_EPSILON) | (log_cumulative > _INVERSE_END)
     return amend(z, beyond, _far_inverse, log_cumulative)
 

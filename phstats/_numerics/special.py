@@ -1,15 +1,24 @@
 """Functions of logarithms that neither cancel nor underflow. Each takes arrays or jets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 import numpy as np
 
-from .jet import Array, Value, apply_linear, value_of, with_derivatives
+from .complement import complement
+from .jet import Array, Jet, Value, apply_linear, value_of, with_derivatives
+from .ranges import greatest, least, within
 
 LOG_2 = float(np.log(2.0))
 #: Below this, exp(x) vanishes beside 1.
 LOG_EPSILON = -40.0
+
+
+def _unless_tiny(function: Callable[[Array], Array], x: Array) -> Array:
+    """Apply a function that is x itself wherever exp(x) vanishes beside 1."""
+    if least(x) > LOG_EPSILON:
+        return function(x)
+    return function(np.maximum(x, LOG_EPSILON)) + np.minimum(x - LOG_EPSILON, 0.0)
 
 
 def _log1mexp_derivatives(x: Array, _: Array) -> tuple[Array, Array]:
@@ -20,7 +29,10 @@ def _log1mexp_derivatives(x: Array, _: Array) -> tuple[Array, Array]:
 @with_derivatives(_log1mexp_derivatives)
 def log1mexp(x: Value) -> Value:
     """log(1 - exp(-x)) for x >= 0."""
-    return np.where(x < LOG_2, np.log(-np.expm1(-x)), np.log1p(-np.exp(-x)))
+    if within(x, 1e-300, 700.0):
+        return -complement(x)
+    body = -complement(np.clip(x, 1e-300, 700.0))
+    return np.where(x < 1e-300, np.log(x), np.where(x > 700.0, -np.exp(-x), body))
 
 
 def _softplus_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
@@ -31,7 +43,9 @@ def _softplus_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
 @with_derivatives(_softplus_derivatives)
 def softplus(x: Value) -> Value:
     """log(1 + exp(x)). `np.logaddexp` is not vectorised."""
-    return np.maximum(x, 0.0) + np.log1p(np.exp(-np.abs(x)))
+    if greatest(x) < -LOG_EPSILON:
+        return np.log1p(np.exp(x))
+    return np.where(x < -LOG_EPSILON, np.log1p(np.exp(np.minimum(x, -LOG_EPSILON))), x)
 
 
 def _log_softplus_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
@@ -43,8 +57,7 @@ def _log_softplus_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
 @with_derivatives(_log_softplus_derivatives)
 def log_softplus(x: Value) -> Value:
     """log(log(1 + exp(x))), the inverse of `log_expm1_exp`."""
-    floored = np.maximum(x, LOG_EPSILON)
-    return np.log(softplus(floored)) + np.minimum(x - LOG_EPSILON, 0.0)
+    return _unless_tiny(lambda x: np.log(softplus(x)), x)
 
 
 def _log_cdf_derivatives(x: Array, _: Array) -> tuple[Array, Array]:
@@ -56,7 +69,7 @@ def _log_cdf_derivatives(x: Array, _: Array) -> tuple[Array, Array]:
 @with_derivatives(_log_cdf_derivatives)
 def log_cdf(x: Value) -> Value:
     """log(1 - exp(-exp(x))): a log cdf from a log cumulative hazard."""
-    return log1mexp(np.exp(np.maximum(x, LOG_EPSILON))) + np.minimum(x - LOG_EPSILON, 0.0)
+    return _unless_tiny(lambda x: log1mexp(np.exp(x)), x)
 
 
 def _log_hazard_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
@@ -68,11 +81,13 @@ def _log_hazard_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
 @with_derivatives(_log_hazard_derivatives)
 def log_hazard_of_log_cdf(x: Value) -> Value:
     """log(-log(1 - exp(x))) for x <= 0, the inverse of `log_cdf`."""
-    return np.log(-log1mexp(-np.maximum(x, LOG_EPSILON))) + np.minimum(x - LOG_EPSILON, 0.0)
+    return _unless_tiny(lambda x: np.log(-log1mexp(-x)), x)
 
 
 def log_expm1_exp(x: Value) -> Value:
     """log(exp(exp(x)) - 1)."""
+    if not isinstance(x, Jet) and within(x, LOG_EPSILON, 6.5):
+        return np.log(np.expm1(np.exp(x)))
     return np.exp(x) + log_cdf(x)
 
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .jet import Array, Jet, Value, apply_linear, value_of
+from .jet import Array, Jet, Value, any_jet, apply_linear, value_of
 
 
 def shape_of(*values: Value) -> tuple[int, ...]:
-    return np.broadcast_shapes(*{np.shape(value_of(x)) for x in values})
+    shapes = {np.shape(x) for x in map(value_of, values) if not isinstance(x, float)}
+    return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
 
 
 def take(x: Any, shape: tuple[int, ...], index: Array) -> Any:
@@ -67,11 +68,14 @@ def by_case(case: Value, function: Callable[..., Value], *arguments: Any) -> Val
 
 def amend(result: Value, where: Value, function: Callable[..., Value], *arguments: Any) -> Value:
     """Return `result` with ``function(*arguments)`` in the places, usually few, marked `where`."""
-    if not np.any(where):
+    if not np.count_nonzero(where):
         return result
     shape = shape_of(result, where)
-    where = np.broadcast_to(where, shape)
-    index = np.flatnonzero(where)
-    return np.where(
-        where, merge(shape, [(index, function(*take(arguments, shape, index)))]), result
-    )
+    where = where if np.shape(where) == shape else np.broadcast_to(where, shape)
+    index = where.ravel().nonzero()[0]
+    amendment = function(*take(arguments, shape, index))
+    if any_jet(result, amendment):
+        return np.where(where, merge(shape, [(index, amendment)]), result)
+    amended = np.full(shape, result, dtype=float)
+    amended.reshape(-1)[index] = amendment
+    return amended

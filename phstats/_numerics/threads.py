@@ -2,11 +2,12 @@
 
 import multiprocessing
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -54,10 +55,28 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
         with np.errstate(all="ignore"):
             return [function(item) for item in items]
 
-    def call(item: Item) -> Result:
-        with single_threaded(), np.errstate(all="ignore"):
-            return function(item)
+    results: list[Any] = [None] * len(items)
+    pending = deque(enumerate(items))
 
-    with ThreadPoolExecutor(threads) as pool:
-        context = copy_context()
-        return list(pool.map(lambda item: context.copy().run(call, item), items))
+    def work() -> None:
+        try:
+            with single_threaded(), np.errstate(all="ignore"):
+                for index, item in _drain(pending):
+                    results[index] = function(item)
+        finally:
+            pending.clear()  # an error or an interrupt stops the other threads too
+
+    # The caller works as well. If it only collected, it would take the interpreter lock from
+    # the workers after every item.
+    with ThreadPoolExecutor(threads - 1) as pool:
+        helpers = [pool.submit(copy_context().run, work) for _ in range(threads - 1)]
+        work()
+    for helper in helpers:
+        helper.result()
+    return results
+
+
+def _drain(queue: deque[Item]) -> Iterator[Item]:
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()
