@@ -3,6 +3,7 @@
 from phstats import bphn
 
 from .designs import logliks, pairs
+from .refits import bootstrap_race, study_race
 from .timing import Cost
 
 
@@ -16,3 +17,5 @@ def cases():
         logliks(bphn.fit, samples),
         20,
     )
+    yield bootstrap_race()
+    yield study_race()
