@@ -30,10 +30,9 @@ def map_jobs(job: Callable[[int], Any], count: int, workers: Workers) -> Generat
     processes = min(core_count() if workers == -1 else int(workers), count)
     threads = min(thread_count(), count)
     if processes > 1:
-        # Ctrl-C reaches the whole process group. This ends the workers at once, and quietly.
-        quiet = signal.SIGINT, signal.SIG_DFL
-        pool = futures.ProcessPoolExecutor(processes, initializer=signal.signal, initargs=quiet)
-        yield from _a_few_ahead(pool, alone, count, 2 * processes)
+        deaf = signal.SIGINT, signal.SIG_IGN
+        pool = futures.ProcessPoolExecutor(processes, initializer=signal.signal, initargs=deaf)
+        yield from _a_few_ahead(pool, partial(_interruptible, alone), count, 2 * processes)
     elif threads > 1:
         yield from _a_few_ahead(futures.ThreadPoolExecutor(threads), alone, count, threads + 1)
     else:
@@ -43,6 +42,18 @@ def map_jobs(job: Callable[[int], Any], count: int, workers: Workers) -> Generat
 def _on_one_thread(job: Callable[[int], Any], k: int) -> Any:
     with single_threaded(), np.errstate(all="ignore"):
         return job(k)
+
+
+def _interruptible(job: Callable[[int], Any], k: int) -> Any:
+    """Ctrl-C reaches worker processes too, and they heed it only here.
+
+    One that died halfway through sending a result would leave the pool waiting for the rest.
+    """
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return job(k)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _a_few_ahead(
