@@ -122,6 +122,52 @@ def test_derivatives(frailty, copula, kinds):
         assert_close(bend, f @ [-1, 16, -30, 16, -1] / (12 * step**2), 1e-5, floor=1)
 
 
+@pytest.mark.parametrize("copula", COPULAS)
+@pytest.mark.parametrize(
+    ("frailty", "log_size"),
+    # Huge hazards keep a fair probability only under a frailty that is often tiny.
+    [(name, -500.0) for name in FRAILTIES]
+    + [(name, 500.0) for name in ("gamma", "zero-truncated-normal", "folded-normal")],
+)
+def test_derivatives_at_hazards_whose_squares_leave_float64(frailty, copula, log_size):
+    dist = unit(frailty, copula)
+
+    def term(log):
+        return log_box(dist, [0.7 * np.exp(log), 1.2 * np.exp(log)], [True, False])
+
+    jet, step = term(Jet.variable(np.full(1, log_size), 0)), 0.01
+    f = term(log_size + step * np.arange(-2, 3))
+    floor = 1 + np.abs(f[2]) / 100
+    assert_close(jet.first[0], f @ [1, -8, 0, 8, -1] / (12 * step), 1e-7, floor)
+    assert_close(jet.second[0, 0], f @ [-1, 16, -30, 16, -1] / (12 * step**2), 1e-5, floor)
+
+
+@pytest.mark.parametrize(("frailty", "copula"), PAIRS)
+def test_rows_of_all_sizes_share_a_call(frailty, copula):
+    """Some rows take a careful route and the others do not. Many rows share quadrature nodes."""
+    dist = unit(frailty, copula)
+    awkward = np.array([[0, 0], [1e-9, 1e-8], [1e-7, 2], [0, 1], [40, 50], [1e-4, 1e-3]])
+    x = np.concatenate([awkward, dist.rvs(300, random_state=0)])
+    for method in (dist.logpdf, dist.logsf, dist.logcdf):
+        assert_close(method(x)[:12], [method(row) for row in x[:12]], floor=1e-3)
+
+
+def test_gumbels_log_density_may_be_huge():
+    assert_close(unit(None, "gumbel", theta=2).logpdf([3e200, 4e200]), -5e200)
+
+
+def test_a_marginal_hazard_far_out():
+    """It tends to the least value of the frailty."""
+    margin = unit("truncated-normal", "independence", ratio=2).marginal(0)
+    assert_close(margin.hazard(1e15), 2 / stats.halfnorm(2).mean())
+
+
+@pytest.mark.parametrize("copula", COPULAS)
+def test_conditioning_on_the_start_of_the_support(copula):
+    dist, x = unit("gamma", copula), np.array([1e-5, 0.5, 3.0])
+    assert_close(dist.conditional(x1=0).sf(x), dist.conditional(x1=1e-60).sf(x), floor=1)
+
+
 @pytest.mark.parametrize(("frailty", "copula"), PAIRS)
 def test_missing_components_drop_out(frailty, copula):
     """Rows of one batch differ in their masks, and the last has nothing left."""

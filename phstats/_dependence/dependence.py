@@ -1,6 +1,8 @@
 """The interface of a dependence model."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +13,14 @@ from .._numerics.parameter import Parameter
 from .._numerics.quadrature import exponential_rule
 
 Values: TypeAlias = Sequence[Value]
+
+
+def observed_sum(observed: Values, values: Values) -> Value:
+    """The sum of the values whose masks are true."""
+    terms = [
+        x if mask is True else mask * x for mask, x in zip(observed, values) if mask is not False
+    ]
+    return reduce(add, terms) if terms else 0.0
 
 
 def weighted_mean(values: Array, weights: Array) -> Array:

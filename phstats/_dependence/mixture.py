@@ -53,13 +53,19 @@ class Mixture(Dependence):
         return replace(self, frailty=replace(self.frailty, power=1))
 
     def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
-        return self.log_box(cumulative, observed, [None] * len(cumulative), theta)
+        return self._log_scaled(list(cumulative), observed, [None] * len(cumulative), theta)
 
     def log_box(
         self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
     ) -> Value:
-        shape, own, scale = self._split(theta)
         require_few_intervals(sum(value is not None for value in log_widths))
+        return self._log_scaled(list(cumulative), observed, log_widths, theta)
+
+    def _log_scaled(
+        self, cumulative: list[Value], observed: Values, log_widths: Values, theta: Values
+    ) -> Value:
+        """Move the frailty's scale onto the hazards."""
+        shape, own, scale = self._split(theta)
         if not isinstance(scale, Jet) and np.ndim(scale) == 0 and scale == 1:
             return self._log_standard(cumulative, observed, log_widths, shape, own)
         log_scale = np.log(scale)
@@ -81,6 +87,8 @@ class Mixture(Dependence):
             return finite(*arguments)
         # At the origin nothing damps a factor Z.
         origin = reduce(np.logical_and, (value <= 0 for value in x))
+        if not np.any(origin):
+            return finite(*arguments)
         size = shape_of(*x, *observed, *log_widths, shape, own)
         diverges = np.broadcast_to(origin & (sum(observed) + self.frailty.power > 0), size)
         if diverges.all():
@@ -94,8 +102,8 @@ class Mixture(Dependence):
             return conditioning.conditional(self, cumulative, log_cumulative, given, theta)
         shape, _, scale = self._split(theta)
         log_x = log_cumulative + np.log(scale)
-        log_slope = self.frailty.log_marginal_slope(log_x, shape) + np.log(scale)
-        return self.frailty.log_marginal(log_x, shape), log_slope
+        log_total = self.frailty.log_marginal(log_x, shape)
+        return log_total, self.frailty.log_marginal_slope(log_x, log_total, shape) + np.log(scale)
 
     def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
         if given:

@@ -52,6 +52,17 @@ def log_interval_factor(log_reaches: Values, power: Value) -> Value:
 
 def _log_pair(first: Value, second: Value, power: Value) -> Value:
     """F1 F2 + exp(delta - H1 - H2) (1 - exp(-delta)): both terms are positive."""
+    c1, c2, minus = np.exp(first), np.exp(second), -power
+    product, total = np.expm1(minus * np.log1p(c1)) * np.expm1(minus * np.log1p(c2)), c1 + c2
+    gap = np.expm1(minus * np.log1p(c1 * c2 / (1.0 + total)))
+    factor = np.log(product - gap * np.exp(minus * np.log1p(total)))
+    # Elsewhere a product leaves float64, or the log of a number near 1 keeps too few digits.
+    plain = (factor > -200.0) & (factor < -1e-4) & (total < 1e50)
+    return amend(factor, ~plain, _log_far_pair, first, second, power)
+
+
+def _log_far_pair(first: Value, second: Value, power: Value) -> Value:
+    """`_log_pair`, in logs throughout."""
     log_power = np.log(power)
     product = log_cdf(log_power + log_softplus(first)) + log_cdf(log_power + log_softplus(second))
     # delta / power = log1p(c1 c2 / (1 + c1 + c2)), with the longer reach divided out.

@@ -17,6 +17,7 @@ from .._dependence.frailties.lognormal import Lognormal
 from .._dependence.frailties.normal import FoldedNormal, TruncatedNormal, ZeroTruncatedNormal
 from .._dependence.frailties.stable import Stable
 from .._dependence.mixture import Mixture
+from .._dependence.shared_gamma import SharedGamma
 from .copula import list_of_margins
 from .joint_family import JointFamily
 
@@ -104,9 +105,8 @@ def frailty_copula(
     """
     baselines = list_of_margins(baselines, "baselines")
     dim = len(baselines)
-    model = Mixture(
-        dim, _choose(_FRAILTIES, frailty, "frailty"), _choose(_COPULAS, copula, "copula")
-    )
+    parts = _choose(_FRAILTIES, frailty, "frailty"), _choose(_COPULAS, copula, "copula")
+    model = (SharedGamma if parts == (Gamma(), Product()) else Mixture)(dim, *parts)
     if dim > model.copula.most_components:
         raise ValueError(
             f"The {copula!r} copula takes at most {model.copula.most_components} components, as "

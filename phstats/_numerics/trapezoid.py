@@ -18,10 +18,14 @@ _WIDEST_STEP = 0.22
 _AGREEMENT = 2e-5
 _SCOUTS, _MOST_ROUNDS = 20, 60
 _NODE_COUNTS = np.ceil(16 * 2 ** np.arange(0, 12.5, 0.5)).astype(int) * 3
-#: Elements in one evaluation of the integrand.
-_CHUNK = 2**15
+#: Elements in one evaluation of the integrand, with and without derivatives.
+_JET_CHUNK, _CHUNK = 2**15, 2**17
+#: With fewer rows than this, calls cost more than nodes, so the coarsest rules are skipped.
+_FEW_ROWS, _COARSE_RULES = 128, 2
 #: From this many rows on, a few pilots look for nodes that most rows can share.
 _MANY_ROWS, _PILOTS, _MOST_SHARED_NODES = 256, 24, 240
+#: Shared nodes serve log integrals up to this size, which need no scaling.
+_MODERATE = 600.0
 
 #: The log integrand at nodes t, for some of the rows.
 Integrand = Callable[[Array, Array], Value]
@@ -50,7 +54,7 @@ def log_integral(function: Callable[..., Value], low: Value, high: Value, *argum
         return rules.result.reshape(shape)
     parts: list[tuple[Array, Value]] = [(np.arange(size), rules.result)]
     for count in np.unique(rules.counts[rules.counts > 0]):
-        for rows in _chunks(np.flatnonzero(rules.counts == count), count):
+        for rows in _chunks(np.flatnonzero(rules.counts == count), count, _JET_CHUNK):
             terms = evaluate(flat, rules.nodes(count, rows), rows)
             parts.append((rows, _with_derivatives(rules.result[rows], terms)))
     return merge(shape, parts)
@@ -65,8 +69,15 @@ def _values(item: Any) -> Any:
     return [_values(x) for x in item] if isinstance(item, list | tuple) else value_of(item)
 
 
-def _chunks(rows: Array, nodes: int) -> list[Array]:
-    return [rows[part] for part in slices(len(rows), max(_CHUNK // nodes, 1)) if len(rows)]
+def _chunks(rows: Array, nodes: int, size: int = _CHUNK) -> list[Array]:
+    return [rows[part] for part in slices(len(rows), max(size // nodes, 1)) if len(rows)]
+
+
+def _from_peak(terms: Array) -> tuple[Array, Array]:
+    """Each column's highest log, and its heights below that. A NaN, far out, counts as none."""
+    top = np.fmax.reduce(terms, axis=0)
+    heights = terms - top
+    return top, np.exp(np.fmax(heights, -700.0, out=heights), out=heights)
 
 
 class _Rules:
@@ -93,9 +104,9 @@ class _Rules:
             return
         t = np.linspace(low, high, 384)
         terms = np.broadcast_to(self._integrand(t[:, None], pilots), (len(t), len(pilots)))
-        heights = np.exp(np.fmax(terms - np.fmax.reduce(terms, axis=0), -700.0))
+        tops, heights = _from_peak(terms)
         seen = t[heights.max(axis=1) > np.exp(-_DEPTH)]
-        if not len(seen):
+        if not len(seen) or not np.abs(tops).mean() < _MODERATE:
             return
         # The check below reads the spectrum at a third of the sampling frequency.
         spectrum = np.abs(np.fft.rfft(heights, axis=0))
@@ -107,17 +118,17 @@ class _Rules:
             return
         starts = self._low, self._high
         self._low, self._high = np.full(len(rows), low), np.full(len(rows), high)
-        self._integrate(count, rows, framed=False)
+        self._integrate(count, rows, shared=True)
         failed = self.counts == 0
         self._low[failed], self._high[failed] = starts[0][failed], starts[1][failed]
 
     def adapt(self, rows: Array) -> None:
         needed = self._locate(rows) / _WIDEST_STEP
-        for count in _NODE_COUNTS:
+        for count in _NODE_COUNTS[_COARSE_RULES if len(rows) < _FEW_ROWS else 0 :]:
             waiting = (self.counts[rows] == 0) & (needed < _NODE_COUNTS[-1])
             if not waiting.any():
                 break
-            self._integrate(count, rows[waiting & (needed < count)], framed=True)
+            self._integrate(count, rows[waiting & (needed < count)], shared=False)
 
     def _locate(self, all_rows: Array) -> Array:
         """Move the windows to just outside the humps. Return their widths, or NaN for no hump."""
@@ -146,29 +157,29 @@ class _Rules:
     def _terms(self, count: int, rows: Array) -> Array:
         return np.broadcast_to(self._integrand(self.nodes(count, rows), rows), (count, len(rows)))
 
-    def _integrate(self, count: int, all_rows: Array, framed: bool) -> None:
-        """Keep the integrals that pass the checks."""
+    def _integrate(self, count: int, all_rows: Array, shared: bool) -> None:
+        """Keep the integrals that pass the checks. Shared nodes may have missed a row's hump."""
         for rows in _chunks(all_rows, count):
             terms = self._terms(count, rows)
-            top = np.fmax.reduce(terms, axis=0)
-            heights = terms - top
-            np.exp(np.fmax(heights, -700.0, out=heights), out=heights)
+            top, heights = (0.0, np.exp(terms)) if shared else _from_peak(terms)
             # The three shifts of the coarse rule cannot all be right by chance.
             thirds = heights.reshape(-1, 3, len(rows)).sum(axis=0)
             total = thirds.sum(axis=0)
+            log_sum = top + np.log(total)
             good = np.ptp(thirds, axis=0) <= total * (_AGREEMENT + 1e-13 * np.abs(top))
-            if not framed:
-                good &= (heights[0] + heights[-1] < np.exp(-_DEPTH)) & (np.abs(top) < 1e6)
-            rows, log_sum = rows[good], (top + np.log(total))[good]
+            if shared:
+                good &= heights[0] + heights[-1] < total * (np.exp(-_DEPTH) / 4)
+                good &= np.abs(log_sum) < _MODERATE
+            rows = rows[good]
             step = np.maximum(self._high[rows] - self._low[rows], 1e-300) / (count - 1)
-            self.result[rows], self.counts[rows] = log_sum + np.log(step), count
+            self.result[rows], self.counts[rows] = log_sum[good] + np.log(step), count
 
 
 def _with_derivatives(value: Array, terms: Value) -> Value:
     """The log integral's derivatives are means and covariances of the log integrand's."""
     if not isinstance(terms, Jet):
         return value
-    weights = np.exp(np.fmax(terms.value - np.fmax.reduce(terms.value, axis=0), -700.0))
+    weights = _from_peak(terms.value)[1]
     weights /= weights.sum(axis=0)
     negligible = weights < 1e-30
     if negligible.any():  # derivatives may overflow there

@@ -17,12 +17,10 @@ from ..._numerics.subsets import amend, shape_of
 from ..dependence import Values
 from ..frailties.frailty import NEAR_ONE, Frailty
 from ..pareto_intervals import largest_last
-from .copula import Copula
+from .copula import TOLERATED, Copula
 
 #: Stands in for log 0, whose products with a vanishing weight would be NaN.
 LOG_ZERO = -1e100
-#: A result may carry this many rounding errors.
-_TOLERATED = 1e4
 #: The work grows sevenfold with each interval that is integrated.
 _MOST_INTEGRATED = 3
 
@@ -54,7 +52,7 @@ class Archimedean(Copula):
 
         def difference(log_t: Value, shape: Value, theta: Value, *steps: Value) -> Value:
             value, noise = _peel(derivative, sum(observed), log_t, steps, (shape, theta))
-            accurate = noise < _TOLERATED + 10 * np.abs(value_of(value))
+            accurate = noise < TOLERATED + 10 * np.abs(value_of(value))
             return np.where(accurate, value, np.nan)
 
         box = localise(difference, log_t, shape, theta, *steps) + log_jacobian
@@ -74,13 +72,13 @@ def _peel(
     whole, noise = _peel(derivative, order, log_t, rest, parameters)
     removed, more = _peel(derivative, order, log_add(log_t, step), rest, parameters)
     gap = whole - removed
-    value = amend(whole, ~(gap > 700), lambda whole, gap: whole + log1mexp(gap), whole, gap)
+    value = whole + log1mexp(np.where(gap > 700, 700.0, gap))
     carried = np.where(gap > 700, 0.0, (noise + more) / np.expm1(np.maximum(value_of(gap), 0.0)))
     noise = noise + carried
     if len(steps) > _MOST_INTEGRATED:
         return value, noise
     # The function is analytic right of t = 0, so over a short step its slope is nearly polynomial.
-    smooth = (step < log_t + np.log(0.1)) & ~(gap > 0.1) & ~(noise < _TOLERATED / 30)
+    smooth = (step < log_t + np.log(0.1)) & ~(gap > 0.1) & ~(noise < TOLERATED / 30)
     smooth = np.broadcast_to(smooth, shape_of(value))
     errors = []
 

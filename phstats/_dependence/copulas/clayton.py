@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value, localise
+from ..._numerics.jet import Array, Value
 from ..._numerics.special import log1mexp
 from ..._numerics.subsets import amend
 from ..clayton import THETA, Clayton
 from ..dependence import Values
 from ..frailties.frailty import NEAR_ONE, Frailty
 from ..frailties.gamma import Gamma
+from ..hazard_range import localise_in_range
 from ..pareto_intervals import largest_last
 from .copula import Copula, capped, scaled
 
@@ -42,7 +43,7 @@ class MixedClayton(Copula):
             log_rate = self.log_rate(x, (), theta)
             return log1mexp(-frailty.log_mean(complement, log_rate, shape, x, theta))
 
-        term = localise(partial(self._log_mean, frailty, observed), shape, theta, *x)
+        term = localise_in_range(partial(self._log_mean, frailty, observed), shape, theta, *x)
         near = (sum(observed) + frailty.power == 0) & (term > -NEAR_ONE)
         if not np.any(near):
             return term
@@ -57,8 +58,8 @@ class MixedClayton(Copula):
         count = sum(observed, 0.0)
         rate = largest + theta * reduce(add, (m * (largest - v) for m, v in zip(observed, x)))
         slopes = [slope for v in others for slope in (theta * (v - largest), -theta * v)]
-        integral = partial(frailty.log_mean, _log_tilt, self.log_rate(x, (), theta))
-        mean = localise(integral, shape, count, rate, 1.0 / theta + count, *slopes)
+        integral = partial(frailty.log_mean, _log_tilt, self.log_rate(x, (), theta), order=count)
+        mean = localise_in_range(integral, shape, rate, 1.0 / theta + count, *slopes)
         return reduce(add, (np.log1p(i * theta) * (count > i) for i in range(1, len(x))), mean)
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
@@ -93,8 +94,8 @@ class MixedClayton(Copula):
         )
 
 
-def _log_tilt(log_z: Value, count: Value, rate: Value, power: Value, *slopes: Value) -> Value:
+def _log_tilt(log_z: Value, rate: Value, power: Value, *slopes: Value) -> Value:
     z = np.exp(capped(log_z, 700.0))
     pairs = zip(slopes[::2], slopes[1::2])
     deficit = reduce(add, (np.exp(z * gap) * np.expm1(z * own) for gap, own in pairs))
-    return count * log_z - z * rate - power * np.log1p(-deficit)
+    return -z * rate - power * np.log1p(-deficit)

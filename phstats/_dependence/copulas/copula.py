@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..dependence import Values
 from ..frailties.frailty import Frailty
+from ..hazard_range import localise_in_range
 
 #: exp of this is as good as infinite for a hazard, and leaves room for products.
 _LOG_HUGE = 300.0
+#: A closed form that cancels may carry this many rounding errors.
+TOLERATED = 1e4
 
 
 @dataclass(frozen=True)
@@ -91,21 +94,21 @@ class Copula:
         def integral(shape: Value, theta: Value, *rest: Value) -> Value:
             own, widths = rest[: len(x)], rest[len(x) :]
             log_rate = self.log_rate(own, widths, theta)
-            return frailty.log_mean(self._integrand, log_rate, shape, own, observed, widths, theta)
+            arguments = own, observed, widths, theta
+            return frailty.log_mean(self._log_at, log_rate, shape, *arguments, order=sum(observed))
 
-        return localise(integral, shape, theta, *x, *log_widths)
+        return localise_in_range(integral, shape, theta, *x, *log_widths)
 
     def log_rate(self, x: Values, log_widths: Values, theta: Value) -> Array:
         total = np.log(reduce(add, map(value_of, x)))
         widths = [value_of(value) for value in log_widths if value is not None]
         return reduce(np.maximum, widths, total) + np.log(self.stiffness(value_of(theta)))
 
-    def _integrand(
+    def _log_at(
         self, log_z: Value, x: Values, observed: Values, log_widths: Values, theta: Value
     ) -> Value:
         widths = [None if value is None else capped(value + log_z) for value in log_widths]
-        term = self.log_given(scaled(x, log_z), observed, widths, theta)
-        return term + sum(observed, 0.0) * log_z
+        return self.log_given(scaled(x, log_z), observed, widths, theta)
 
 
 def capped(log: Value, limit: float = _LOG_HUGE) -> Value:

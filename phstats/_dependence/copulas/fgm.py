@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value, localise
+from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.subsets import amend
 from ..dependence import Values
-from ..frailties.frailty import Frailty, NoFrailty
-from .copula import Copula
+from ..frailties.frailty import NEAR_ONE, Frailty, NoFrailty
+from ..hazard_range import localise_in_range
+from .copula import TOLERATED, Copula
 from .product import Product
 
 THETA = Parameter(
@@ -72,16 +73,38 @@ class FGM(Copula):
             return amend(independent + np.log1p(tilt), cancelled, mended, x, observed, shape, theta)
 
         mended = partial(super().log_term, frailty)
-        return localise(term, shape, theta, *x)
+        return localise_in_range(term, shape, theta, *x)
+
+    def log_box(
+        self,
+        frailty: Frailty,
+        x: Values,
+        observed: Values,
+        log_widths: Values,
+        shape: Value,
+        theta: Value,
+    ) -> Value:
+        integral = partial(self.log_integral, frailty)
+        # A lone copula needs no integral, and the expansion grows fourfold with each component.
+        if frailty == NoFrailty() or not frailty.has_closed_moments or len(x) > 3:
+            return integral(x, observed, log_widths, shape, theta)
+
+        def expanded(shape: Value, theta: Value, *rest: Value) -> Value:
+            own, widths = rest[: len(x)], rest[len(x) :]
+            return _log_expanded_box(frailty, own, observed, widths, shape, theta)
+
+        box = localise_in_range(expanded, shape, theta, *x, *log_widths)
+        return amend(box, np.isnan(box), integral, x, observed, log_widths, shape, theta)
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
-        *logs, last = Product().draw(dim, size, theta, rng)
-        # Given the others, u has the quadratic cdf u (1 + a (1 - u)), and 1 - u that with -a.
-        a = theta * reduce(mul, (1 - 2 * np.exp(-np.exp(log)) for log in logs))
-        below, above = np.exp(-np.exp(last)), -np.expm1(-np.exp(last))
-        root = np.sqrt((1 + a) ** 2 * above + (1 - a) ** 2 * below)
-        u, complement = 2 * below / (1 + a + root), 2 * above / (1 - a + root)
-        return [*logs, np.log(np.where(u < 0.5, -np.log(u), -np.log1p(-complement)))]
+        others = [rng.standard_exponential(size) for _ in range(dim - 1)]
+        # Given the others, u has the quadratic cdf u (1 + a (1 - u)). Solve for its odds.
+        a = theta * reduce(mul, (1 - 2 * np.exp(-value) for value in others))
+        odds = np.expm1(rng.standard_exponential(size))  # (1 - q) / q at a uniform level q
+        low, high = 1 - a, 1 + a
+        root = np.sqrt((high * high * odds + low * low) / (1 + odds))
+        last = np.log1p(odds * (high + root) / (low + root))
+        return [np.log(value) for value in (*others, last)]
 
     def guess(self, tau: Array) -> Value:
         return np.clip(4.5 * tau, -0.8, 0.8)
@@ -95,3 +118,38 @@ class FGM(Copula):
 
         independent = Product().tail_dependence(lower, upper, theta)
         return independent[0] - excess(lower), independent[1] + excess(-upper)
+
+
+def _exponentials(x: Value, observed: Value, log_width: Value) -> list[list[tuple[Value, Value]]]:
+    """A component's factors in prod(u) and in prod(u (1 - u)), over Z**observed exp(-Z x).
+
+    Each is a sum of ``weight * exp(-Z shift)``, given as (shift, weight) pairs.
+    """
+    if log_width is None:
+        return [[(0.0, 1.0)], [(0.0, 1.0), (x, -1.0 - observed)]]
+    width = np.exp(log_width)
+    ends = [(0.0, 1.0), (width, -1.0)]
+    if isinstance(x, float) and x == 0:
+        return [ends, [(width, -1.0), (2.0 * width, 1.0)]]
+    return [ends, [*ends, (x, -1.0), (x + 2.0 * width, 1.0)]]
+
+
+def _log_expanded_box(
+    frailty: Frailty, x: Values, observed: Values, log_widths: Values, shape: Value, theta: Value
+) -> Value:
+    """The box as a signed sum of the frailty's moments, or NaN where that sum cancels."""
+    count, start = sum(observed), reduce(add, x)
+    base = frailty.log_moment(count, start, shape)
+    total, size = 0.0, 0.0
+    for factor, parts in zip((1.0, theta), zip(*map(_exponentials, x, observed, log_widths))):
+        part = 0.0
+        for choice in product(*parts):
+            shifts, weights = zip(*choice)
+            weight = reduce(mul, weights)
+            moment = frailty.log_moment(count, reduce(add, shifts, start), shape)
+            part, size = part + weight * np.exp(moment - base), size + np.abs(weight)
+        total = total + factor * part
+    accurate = TOLERATED * value_of(total) > size * (1.0 + np.abs(value_of(base)))
+    # A log near 0 would keep only absolute accuracy.
+    box = base + np.log(total)
+    return np.where(accurate & ((box < -NEAR_ONE) | (count > 0)), box, np.nan)

@@ -1,19 +1,20 @@
 """Gumbel's copula: exp(-A), with A = t**(1 / theta) and t = sum(x**theta)."""
 
 from dataclasses import dataclass
-from functools import partial, reduce
-from operator import add
+from functools import reduce
+from operator import add, mul
 from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.special import log_cdf, log_softplus, log_sum
 from ..._numerics.subsets import by_case, shape_of
-from ..dependence import Values
-from ..frailties.frailty import Frailty, NoFrailty
+from ..dependence import Values, observed_sum
+from ..frailties.frailty import Frailty, NoFrailty, by_order
 from ..frailties.stable import Stable, log_power_coefficients
+from ..hazard_range import localise_in_range
 from .archimedean import LOG_ZERO, Archimedean, finite_log, log_add
 from .copula import capped
 from .product import Product
@@ -42,18 +43,25 @@ class Gumbel(Archimedean):
     def log_term(
         self, frailty: Frailty, x: Values, observed: Values, shape: Value, theta: Value
     ) -> Value:
+        count = sum(observed)
+
         def term(shape: Value, theta: Value, *x: Value) -> Value:
             logs = [finite_log(value) for value in x]
             # Relative to the largest, so that theta multiplies no large logarithm.
             largest = reduce(np.maximum, map(value_of, logs))
             logs = [value - largest for value in logs]
-            spread = log_sum([theta * value for value in logs]) / theta
-            count = sum(observed)
-            log_shares = reduce(add, (mask * value for mask, value in zip(observed, logs)))
-            radial = localise(partial(_log_radial, frailty, count), largest + spread, shape, theta)
-            return _restore_infinity((theta - 1.0) * (log_shares - count * spread) + radial)
 
-        return localise(term, shape, theta, *x)
+            def from_spread(spread: Value, shape: Value, theta: Value) -> Value:
+                radial = _log_radial(frailty, count, largest + spread, shape, theta)
+                return radial - (theta - 1.0) * count * spread if np.any(count) else radial
+
+            total = localise(from_spread, _log_norm(logs, theta), shape, theta)
+            if not np.any(count):
+                return total
+            log_shares = (theta - 1.0) * observed_sum(observed, logs)
+            return _restore_infinity(total, largest <= LOG_ZERO) + _restore_infinity(log_shares)
+
+        return localise_in_range(term, shape, theta, *x)
 
     def _log_derivative(
         self, frailty: Frailty, order: Value, log_t: Value, shape: Value, theta: Value
@@ -95,8 +103,8 @@ class Gumbel(Archimedean):
                 return Product().log_given(x, observed, widths, theta)
             log_t, steps, log_jacobian = self._to_sum(x, observed, widths, theta)
             log_rate = reduce(np.maximum, map(value_of, steps), value_of(log_t))
-            arguments = sum(observed), log_t, steps
-            return Stable().log_mean(_log_product, log_rate, 1.0 / theta, *arguments) + log_jacobian
+            arguments = log_rate, 1.0 / theta, log_t, steps
+            return Stable().log_mean(_log_product, *arguments, order=sum(observed)) + log_jacobian
 
         independent = np.broadcast_to(theta <= 1, shape_of(theta, *x, *log_widths, *observed))
         return by_case(independent, mixed, x, observed, log_widths, theta)
@@ -115,6 +123,28 @@ class Gumbel(Archimedean):
         return Product().tail_dependence(lower / theta, upper / theta, theta)
 
 
+def _log_norm(logs: Values, theta: Value) -> Value:
+    """log A, from logs of x whose largest is 0."""
+    exponent, own = value_of(theta), len(logs)
+    powers = [np.exp(exponent * value_of(value)) for value in logs]
+    total = reduce(add, powers)
+    norm = np.log(total) / exponent
+    if not any_jet(theta, *logs):
+        return norm
+    shares, gaps = [power / total for power in powers], [value_of(value) - norm for value in logs]
+    mean = reduce(add, map(mul, shares, gaps))
+    jet, scatter = Jet(norm, {**dict(enumerate(shares)), own: mean / exponent}, {}), 0.0
+    for j, share in enumerate(shares):
+        bent, deviation = exponent * share, gaps[j] - mean
+        jet.second[j, j] = bent * (1.0 - share)
+        for k in range(j + 1, own):
+            jet.second[j, k] = -bent * shares[k]
+        jet.second[j, own] = share * deviation
+        scatter = scatter + jet.second[j, own] * deviation
+    jet.second[own, own] = (scatter - 2.0 * jet.first[own]) / exponent
+    return compose(jet, [*logs, theta])
+
+
 def _log_radial(
     frailty: Frailty, order: Value, log_radius: Value, shape: Value, theta: Value
 ) -> Value:
@@ -122,25 +152,27 @@ def _log_radial(
 
     def at_order(order: int, log_radius: Value, shape: Value, theta: Value) -> Value:
         radius = np.exp(log_radius)
+        highest = frailty.log_moment(order, radius, shape)
         if order <= 1:
-            return frailty.log_moment(order, radius, shape)
-        coefficients = log_power_coefficients(order, 1.0 / theta, (theta - 1.0) / theta)
+            return highest
+        *lower, last = log_power_coefficients(order, 1.0 / theta, (theta - 1.0) / theta)
         terms = [
-            frailty.log_moment(k, radius, shape) + (k - order) * log_radius + c
-            for k, c in enumerate(coefficients, start=1)
+            frailty.log_moment(k, radius, shape) - (order - k) * log_radius + (c - last)
+            for k, c in enumerate(lower, start=1)
         ]
-        return log_sum(terms) + order * np.log(theta)
+        return reduce(log_add, terms, highest)
 
-    orders = np.broadcast_to(order, shape_of(order, log_radius, shape, theta))
-    return by_case(orders, at_order, log_radius, shape, theta)
+    return by_order(order, at_order, log_radius, shape, theta)
 
 
-def _log_product(log_z: Value, order: Value, log_t: Value, steps: Values) -> Value:
+def _log_product(log_z: Value, log_t: Value, steps: Values) -> Value:
     factors = (log_cdf(capped(log_z + step)) for step in steps)
-    return reduce(add, factors, order * log_z - np.exp(log_z + log_t))
+    return reduce(add, factors, -np.exp(log_z + log_t))
 
 
-def _restore_infinity(log: Value) -> Value:
+def _restore_infinity(log: Value, where: Value = True) -> Value:
     """Undo `LOG_ZERO`."""
-    beyond = np.abs(value_of(log)) > -1e-20 * LOG_ZERO
+    if not np.any(where):
+        return log
+    beyond = where & (np.abs(value_of(log)) > -1e-20 * LOG_ZERO)
     return np.where(beyond, value_of(log) * np.inf, log) if np.any(beyond) else log

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..._numerics.increasing_root import increasing_root
-from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import log1mexp, log_cdf, log_hazard_of_log_cdf
 from ..._numerics.subsets import amend, by_case, shape_of
 from ..._numerics.trapezoid import log_integral
+from ..hazard_range import localise_in_range
 
 VANISHES = "the frailty vanishes"
 DOMINATES = "the frailty makes the components almost perfectly dependent"
@@ -34,6 +35,7 @@ class Frailty:
     #: Every mean has this many extra factors Z.
     power: int = 0
     has_mean = True
+    has_closed_moments = True
 
     @property
     def name(self) -> str:
@@ -68,31 +70,36 @@ class Frailty:
         return np.inf, 1.0
 
     def log_mean(
-        self, function: Callable[..., Value], log_rate: Array, shape: Value, *arguments: Any
+        self,
+        function: Callable[..., Value],
+        log_rate: Array,
+        shape: Value,
+        *arguments: Any,
+        order: Value = 0,
     ) -> Value:
-        """log E exp(function(log Z, *arguments)), where no part varies faster than exp(-rate Z)."""
+        """log E Z**order exp(function(log Z, *arguments)).
 
-        def integrand(t: Array, knee: Value, shape: Value, *arguments: Any) -> Value:
+        No part of the function may vary faster than exp(-rate Z).
+        """
+
+        def integrand(t: Array, knee: Value, order: Value, shape: Value, *arguments: Any) -> Value:
             thinning = np.exp(knee - t) if np.any(knee > -np.inf) else 0.0
             log_z, log_density = self.chart(t - thinning, shape)
-            log_density = log_density + np.log1p(thinning)
-            if self.power:
-                log_density = log_density + self.power * log_z
-            return function(log_z, *arguments) + log_density
+            log_weight = log_density + np.log1p(thinning) + order * log_z
+            return function(log_z, *arguments) + log_weight
 
         knee = self.power_law_below(log_rate, value_of(shape)) - 2.0
         if np.size(knee) > 1 and np.ptp(knee) < 12:  # any lower knee serves, and rows can share it
             knee = knee.min()
         low = np.where(knee > -np.inf, knee - 4.0, -np.maximum(log_rate, 0.0) - 9.0)
-        return log_integral(integrand, low, 7.0, knee, shape, *arguments)
+        return log_integral(integrand, low, 7.0, knee, order + self.power, shape, *arguments)
 
     def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
         """log E Z**order exp(-s Z). The integer `order` may vary by row."""
-        return localise(partial(self._log_moment_by_order, order + self.power), s, shape)
+        return localise_in_range(partial(self._log_moment_by_order, order + self.power), s, shape)
 
     def _log_moment_by_order(self, order: Value, s: Value, shape: Value) -> Value:
-        orders = np.broadcast_to(order, shape_of(order, s, shape))
-        return by_case(orders, self._log_moment, s, shape)
+        return by_order(order, self._log_moment, s, shape)
 
     def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
         """`log_moment` at one order. At order 0 it is relatively accurate as s tends to 0."""
@@ -110,6 +117,7 @@ class Frailty:
         return amend(np.where(near, 0.0, moment), near & (s > 0), from_complement, s, shape)
 
     def _log_marginal_cdf(self, log_s: Value, shape: Value) -> Value:
+        """log(1 - E exp(-s Z)), where that probability is below `NEAR_ONE`."""
         return self.log_mean(
             lambda log_z, log_s: log_cdf(log_z + log_s), value_of(log_s), shape, log_s
         )
@@ -127,10 +135,9 @@ class Frailty:
             shape,
         )
 
-    def log_marginal_slope(self, log_s: Array, shape: Value) -> Array:
+    def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
         """log of the marginal cumulative hazard's derivative in s."""
-        s = np.exp(log_s)
-        return self.log_moment(1, s, shape) - self.log_moment(0, s, shape)
+        return self.log_moment(1, np.exp(log_s), shape) + np.exp(log_marginal)
 
     def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
         return increasing_root(self.log_marginal, log_target, log_target, shape)
@@ -151,7 +158,12 @@ class NoFrailty(Frailty):
     parameters = ()
 
     def log_mean(
-        self, function: Callable[..., Value], log_rate: Array, shape: Value, *arguments: Any
+        self,
+        function: Callable[..., Value],
+        log_rate: Array,
+        shape: Value,
+        *arguments: Any,
+        order: Value = 0,
     ) -> Value:
         return function(0.0, *arguments)
 
@@ -161,7 +173,7 @@ class NoFrailty(Frailty):
     def log_marginal(self, log_s: Array, shape: Value) -> Array:
         return log_s
 
-    def log_marginal_slope(self, log_s: Array, shape: Value) -> Array:
+    def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
         return np.zeros_like(log_s)
 
     def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
@@ -172,6 +184,13 @@ class NoFrailty(Frailty):
 
     def kendall_tau(self, shape: Array) -> Array:
         return np.zeros(())
+
+
+def by_order(order: Value, function: Callable[..., Value], *arguments: Value) -> Value:
+    """``function(order, *arguments)``, for a function that takes one order at a time."""
+    if np.ndim(order) == 0:
+        return function(int(order), *arguments)
+    return by_case(np.broadcast_to(order, shape_of(order, *arguments)), function, *arguments)
 
 
 def standardised(u: Array, variance: Value) -> tuple[Value, Array, Value]:

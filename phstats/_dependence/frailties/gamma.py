@@ -10,6 +10,7 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.remainders import exp_remainder, log1p_ratio_derivatives, stirling_remainder
 from ..._numerics.special import log_expm1_exp, log_softplus, softplus
 from ..._numerics.subsets import amend
+from ..hazard_range import LARGE
 from .frailty import DOMINATES, VANISHES, Frailty, standardised
 
 
@@ -32,7 +33,10 @@ class Gamma(Frailty):
         if not any_jet(s, shape):
             return value
         inverse = 1.0 / (1.0 + x)
-        pull, reach = (1.0 + order * variance) * inverse, rate * inverse
+        reach = rate * inverse
+        if np.max(rate) > LARGE:  # differentiate in s / (1 + x), as inverse**2 would underflow
+            s, inverse = s * inverse, 1.0
+        pull = (1.0 + order * variance) * inverse
         slope, curvature = log1p_ratio_derivatives(variance, rate, log_base, reach)
         slope, curvature = -slope - order * reach, order * reach * reach - curvature
         for i, used in rising:
@@ -55,13 +59,15 @@ class Gamma(Frailty):
     def log_marginal(self, log_s: Array, shape: Value) -> Array:
         return log_softplus(log_s + np.log(shape)) - np.log(shape)
 
-    def log_marginal_slope(self, log_s: Array, shape: Value) -> Array:
+    def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
         return -softplus(log_s + np.log(shape))
 
     def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
         return log_expm1_exp(log_target + np.log(shape)) - np.log(shape)
 
     def draw(self, size: int, shape: Value, rng: Any) -> Array:
+        if np.all(shape < 1):
+            return np.log(rng.standard_gamma(1 / shape, size) * shape)
         # Z itself underflows when the variance is large.
         boosted = np.log(rng.standard_gamma(1 / shape + 1, size) * shape)
         return boosted - rng.standard_exponential(size) * shape

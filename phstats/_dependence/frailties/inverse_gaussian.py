@@ -21,17 +21,18 @@ class InverseGaussian(Frailty):
         Parameter("variance", search=(1e-6, 1e6), edges=(VANISHES, _HEAVIEST), offset=0.5),
     )
 
-    def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
-        log_root = 0.5 * np.log1p(2.0 * shape * s)
-        moment = s * (-2.0 / (1.0 + np.exp(log_root)))
-        if order == 0:
+    def _log_moment_by_order(self, order: Value, s: Value, shape: Value) -> Value:
+        root = np.sqrt(1.0 + (2.0 * shape) * s)
+        moment = (-2.0 * s) / (1.0 + root)
+        if not np.any(order):
             return moment
-        # Horner's rule, in logs, for the Bessel polynomial of degree order - 1 at variance / root.
-        polynomial = 0.0
-        for k in range(order - 1, 0, -1):
-            ratio = (order - 1 + k) * (order - k) / (2 * k)
-            polynomial = softplus(np.log(ratio * shape) - log_root + polynomial)
-        return moment - order * log_root + polynomial
+        moment = moment - order * np.log(root)
+        # Successive moments have the ratio q / root, where q follows Bessel's recurrence.
+        ratio: Value = 1.0
+        for d in range(1, int(np.max(order))):
+            ratio = ((2 * d - 1) * shape) / root + 1.0 / ratio
+            moment = moment + np.log(ratio) * (order > d)
+        return moment
 
     def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
         log_z, square, constant = standardised(u, shape)
@@ -42,7 +43,7 @@ class InverseGaussian(Frailty):
         log_root = 0.5 * softplus(log_s + np.log(2 * shape))
         return np.where(log_s < np.inf, log_s + LOG_2 - softplus(log_root), log_s)
 
-    def log_marginal_slope(self, log_s: Array, shape: Value) -> Array:
+    def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
         return -0.5 * softplus(log_s + np.log(2 * shape))
 
     def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:

@@ -13,10 +13,12 @@ from scipy import special
 
 from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.normal import LOG_SQRT_2PI
-from ..._numerics.normal_moments import log_half_moments
 from ..._numerics.parameter import Parameter
-from ..._numerics.special import LOG_2, log_sum, softplus
+from ..._numerics.quadrature import legendre
+from ..._numerics.special import LOG_2, log_sum, log_sum_first_axis, softplus
+from ..._numerics.subsets import shape_of
 from .frailty import VANISHES, Frailty
+from .half_moments import log_half_moments
 
 _HALF_NORMAL_MEAN = math.sqrt(2 / math.pi)
 _HALF_NORMAL = "the frailty tends to a half-normal one, the most variable of its family"
@@ -49,6 +51,13 @@ class _FromNormal(Frailty):
         mean = self._mean(shape)
         raw = super()._log_moment_by_order(order, s / mean, shape)
         return self._mend_near_one(raw - order * np.log(mean), order, s, shape)
+
+    def _log_marginal_cdf(self, log_s: Value, shape: Value) -> Value:
+        """The integral of E Z exp(-u Z) over u < s, which is nearly a polynomial for small s."""
+        axes = (1,) * len(shape_of(log_s, shape))
+        nodes, weights = (rule.reshape(-1, *axes) for rule in legendre(3))
+        log_density = self._log_moment_by_order(1, np.exp(log_s) * nodes, shape)
+        return log_s + log_sum_first_axis(log_density + np.log(weights))
 
     def _log_density(self, y: Value, m: Value) -> Value:
         raise NotImplementedError
@@ -90,6 +99,12 @@ class TruncatedNormal(_FromNormal):
         ]
         total = log_sum([*terms, halves[order]]) if order else halves[0]
         return total - shape * s + math.log(_HALF_NORMAL_MEAN)
+
+    def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
+        # The moments share a factor exp(-m s), whose log would swamp their ratio.
+        mean = self._mean(shape)
+        mass, first = log_half_moments(1, np.exp(log_s) / mean)
+        return np.log((shape + np.exp(first - mass)) / mean)
 
     def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
         excess = np.exp(u)
@@ -162,10 +177,10 @@ class FoldedNormal(_FromNormal):
     )
 
     def _mean(self, m: Value) -> Value:
-        return m + np.exp(log_half_moments(1, m)[1] - 0.5 * m * m + (LOG_2 - LOG_SQRT_2PI))
+        return m + np.exp(log_half_moments(1, m, 1)[0] - 0.5 * m * m + (LOG_2 - LOG_SQRT_2PI))
 
     def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
-        folded = log_half_moments(order, s + shape)[order] - 0.5 * shape * shape
+        folded = log_half_moments(order, s + shape, order)[0] - 0.5 * shape * shape
         unfolded = _log_positive_part(order, s, shape)
         return unfolded + softplus(folded - unfolded) - LOG_SQRT_2PI
 
@@ -180,4 +195,4 @@ def _log_positive_part(order: int, s: Value, m: Value) -> Value:
     """log of the integral of y**order exp(-s y - (y - m)**2 / 2 + min(m, 0)**2 / 2) over y > 0."""
     # The squares of s - m and of m cancel on paper.
     exponent = np.where(s < m, s * (0.5 * s - m), np.where(m > 0, -0.5 * m * m, 0.0))
-    return log_half_moments(order, s - m)[order] + exponent
+    return log_half_moments(order, s - m, order)[0] + exponent

@@ -51,7 +51,7 @@ class Stable(Frailty):
     def log_marginal(self, log_s: Array, shape: Value) -> Array:
         return shape * log_s
 
-    def log_marginal_slope(self, log_s: Array, shape: Value) -> Array:
+    def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
         return np.log(shape) + (shape - 1) * log_s
 
     def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
@@ -60,8 +60,9 @@ class Stable(Frailty):
     def draw(self, size: int, shape: Value, rng: Any) -> Array:
         """Kanter's representation. An index of 1 gives Z = 1."""
         angle, rest = np.pi * (1 - rng.random(size)), 1 - shape
-        ratio = np.sin(rest * angle) / (np.sin(angle) * rng.standard_exponential(size))
-        log_z = np.log(np.sin(shape * angle) / np.sin(angle)) + rest / shape * np.log(ratio)
+        sine = np.sin(angle)
+        ratio = np.sin(rest * angle) / (sine * rng.standard_exponential(size))
+        log_z = np.log(np.sin(shape * angle) / sine) + rest / shape * np.log(ratio)
         return np.where(rest > 0, log_z, 0.0)
 
     def guess(self, tau: Array) -> Value:
