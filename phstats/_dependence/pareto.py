@@ -13,6 +13,7 @@ from scipy import special
 
 from .._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of
 from .._numerics.parameter import Parameter
+from .._numerics.ranges import greatest, within
 from .._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus
 from .dependence import Dependence, Values
 from .pareto_intervals import log_interval_factor
@@ -42,6 +43,39 @@ def split_total(t: Values) -> tuple[Value, Value]:
     return largest, 0.0 if rest is None else np.log1p(rest)
 
 
+def _plain_total(t: Values) -> Array | None:
+    """D by its definition, unless that would overflow."""
+    if not all(greatest(value) < 700.0 for value in t):
+        return None
+    return np.log1p(reduce(add, map(np.expm1, t)))
+
+
+def pair_probability(start: Values | None, widths: Values, alpha: Value) -> Array:
+    """P(start < H <= start + width) in both components, as a sum of positive terms.
+
+    This is `log_box` without its logarithms. It is not finite, or is 0, where it overflows.
+    """
+    first, second = (np.expm1(width / alpha) for width in widths)
+    if start is None:
+        return _pair_cdf(first, second, -widths[0], -widths[1], alpha)
+    excesses = [np.expm1(value / alpha) for value in start]
+    excess = excesses[0] + excesses[1]
+    total = excess + 1.0
+    first *= (excesses[0] + 1.0) / total
+    second *= (excesses[1] + 1.0) / total
+    logs = np.log1p(first) * -alpha, np.log1p(second) * -alpha
+    return _pair_cdf(first, second, *logs, alpha) * np.exp(np.log1p(excess) * -alpha)
+
+
+def _pair_cdf(
+    first: Array, second: Array, log_first: Array, log_second: Array, alpha: Value
+) -> Array:
+    """F1 F2 + S1 S2 expm1(delta), from each component's expm1(t) and log S."""
+    delta = np.log1p(first * second / (first + second + 1.0)) * alpha
+    together = np.expm1(delta) * np.exp(log_first + log_second)
+    return np.expm1(log_first) * np.expm1(log_second) + together
+
+
 def _count(observed: Values) -> Value:
     return sum(observed, 0.0)
 
@@ -62,11 +96,13 @@ class Pareto(Dependence):
     def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
         alpha, count = value_of(theta[0]), _count(observed)
         t = [value_of(value) / alpha for value in cumulative]
+        rising, plain = _log_rising(count, theta[0], self.dim), not any_jet(*cumulative, *theta)
+        if plain and (total := _plain_total(t)) is not None:
+            return (_observed_sum(observed, t) + rising) - (alpha + count) * total
         largest, rest = split_total(t)
         gaps = [value - largest for value in t]
         term = _observed_sum(observed, gaps) - alpha * largest - (alpha + count) * rest
-        rising = _log_rising(count, theta[0], self.dim)
-        if not any_jet(*cumulative, *theta):
+        if plain:
             return term + rising
         shares = [np.exp(gap - rest) for gap in gaps]
         local = _derivatives(term, t, shares, largest + rest, observed, count, alpha)
@@ -94,6 +130,8 @@ class Pareto(Dependence):
 
     def log_hazard_shares(self, cumulative: Values, theta: Values) -> list[Array]:
         t = [value / theta[0] for value in cumulative]
+        if (total := _plain_total(t)) is not None:
+            return [value - total for value in t]
         largest, rest = split_total(t)
         return [value - largest - rest for value in t]
 
@@ -105,10 +143,14 @@ class Pareto(Dependence):
         (alpha,) = theta
         t, others = cumulative / alpha, [value / alpha for value in given]
         given_largest, given_rest = split_total(others)
+        power = alpha + len(given)
+        if within(t, 1e-100, 700.0) and greatest(given_largest) < 400.0:
+            minus_given = -given_rest - given_largest
+            growth = np.log1p(np.expm1(t) * np.exp(minus_given))
+            return np.log(growth * power), (t + minus_given - growth) + np.log(power / alpha)
         log_odds = (t - given_largest - given_rest) + log_cdf(log_cumulative - np.log(alpha))
         largest, rest = split_total([t, *others])
         log_share = np.where(t < np.inf, t - largest - rest, 0.0)
-        power = alpha + len(given)
         return np.log(power) + log_softplus(log_odds), np.log(power / alpha) + log_share
 
     def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
@@ -117,7 +159,7 @@ class Pareto(Dependence):
         (alpha,) = theta
         largest, rest = split_total([value / alpha for value in given])
         log_odds = log_expm1_exp(log_target - np.log(alpha + len(given)))
-        return np.log(alpha) + log_softplus(largest + rest + log_odds)
+        return np.log(alpha) + log_softplus(largest + (rest + log_odds))
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         return [((1 / np.clip(tau, 0.02, 0.98) - 1) / 2,)]

@@ -1,11 +1,12 @@
 """Argument handling that univariate and joint distributions share."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._numerics.arrays import as_float
 from .._numerics.jet import Value
 
 
@@ -30,6 +31,22 @@ def draw_shape(size: Any, parameter_shape: tuple[int, ...]) -> tuple[int, ...]:
     if any(have not in (1, want) for have, want in zip(parameter_shape[::-1], padded[::-1])):
         raise ValueError(f"`size` {shape} does not match the parameters' shape {parameter_shape}.")
     return padded
+
+
+def per_component(given: Any, dim: int, argument: str) -> Sequence[Value]:
+    """Split a scalar, or an array with the components on its last axis, into copies."""
+    if isinstance(given, (float, int)):
+        return [np.float64(given)] * dim
+    value = as_float(given, argument)
+    if value.shape == (dim,):
+        return [value[j] for j in range(dim)]
+    if value.shape[-1:] not in ((), (1,), (dim,)):
+        raise ValueError(
+            f"`{argument}` must be a scalar or have {dim} entries on its last axis, "
+            f"but its shape is {value.shape}."
+        )
+    value = np.atleast_1d(value)
+    return [value[..., j % value.shape[-1]].copy()[()] for j in range(dim)]
 
 
 def show_arguments(values: Mapping[str, Value]) -> str:

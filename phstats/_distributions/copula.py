@@ -12,7 +12,7 @@ from scipy import stats
 
 from .._dependence.pareto import Pareto
 from .._estimation.model import Model
-from .._numerics.arrays import as_float
+from .._numerics.arrays import as_float, as_parameter
 from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
 
@@ -29,7 +29,7 @@ class Copula(JointFamily):
     def __call__(self, alpha: Any, dim: int | None = None, seed: Any = None) -> JointDistribution:
         """Fix the parameters."""
         family = self if dim is None else self._with_components(operator.index(dim))
-        return family._checked(family._known | family._read("alpha", alpha), seed)
+        return family._checked(family._known | {"alpha": as_parameter(alpha, "alpha")}, seed)
 
     def _subject(self, x: Any) -> tuple[JointFamily, Model, None]:
         shape = as_float(x, "x").shape

@@ -1,6 +1,7 @@
 """A joint distribution with fixed parameters."""
 
 import operator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,11 +9,12 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from .._estimation.model import Model
-from .._joint import moments
+from .._joint import boxes, functions, moments
 from .._joint.joint import Joint
 from .._numerics.arrays import as_float, require_components
 from .._numerics.blocks import elementwise
-from .._numerics.jet import Array
+from .._numerics.jet import Array, Value
+from .._numerics.ranges import greatest, least
 from .arguments import draw_shape, random_source, show_arguments
 from .fitting import JointFitting
 from .univariate import FrozenUnivariate, freeze_margin
@@ -70,41 +72,44 @@ class JointDistribution(JointFitting):
 
     def logpdf(self, x: ArrayLike) -> Array:
         """Log of the joint density at `x`."""
-        return self._joint.evaluate(Joint.logpdf, self._points(x))[()]
+        return self._joint.evaluate(functions.logpdf, self._points(x))[()]
 
     def pdf(self, x: ArrayLike) -> Array:
         """Joint density at `x`."""
-        return self._joint.evaluate(lambda joint, x: np.exp(joint.logpdf(x)), self._points(x))[()]
+        return self._joint.evaluate(functions.pdf, self._points(x))[()]
 
     def logsf(self, x: ArrayLike) -> Array:
         """Log of the probability that every component is above `x`."""
-        return self._joint.evaluate(Joint.logsf, self._points(x))[()]
+        return self._joint.evaluate(functions.logsf, self._points(x))[()]
 
     def sf(self, x: ArrayLike) -> Array:
         """Probability that every component is above `x`. It is not ``1 - cdf``."""
-        return self._joint.evaluate(lambda joint, x: np.exp(joint.logsf(x)), self._points(x))[()]
+        return self._joint.evaluate(functions.sf, self._points(x))[()]
 
     def logcdf(self, x: ArrayLike, *, lower_limit: ArrayLike | None = None) -> Array:
         """Log of the probability that every component is at most `x`, and above `lower_limit`."""
-        x = self._points(x)
         if lower_limit is None:
-            return self._joint.evaluate(Joint.logcdf, x)[()]
-        lower = self._points(lower_limit, "lower_limit")
-        if np.any(lower > x):
-            raise ValueError("`lower_limit` must not be above `x`.")
-        return self._joint.evaluate(Joint.log_rectangle, x, lower)[()]
+            return self._joint.evaluate(functions.logcdf, self._points(x))[()]
+        return self._rectangle(x, lower_limit, log=True)
 
     def cdf(self, x: ArrayLike, *, lower_limit: ArrayLike | None = None) -> Array:
         """Probability that every component is at most `x`, and above `lower_limit`."""
-        with np.errstate(under="ignore"):
-            return np.exp(self.logcdf(x, lower_limit=lower_limit))
+        if lower_limit is None:
+            return self._joint.evaluate(functions.cdf, self._points(x))[()]
+        return self._rectangle(x, lower_limit, log=False)
+
+    def _rectangle(self, x: ArrayLike, lower_limit: ArrayLike, log: bool) -> Array:
+        upper, lower = self._points(x), self._points(lower_limit, "lower_limit")
+        if np.count_nonzero(lower > upper):
+            raise ValueError("`lower_limit` must not be above `x`.")
+        return self._joint.evaluate(partial(boxes.rectangle, log=log), upper, lower)[()]
 
     def hazard_gradient(self, x: ArrayLike) -> Array:
         """Minus the gradient of `logsf`: each component's hazard while all the others survive.
 
         It is NaN where the survival probability is zero.
         """
-        return self._joint.evaluate(Joint.hazard_gradient, self._points(x), vector=True)
+        return self._joint.evaluate(functions.hazard_gradient, self._points(x), vector=True)
 
     def rvs(self, size: Any = None, random_state: Any = None) -> Array:
         """Random draws, of shape `size` plus an axis for the components."""
@@ -162,11 +167,14 @@ class JointDistribution(JointFitting):
         return freeze_margin(self._joint.component(remaining, hazards))
 
     def _given(self, index: int, name: str, x: ArrayLike) -> Array:
-        law, shapes, _, _ = self._joint.margins[index]
-        with np.errstate(all="ignore"):
-            z = np.asarray(self._joint.standardise(index, as_float(x, name)))
-            inside = (z >= law.support(*shapes)[0]) & (z > -np.inf)
-        cumulative = elementwise(law.cumulative_hazard, z, *shapes)
-        if not np.all(inside & (cumulative < np.inf)):
-            raise ValueError(f"`{name}` must be finite and inside its component's support.")
-        return cumulative
+        law, shapes, loc, scale = self._joint.margins[index]
+
+        def block(x: Array, loc: Value, scale: Value, *shapes: Value) -> Array:
+            z, low = (x - loc) / scale, law.support(*shapes)[0]
+            cumulative = law.cumulative_hazard(z, *shapes)
+            inside = least(z) > greatest(low) or np.all((z >= low) & (z > -np.inf))
+            if not (inside and greatest(cumulative) < np.inf):
+                raise ValueError(f"`{name}` must be finite and inside its component's support.")
+            return cumulative
+
+        return elementwise(block, as_float(x, name), loc, self._joint.sign * scale, *shapes)

@@ -1,6 +1,6 @@
 """A family of joint distributions: call it to fix the parameters, or pass them to a method."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import KeysView, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter as Argument
@@ -15,6 +15,7 @@ from .._estimation.model import Model
 from .._joint.joint import Joint
 from .._numerics.arrays import as_parameter
 from .._numerics.jet import Array, Value
+from .arguments import per_component
 from .baselines import is_frozen, read_frozen, read_law
 from .fitting import JointFitting
 from .frozen_joint import JointDistribution
@@ -74,42 +75,41 @@ class JointFamily(JointFitting):
         kind = Argument.POSITIONAL_OR_KEYWORD
         return Signature([Argument(name, kind, default=value) for name, value in defaults.items()])
 
+    @cached_property
+    def _defaults(self) -> dict[str, Any]:
+        parameters = self.__signature__.parameters
+        return {name: p.default for name, p in parameters.items() if p.default is not p.empty}
+
+    @cached_property
+    def _keywords(self) -> KeysView[str]:
+        return dict(self.__signature__.parameters).keys()
+
     def __call__(self, *args: Any, **kwds: Any) -> JointDistribution:
         """Fix the parameters."""
-        try:
-            bound = self.__signature__.bind(*args, **kwds)
-        except TypeError as error:
-            raise TypeError(f"{self.name} takes {self.__signature__}: {error}") from None
-        bound.apply_defaults()
-        seed = bound.arguments.pop("seed")
-        values = dict(self._known)
-        for argument, given in bound.arguments.items():
-            values |= self._read(argument, given)
+        # `Signature.bind` costs as much as a small `logpdf`, so it only words the errors.
+        passed = dict(zip(self._keywords, args), **kwds)
+        given = self._defaults | passed
+        if len(passed) != len(args) + len(kwds) or given.keys() != self._keywords:
+            try:
+                self.__signature__.bind(*args, **kwds)
+            except TypeError as error:
+                raise TypeError(f"{self.name} takes {self.__signature__}: {error}") from None
+        seed, values = given.pop("seed"), self._known.copy()
+        for argument, names in self._placing.items():
+            values.update(zip(names, per_component(given.pop(argument), self.dim, argument)))
+        for argument, value in given.items():
+            values[argument] = as_parameter(value, argument)
         return self._checked(values, seed)
-
-    def _read(self, argument: str, given: Any) -> dict[str, Value]:
-        value = as_parameter(given, argument)
-        if argument in self._placing:
-            return dict(zip(self._placing[argument], self._per_component(value, argument)))
-        return {argument: value}
-
-    def _per_component(self, value: Value, argument: str) -> Sequence[Value]:
-        if value.ndim == 0:
-            return [value] * self.dim
-        if value.shape[-1] not in (1, self.dim):
-            raise ValueError(
-                f"`{argument}` must be a scalar or have {self.dim} entries on its last axis, "
-                f"but its shape is {value.shape}."
-            )
-        return [value[..., j % value.shape[-1]][()] for j in range(self.dim)]
 
     def _checked(self, values: Mapping[str, Value], seed: Any) -> JointDistribution:
         for name, parameter in self._model.parameters.items():
-            parameter.require(values[name])
+            value = values[name]
+            if not (isinstance(value, float) and parameter.low < value < parameter.high):
+                parameter.require(value)
         joint = self._model.joint(values)
-        for margin in joint.margins:
-            if not margin.law.exact_derivatives and not np.all(margin.law.admits(*margin.shapes)):
-                raise ValueError(f"`{margin.law.name}` does not admit the shapes {margin.shapes}.")
+        for law, shapes, _, _ in joint.margins:
+            if not law.exact_derivatives and not law.admits(*shapes).all():
+                raise ValueError(f"`{law.name}` does not admit the shapes {shapes}.")
         return JointDistribution(self, joint, seed)
 
     def _subject(self, x: Any) -> tuple["JointFamily", Model, None]:

@@ -31,7 +31,9 @@ def _draw(margin: Margin, valid: Value, size: Any, rng: Any) -> Array:
         if flat:
             loc, scale, *shapes = (cut(x, rows) for x in flat)
             part = Margin(law, shapes, loc, scale)
-        return functions.isf(part, rng.random(rows.stop - rows.start))
+        uniform = rng.random(rows.stop - rows.start)
+        uniform += 2.0**-55  # lifts a zero, whose quantile is infinite, and rounds nothing to 1
+        return functions.isf(part, uniform)
 
     return fill_random(block, rng, shape)[()]
 

@@ -17,6 +17,7 @@ from .._numerics.arrays import as_float
 from .._numerics.blocks import BLOCK, elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import by_case, merge, shape_of
+from .._numerics.threads import quietly
 
 
 def admissible(margin: Margin) -> Value:
@@ -27,21 +28,20 @@ def admissible(margin: Margin) -> Value:
 
 def _apply(function: Function, margin: Margin, valid: Value, x: Array) -> Array:
     """Evaluate in blocks. Invalid parameters give NaN, as in scipy."""
+    if valid is np.True_ and 0 < x.size <= BLOCK:  # one block, and nothing to broadcast
+        return quietly(function, margin, x.flatten()).reshape(x.shape)[()]
 
     def block(x: Array, loc: Value, scale: Value, *shapes: Value) -> Array:
         return function(Margin(margin.law, shapes, loc, scale), x)
 
     def guarded(x: Array, valid: Value, *rest: Value) -> Array:
-        valid = np.broadcast_to(valid, x.shape)
+        x, valid = np.broadcast_arrays(x, valid)
         return by_case(
             valid, lambda ok, x, *rest: block(np.atleast_1d(x), *rest) if ok else np.nan, x, *rest
         )
 
     arguments = margin.loc, margin.scale, *margin.shapes
-    if valid is np.True_ and 0 < x.size <= BLOCK:  # one block, and nothing to broadcast
-        with np.errstate(all="ignore"):
-            return function(margin, x.flatten()).reshape(x.shape)[()]
-    if valid is np.True_ or np.all(valid):
+    if np.count_nonzero(valid) == valid.size:
         return elementwise(block, x, *arguments)[()]
     return elementwise(guarded, x, valid, *arguments)[()]
 

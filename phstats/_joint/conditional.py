@@ -70,25 +70,27 @@ class Conditional(Law):
         count = len(self.dependence.parameters)
         return shapes[count : count + self.given], shapes[:count], shapes[count + self.given :]
 
-    def _logs(self, z: Value, shapes: Values) -> tuple[Value, Value]:
+    def _logs(self, z: Value, cumulative: Value, shapes: Values) -> tuple[Value, Value]:
+        """log G and log dG/dH, from the component's own H."""
         given, theta, own = self._split(shapes)
-        cumulative, log_hazard = self.law.hazards(z, *own)
         log_cumulative = self.law.log_cumulative_hazard(z, *own, known=cumulative)
         arguments = cumulative, log_cumulative, given, theta
         if any_jet(z, *shapes):
-            log_total, log_slope = conditioning.conditional(self.dependence, *arguments)
-        else:
-            log_total, log_slope = self.dependence.conditional(*arguments)
-            lost = refuse_overflow(self.law, z, own, cumulative, self.dependence, theta)
-            log_total = np.where(lost, np.nan, log_total) if np.any(lost) else log_total
-        return log_total, log_hazard + log_slope
+            return conditioning.conditional(self.dependence, *arguments)
+        log_total, log_slope = self.dependence.conditional(*arguments)
+        lost = refuse_overflow(self.law, z, own, cumulative, self.dependence, theta)
+        return np.where(lost, np.nan, log_total) if np.count_nonzero(lost) else log_total, log_slope
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
-        log_total, log_hazard = self._logs(z, shapes)
-        return np.exp(log_total), log_hazard
+        cumulative, log_hazard = self.law.hazards(z, *self._split(shapes)[2])
+        log_total, log_slope = self._logs(z, cumulative, shapes)
+        return np.exp(log_total), log_hazard + log_slope
+
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return np.exp(self._log_tiny_cumulative_hazard(z, *shapes))
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        return self._logs(z, shapes)[0]
+        return self._logs(z, self.law.cumulative_hazard(z, *self._split(shapes)[2]), shapes)[0]
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         given, theta, own = self._split(shapes)

@@ -18,7 +18,7 @@ from .._numerics.subsets import amend, shape_of
 #: A cumulative hazard below this may have lost digits to underflow.
 TINY = 1e-290
 #: Two cumulative hazards closer than this, relatively, are not subtracted.
-_NARROW = 2e-3
+NARROW = 2e-3
 #: Where -log(cdf) is above this, H has underflowed and log h - log H starts to cancel.
 DEEP = 1e3
 
@@ -196,7 +196,7 @@ class Law:
         growth = log_end - log_start
         inside = np.isfinite(growth)
         increment = np.where(inside, log_end + log1mexp(growth), log_end)
-        return amend(increment, growth < _NARROW, self._log_integral, z, width, *shapes)
+        return amend(increment, growth < NARROW, self._log_integral, z, width, *shapes)
 
     def _log_integral(self, z: Value, width: Value, *shapes: Value) -> Value:
         nodes, weights = (rule[:, None] for rule in legendre(6))

@@ -34,7 +34,9 @@ def as_float(data: Any, argument: str) -> Array:
 
 def as_parameter(data: Any, argument: str) -> Any:
     """Return a NumPy scalar, or an array that later changes to `data` do not reach."""
-    if isinstance(data, float | int):
+    if type(data) is np.float64:
+        return data
+    if isinstance(data, (float, int)):
         return np.float64(data)
     return as_float(data, argument).copy()[()]
 

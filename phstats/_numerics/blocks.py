@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .jet import Array, Value
-from .threads import map_threads
+from .threads import map_threads, quietly
 
 BLOCK = 32_768
 
@@ -27,13 +27,13 @@ def slices(size: int, block: int = BLOCK) -> list[slice]:
 
 def flatten(x: Value, shape: tuple[int, ...]) -> Value:
     """Broadcast to `shape` and flatten, without a copy where possible. Scalars stay scalars."""
-    if np.ndim(x) == 0:
+    if isinstance(x, float) or not np.ndim(x):
         return x
     return (x if x.shape == shape else np.broadcast_to(x, shape)).reshape(-1)
 
 
-def cut(x: Value, rows: slice) -> Value:
-    return x[rows] if np.ndim(x) else x
+def cut(x: Value, rows: slice | Array) -> Value:
+    return x if isinstance(x, float) or not np.ndim(x) else x[rows]
 
 
 def fill(
@@ -45,16 +45,27 @@ def fill(
     def fill_block(rows: slice) -> None:
         result[rows] = function(rows)
 
-    if len(result):
+    if 0 < len(result) <= block:
+        quietly(fill_block, slice(0, len(result)))
+    elif len(result):
         map_threads(fill_block, slices(len(result), block))
     return result.reshape(shape + trailing)
 
 
 def elementwise(function: Callable[..., Value], first: Array, *others: Value) -> Array:
-    """Apply `function` to arguments that broadcast. It sees `first` as a non-empty vector."""
+    """Apply `function` to arguments that broadcast. It sees `first` as a non-empty vector.
+
+    A single value comes as a vector of length one, so that work on it alone is done once.
+    """
     shape = np.broadcast(first, *others).shape
-    flat = [flatten(x, shape or (1,)) for x in (np.atleast_1d(first), *others)]
-    return fill(lambda rows: function(*(cut(x, rows) for x in flat)), shape)
+    single = np.size(first) == 1
+    first = np.array(first).reshape(1) if single else flatten(first, shape)
+    flat = [flatten(x, shape) for x in others]
+
+    def block(rows: slice) -> Value:
+        return function(first if single else first[rows], *[cut(x, rows) for x in flat])
+
+    return fill(block, shape)
 
 
 def fill_random(

@@ -1,0 +1,110 @@
+"""The probability that a joint law gives to a rectangle, or to the orthant below a point."""
+
+from functools import reduce
+from itertools import product
+
+import numpy as np
+
+from .._dependence.dependence import Dependence, Values
+from .._dependence.pareto import Pareto, pair_probability
+from .._margins.law import NARROW, TINY
+from .._numerics.jet import Array, Value
+from .._numerics.ranges import greatest, within
+from .._numerics.subsets import amend, by_case
+from .joint import Joint
+from .terms import INTERVAL, LEFT, MISSING, RIGHT, Points, log_terms
+
+#: Between these, `pair_probability` has neither underflowed nor rounded past 1.
+_LEAST, _MOST = 1e-250, 1 - 1e-14
+
+
+def orthant(joint: Joint, x: Array, log: bool) -> Array:
+    """P(Z <= z) in every component, or its log."""
+    cumulative = joint.cumulative_hazards(x)
+    total, doubtful = _from_hazards(joint, None, cumulative, log)
+    if doubtful is not None:
+        total = _mend(joint, total, doubtful, log, x, np.full(x.shape, -joint.sign * np.inf))
+    if not log or greatest(total) < -1e-3:
+        return total
+    arguments = joint.dependence, list(cumulative), joint.theta
+    return amend(total, total >= -1e-3, _log_near_one, *arguments)
+
+
+def rectangle(joint: Joint, upper: Array, lower: Array, log: bool) -> Array:
+    """P(lower < X <= upper), or its log."""
+    start, end = map(joint.cumulative_hazards, (lower, upper) if joint.sign > 0 else (upper, lower))
+    total, doubtful = _from_hazards(joint, start, end, log)
+    return total if doubtful is None else _mend(joint, total, doubtful, log, upper, lower)
+
+
+def _from_hazards(
+    joint: Joint, start: Values | None, end: Values, log: bool
+) -> tuple[Array, Array | None]:
+    """A pair's box from H at its corners, and a mask of any rows where H does not suffice."""
+    if len(end) > 2:
+        return np.empty(len(end[0])), np.ones(len(end[0]), bool)
+    widths, sound = end, True
+    if start is not None:
+        widths = [high - low for low, high in zip(start, end)]
+        sound = (widths[0] > NARROW * end[0]) & (widths[1] > NARROW * end[1])
+    if isinstance(joint.dependence, Pareto):
+        total = pair_probability(start, widths, joint.theta[0])
+        if not within(total, _LEAST, _MOST):
+            sound = sound & (total > _LEAST) & (total < _MOST)
+        total = np.log(total) if log else total
+    else:
+
+        def log_box(usable: int, start: Values, widths: Values, theta: Values) -> Value:
+            if not usable:
+                return np.zeros_like(widths[0])
+            logs = [np.log(width) for width in widths]
+            return np.minimum(joint.dependence.log_box(start, [False] * 2, logs, theta), 0.0)
+
+        sound = sound & (np.minimum(*widths) > TINY) & (np.maximum(*end) < np.inf)
+        start = [0.0, 0.0] if start is None else list(start)
+        total = by_case(sound, log_box, start, list(widths), joint.theta)
+        sound &= ~np.isnan(total)
+        total = total if log else np.exp(total)
+    return total, None if sound is True or np.count_nonzero(sound) == len(total) else ~sound
+
+
+def _mend(joint: Joint, total: Array, rows: Array, log: bool, *corners: Array) -> Array:
+    found = joint.on_rows(rows, _log_rectangle, *corners)
+    total[rows] = found if log else np.exp(found)
+    return total
+
+
+def _log_near_one(dependence: Dependence, cumulative: Values, theta: Values) -> Array:
+    """Take the small chance that any component is beyond, by inclusion-exclusion."""
+    union, unobserved = 0.0, [False] * len(cumulative)
+    for chosen in list(product((False, True), repeat=len(cumulative)))[1:]:
+        subset = [np.atleast_1d(value if use else 0.0) for value, use in zip(cumulative, chosen)]
+        log_survival = dependence.log_term(subset, unobserved, theta)
+        survival = np.where(reduce(np.maximum, subset) < np.inf, np.exp(log_survival), 0.0)
+        union = union - (-1) ** sum(chosen) * survival
+    return np.log1p(-union) + 0.0
+
+
+def _log_rectangle(joint: Joint, corner: Array, opposite: Array) -> Array:
+    """As a row of censored entries, which is right for any corners."""
+    points, status, empty = [], np.empty(corner.shape, np.int8), False
+    for j, margin in enumerate(joint.margins):
+        ends = joint.standardise(j, corner[j]), joint.standardise(j, opposite[j])
+        start, end = np.minimum(*ends), np.maximum(*ends)
+        low, high = margin.law.support(*margin.shapes)
+        open_below, open_above = start <= low, end >= high
+        status[j] = np.where(
+            open_above, np.where(open_below, MISSING, RIGHT), np.where(open_below, LEFT, INTERVAL)
+        )
+        empty = empty | (start >= high) | (end <= low) | (corner[j] == opposite[j])
+        width = np.abs(corner[j] - opposite[j]) / margin.scale
+        points.append(Points(margin.shapes, np.where(status[j] == LEFT, end, start), end, width))
+    laws = [margin.law for margin in joint.margins]
+    total = np.minimum(log_terms(laws, points, status, joint.dependence, joint.theta), 0.0)
+    if not np.isnan(total).any() and not np.any(empty):
+        return total
+    for law, (shapes, z, _, _), codes in zip(laws, points, status):
+        log_cumulative = law.log_cumulative_hazard(z, *shapes)
+        empty = empty | (log_cumulative == np.where(codes == LEFT, -np.inf, np.inf))
+    undefined = np.isnan(corner).any(axis=0) | np.isnan(opposite).any(axis=0)
+    return np.where(undefined, np.nan, np.where(empty, -np.inf, total))

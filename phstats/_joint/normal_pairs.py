@@ -1,0 +1,72 @@
+"""The log density of `bphn` in its body, in as few calls into NumPy as it allows.
+
+With L = -log(Phi(-z)), t = beta L / alpha and D = log1p(expm1(t1) + expm1(t2)), it is
+
+    constant + sum(-z**2 / 2 + L + t) - (alpha + 2) D,
+
+which is linear in five rows of one table. An MCMC loop spends its time here.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from .._dependence.dependence import Dependence, Values
+from .._dependence.pareto import Pareto
+from .._margins.law import Margin
+from .._margins.normal import Normal
+from .._margins.proportional import ProportionalHazard
+from .._numerics import normal
+from .._numerics.jet import Array
+
+#: While z**2 and D are below this, the terms cancel by under 1e-12.
+_BODY = 256.0
+#: With a smaller beta or alpha, much of the law lies outside that body.
+_LEAST_BETA, _LEAST_ALPHA = 0.05, 0.02
+
+
+class NormalPairDensity:
+    __slots__ = ("_constant", "_loc", "_rate", "_scale", "_weights")
+
+    @staticmethod
+    def serves(margins: Sequence[Margin], dependence: Dependence, theta: Values) -> bool:
+        """The parameters must be scalars."""
+        if type(dependence) is not Pareto or len(margins) != 2 or theta[0] < _LEAST_ALPHA:
+            return False
+        for law, shapes, _, _ in margins:
+            normal_power = type(law) is ProportionalHazard and type(law.baseline) is Normal
+            if not normal_power or shapes[0] < _LEAST_BETA:
+                return False
+        return True
+
+    def __init__(self, margins: Sequence[Margin], alpha: float, sign: float) -> None:
+        (_, (beta1,), loc1, scale1), (_, (beta2,), loc2, scale2) = margins
+        rate1, rate2 = -beta1 / alpha, -beta2 / alpha
+        constant = math.log(beta1) + math.log(beta2) - math.log(scale1) - math.log(scale2)
+        constant += math.log1p(1 / alpha) - 2 * normal.LOG_SQRT_2PI
+        columns = loc1, loc2, -sign * scale1, -sign * scale2, rate1, rate2
+        packed = np.array([*columns, -0.5, -0.5, rate1 - 1, rate2 - 1, -2 - alpha, constant])
+        pairs = packed.reshape(-1, 2, 1)
+        self._loc, self._scale, self._rate = pairs[0], pairs[1], pairs[2]
+        self._weights, self._constant = packed[6:11], packed[11, ...]
+
+    def __call__(self, x: Array) -> tuple[Array, Array | None]:
+        """The log densities, and a mask of the points outside the body if there are any."""
+        table = np.empty((5, x.shape[1]))
+        minus_z, log_tails = np.subtract(x, self._loc, table[:2]), table[2:4]
+        minus_z /= self._scale
+        few = minus_z.size <= normal.FEW
+        if few:
+            special.log_ndtr(minus_z, log_tails)
+        else:
+            np.negative(normal.cumulative_hazard(-minus_z), log_tails)
+        minus_z *= minus_z
+        excess = log_tails * self._rate
+        np.expm1(excess, excess)
+        np.log1p(excess[0] + excess[1], table[4])
+        # On a large table `dot` would start the threads of BLAS, inside ours.
+        total = self._weights.dot(table) if few else np.einsum("i,ij->j", self._weights, table)
+        total += self._constant
+        return total, None if table.item(table.argmax()) < _BODY else ~(table < _BODY).all(axis=0)
