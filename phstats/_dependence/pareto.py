@@ -96,7 +96,8 @@ class Pareto(Dependence):
     def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
         alpha, count = value_of(theta[0]), _count(observed)
         t = [value_of(value) / alpha for value in cumulative]
-        rising, plain = _log_rising(count, theta[0], self.dim), not any_jet(*cumulative, *theta)
+        ranks, plain = range(1, self.dim), not any_jet(*cumulative, *theta)
+        rising = reduce(add, (np.log1p(i / alpha) * (count > i) for i in ranks))
         if plain and (total := _plain_total(t)) is not None:
             return (_observed_sum(observed, t) + rising) - (alpha + count) * total
         largest, rest = split_total(t)
@@ -105,8 +106,12 @@ class Pareto(Dependence):
         if plain:
             return term + rising
         shares = [np.exp(gap - rest) for gap in gaps]
-        local = _derivatives(term, t, shares, largest + rest, observed, count, alpha)
-        return compose(local, [*cumulative, *theta]) + rising
+        local = _derivatives(term + rising, t, shares, largest + rest, observed, count, alpha)
+        for i in ranks:
+            fall = i / (alpha * (alpha + i)) * (count > i)
+            local.first[self.dim] -= fall
+            local.second[self.dim, self.dim] += fall * (1 / alpha + 1 / (alpha + i))
+        return compose(local, [*cumulative, *theta])
 
     def log_box(
         self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
@@ -186,13 +191,6 @@ class Pareto(Dependence):
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         return np.zeros_like(theta[0]), special.exp2(-theta[0])
-
-
-def _log_rising(count: Value, alpha: Value, dim: int) -> Value:
-    """Sum log1p(i / alpha) over i < count."""
-    inverse = 1.0 / alpha
-    terms = [np.log1p(i * inverse) * (count > i) for i in range(1, dim)]
-    return reduce(add, terms)
 
 
 def _derivatives(

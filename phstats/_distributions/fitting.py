@@ -67,9 +67,9 @@ class JointFitting:
         entry : array_like, shaped like x, optional
             Left truncation: the row is in the sample only because each component passed its entry
             time. It is -inf for none.
-        exog : array_like or data frame of shape (n, k), or a list of one for each margin, optional
-            Covariates. A margin's own parameter is the intercept, and a constant column is taken
-            as that intercept.
+        exog : array_like, data frame or mapping of columns, or a list of these, optional
+            Covariates, of shape (n, k), for all margins or for each. A margin's own parameter is
+            the intercept, and a constant column is taken as that intercept.
         effect : {"location", "scale", "hazard"}, optional
             Covariates add to loc (the default on the real line), or multiply the scale (accelerated
             failure time, the default otherwise) or the hazard by the exponential of their sum.

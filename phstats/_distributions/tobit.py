@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from .._estimation.reading import Labels
 from .._estimation.task import Task
 from .._inference.fitted import Limits
 from .._inference.fitting import prepare, run
+from .._inference.limits import read_threshold
 from .._inference.messages import warn
 from .._inference.tobit import TobitResult
+from .._margins.law import Law
 from .._numerics.arrays import as_float, column_names
-from .._numerics.jet import Array
 from .baselines import read_baseline
 from .joint_family import JointFamily
 from .univariate import family_of
@@ -86,8 +88,8 @@ def sur_tobit(
     table = values.reshape(len(values), -1)
     dim = table.shape[1]
     limits = Limits(
-        _read_threshold(left, "left", table, -np.inf),
-        _read_threshold(right, "right", table, np.inf),
+        read_threshold(left, "left", table, -np.inf),
+        read_threshold(right, "right", table, np.inf),
     )
     x, named = table.T[:, None], Labels("y", dim, column_names(y), stacked=False)
     named.refuse(limits.left >= limits.right, "`left` must be below `right`", limits.left)
@@ -126,27 +128,10 @@ def _family(margins: Any, dim: int) -> Any:
         margins = [margins] * dim
     if len(margins) != dim:
         raise ValueError(f"`margins` has {len(margins)} laws, but `y` has {dim} responses.")
-    families = [family_of(read_baseline(margin)) for margin in margins]
-    return families[0] if dim == 1 else JointFamily.of("joint", families, Pareto(dim))
+    return _family_of(tuple(map(read_baseline, margins)))
 
 
-def _read_threshold(given: Any, name: str, y: Array, absent: float) -> Array:
-    """Thresholds shaped like `Sample.x`."""
-    if isinstance(given, list | tuple):
-        given = [absent if item is None else item for item in given]
-    values = as_float(absent if given is None else given, name)
-    rows, dim = y.shape
-    if values.shape == (rows,) and rows != dim:
-        values = values[:, None]
-    if values.shape not in [(), (dim,), (1, dim), (rows, 1), (rows, dim)]:
-        raise ValueError(
-            f"`{name}` must be one number, or have one for each of the {dim} responses, the "
-            f"{rows} rows or both, but its shape is {values.shape}."
-        )
-    values = np.broadcast_to(values.copy(), y.shape)
-    unknown = np.isnan(values) & ~np.isnan(y)
-    if unknown.any():
-        raise ValueError(
-            f"`{name}` is NaN in row {np.argwhere(unknown)[0, 0]}. Use {absent} for none."
-        )
-    return values.T[:, None]
+@lru_cache(maxsize=16)
+def _family_of(laws: tuple[Law, ...]) -> Any:
+    families = [family_of(law) for law in laws]
+    return families[0] if len(laws) == 1 else JointFamily.of("joint", families, Pareto(len(laws)))

@@ -44,6 +44,9 @@ class Covariates:
             self = replace(self, columns=self.columns[:1] * len(exog))
         used: list[tuple[int, ...]] = []
         for group in [list(components)] if shared else [[j] for j in components]:
+            if used and not self.separate and not (sample.codes == MISSING).any():
+                used.append(used[0])
+                continue
             pooled = replace(sample, exog=exog).pooled(group)
             used += [_independent_columns(pooled, self.columns[group[0]])] * len(group)
         exog = tuple(u if len(k) == len(u) else u[list(k)] for u, k in zip(exog, used))
@@ -102,6 +105,9 @@ def _read_matrix(
     _, count, size = shape
     if exog is None:
         return np.empty((0, 1, size)), (), True
+    names = column_names(exog)
+    if isinstance(exog, Mapping):
+        names, exog = [str(name) for name in exog], _side_by_side(exog, size)
     given = as_float(exog, "exog")
     matrix = given[:, None] if given.ndim == 1 else given
     if matrix.shape[:-1] not in [(size,)] + [(count, size)] * stacked:
@@ -110,13 +116,25 @@ def _read_matrix(
             f"`exog` must be a matrix with the data's {size} rows, or a list of one for each "
             f"margin, but its shape is {given.shape}.{uneven}"
         )
-    names = column_names(exog)
     columns = tuple(names or (f"exog{k + 1}" for k in range(matrix.shape[-1])))
     if len(set(columns)) < len(columns):
         repeated = sorted({name for name in columns if columns.count(name) > 1})
         raise ValueError(f"`exog` has more than one column named {repeated}.")
     matrix = np.moveaxis(matrix if matrix.ndim == 3 else matrix[None], -1, 0)
     return np.array(matrix, order="C"), columns, names is not None
+
+
+def _side_by_side(columns: Mapping[Any, Any], size: int) -> Array:
+    matrix = np.empty((size, len(columns)))
+    for k, (name, given) in enumerate(columns.items()):
+        column = as_float(given, f"exog[{name!r}]")
+        if column.shape not in ((), (size,)):
+            raise ValueError(
+                f"`exog[{name!r}]` must be one number or have the data's {size} rows, but its "
+                f"shape is {column.shape}."
+            )
+        matrix[:, k] = column
+    return matrix
 
 
 def _independent_columns(pooled: Sample, columns: Sequence[str]) -> tuple[int, ...]:

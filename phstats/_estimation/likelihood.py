@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from .._margins.law import Law
 from .._numerics.blocks import fill, slices
 from .._numerics.jet import Array, Jet, Value, value_of
 from .._numerics.threads import map_threads
-from .assembly import Sums, Variables, jacobian, pull_back
-from .sample import Sample, pick
+from .assembly import Sums, Variables, as_columns, jacobian, pull_back
+from .sample import Sample, own, pick
 
 #: Smaller than the block for plain arrays, since a jet keeps many arrays alive.
 BLOCK = 16_384
+#: Some parameters' slots, and a predictor's slopes in them: 1.0, or covariates on a first axis.
+_Slopes: TypeAlias = tuple[list[int], Value]
 
 
 class Inputs(NamedTuple):
@@ -162,50 +164,61 @@ class _Block:
     def _margin(self, j: int, loc: int) -> tuple[Values, Value, Callable[..., Value]]:
         """A margin's shapes, its log scale and a function that standardises its values."""
         _, effect, origin, centre = self.likelihood.columns[j]
-        values, free, origin = self.values, self.free, pick(origin, self.samples)
+        values, free, origin = self.values, self.free, own(origin, self.samples)
         scale, end = loc + 1, loc + 2 + len(self.margins[j].shapes)
         shape_slots = range(loc + 2 + (effect == "hazard"), end)
         shapes = [self._parameter(slot) for slot in shape_slots]
-        # Each predictor is linear in its parameters: (slot, slope) pairs for the free ones.
-        slopes: dict[Any, list[tuple[int, Value]]] = {
-            name: [(slot, 1.0)] * free[slot]
-            for name, slot in (("location", loc), ("scale", scale), ("hazard", loc + 2))
-            if slot < end
+        # Each predictor is linear in its parameters, and has slopes in the free ones.
+        slopes: dict[Any, list[_Slopes]] = {
+            "location": [([loc], 1.0)] * free[loc],
+            "scale": [([scale], 1.0)] * free[scale],
+            "hazard": [],
         }
         predictors = {"location": values[loc], "scale": values[scale], "hazard": 0.0}
         if effect and self.sample.exog:
-            for slot, u in enumerate(self.sample.exog[j] - pick(centre, self.samples), start=end):
-                predictors[effect] = predictors[effect] + values[slot] * u
-                slopes[effect] += [(slot, u)] * free[slot]
+            design = self.sample.exog[j] - pick(centre, self.samples)
+            coefficients = as_columns(values[end : end + len(design)], len(self.samples))
+            shift = (coefficients[:, None] @ design.transpose(1, 0, 2))[:, 0]
+            predictors[effect] = predictors[effect] + shift
+            if moving := [k for k in range(len(design)) if free[end + k]]:
+                design = design if len(moving) == len(design) else design[moving]
+                slopes[effect].append(([end + k for k in moving], design))
         if effect == "hazard":
-            slopes[effect] = [pair for pair in slopes[effect] if pair[0] >= end]
-            ratio = np.exp(self._variable(predictors[effect], slopes[effect]))
+            ratio = np.exp(self._predictor(predictors[effect], slopes[effect]))
             shapes.insert(0, self._parameter(loc + 2) * ratio)
-        log_scale = self._variable(predictors["scale"], slopes["scale"])
+        log_scale = self._predictor(predictors["scale"], slopes["scale"])
         inverse = np.exp(-predictors["scale"])
 
         def standardise(x: Array, located: bool = True) -> Value:
             z = (x - origin - predictors["location"] if located else x) * inverse
             if z.shape != self.variables.shape:
                 z = np.broadcast_to(z, self.variables.shape)
-            moved = [(slot, -inverse * u) for slot, u in slopes["location"] if located]
-            stretched = [(slot, z * -u) for slot, u in slopes["scale"]]
-            variable = self._variable(z, moved + stretched)
-            if stretched:
+            moved = [(*part, -inverse) for part in slopes["location"] if located]
+            variable = self._variable(z, moved + [(*part, -z) for part in slopes["scale"]])
+            if slopes["scale"]:
                 self.scaled.append((variable, log_scale))
             return variable
 
         return shapes, log_scale, standardise
 
-    def _variable(self, value: Value, slopes: list[tuple[int, Value]]) -> Value:
-        if not slopes:
+    def _predictor(self, value: Value, slopes: list[_Slopes]) -> Value:
+        if len(slopes) == 1 and isinstance(slopes[0][1], float):
+            return self.variables.plain(value, slopes[0][0][0])
+        return self._variable(value, [(*part, 1.0) for part in slopes])
+
+    def _variable(self, value: Value, parts: list[tuple[list[int], Value, Value]]) -> Value:
+        """Each part has some slots, and two factors of the slopes in them."""
+        slots = [slot for part in parts for slot in part[0]]
+        if not slots:
             return value
-        if len(slopes) == 1 and isinstance(slopes[0][1], float) and slopes[0][1] == 1.0:
-            return self.variables.plain(value, slopes[0][0])
-        features = np.empty((len(slopes), *self.variables.shape))
-        for k, (_, slope) in enumerate(slopes):
-            features[k] = slope
-        return self.variables.linear(value, [slot for slot, _ in slopes], features)
+        features, start = np.empty((len(slots), *self.variables.shape)), 0
+        for own_slots, slope, factor in parts:
+            rows = features[start : (start := start + len(own_slots))]
+            if isinstance(slope, float):
+                rows[0] = factor
+            else:
+                np.multiply(slope, factor, out=rows)
+        return self.variables.linear(value, slots, features)
 
     def _with_curvature(self, total: Jet) -> Jet:
         """Add the second derivatives of each z = (x - loc) * exp(-log scale)."""

@@ -85,8 +85,9 @@ def maximise(
         if race:
             step = race.shorten(step, point - floor)
             done &= ~pinned.any(axis=1)
-            going &= ~race.judge(rows, value, gain, least > 0)
         trial = _advance(point, step, floor, ceiling)
+        if race:
+            going &= ~race.judge(rows, value, gain, least > 0, trial)
         length = np.abs(trial - point).max(axis=1)
         if done.any():
             going &= ~done
@@ -132,8 +133,22 @@ def _propose(
     size: float,
 ) -> tuple[Array, Array, Array]:
     """The step, the gain that it would bring without `radius`, and the least curvature."""
-    held = np.where(gradient > 0, point >= high, point <= low)
-    values, directions, lengths = diagonalise(hessian, ~held, size)
+    top, bottom = point >= high, point <= low
+    held = np.where(gradient > 0, top, bottom)
+    step, gain, least = _step(gradient, hessian, ~held, radius, size)
+    # The other coordinates may drag one out of the box, though its own slope points inward.
+    dragged = np.where(step > 0, top, bottom) & ~held
+    if dragged.any():
+        rows = np.flatnonzero(dragged.any(axis=1))
+        moving = ~(held | dragged)[rows]
+        step[rows] = _step(gradient[rows], hessian[rows], moving, radius[rows], size)[0]
+    return step, gain, least
+
+
+def _step(
+    gradient: Array, hessian: Array, moving: Array, radius: Array, size: float
+) -> tuple[Array, Array, Array]:
+    values, directions, lengths = diagonalise(hessian, moving, size)
     slopes = (gradient[:, None] @ directions)[:, 0]
     floor = np.clip(_FLAT * size * lengths, 1e-13, _FLAT)
     moves = slopes / np.maximum(np.abs(values), floor)

@@ -13,10 +13,10 @@ import numpy as np
 
 from .._dependence.dependence import Values
 from .._margins.anchor import anchor
-from .._numerics.jet import Array, Value, any_jet
+from .._numerics.jet import Array, Value
 from .likelihood import Column, Inputs
 from .model import Model
-from .sample import pick
+from .sample import own
 from .sketch import Sketch
 
 #: The least gap, as a share of the offset of its logarithm.
@@ -52,7 +52,6 @@ class Placement:
             side: np.maximum(_LEAST_GAP * self.offset, 4 * np.spacing(np.abs(extremes[side])))
             for side in self.extremes
         }
-        self._constant_anchor: Any = None
 
     def _choose_gaps(self, sketch: Sketch) -> dict[str, tuple[int, float]]:
         ends = [
@@ -88,21 +87,15 @@ class Placement:
             found[name] = np.log1p(gaps[0] / self.offset), np.log1p(gaps[1] / self.offset)
         return found
 
-    def _anchor(self, shapes: Values) -> tuple[Value, Value]:
-        if any_jet(*shapes) or any(np.ndim(shape) for shape in shapes):
-            return anchor(self.law, shapes)
-        self._constant_anchor = self._constant_anchor or anchor(self.law, shapes)
-        return self._constant_anchor
-
     def _shift(self, coefficients: Values, samples: Any) -> Value:
-        return sum(mean * value for mean, value in zip(pick(self.centre, samples), coefficients))
+        return sum(mean * value for mean, value in zip(own(self.centre, samples), coefficients))
 
     def inputs(self, point: Mapping[str, Value], samples: Any) -> Inputs:
         """The likelihood's parameters at a `point`, whose coordinates may be jets."""
         names, fixed = self.names, self.fixed
         coefficients = [
             point[name] * unit if name in point else fixed[name]
-            for name, unit in zip(names.coefficients, pick(self.units, samples))
+            for name, unit in zip(names.coefficients, own(self.units, samples))
         ]
         shapes = [
             shape.from_search(point[name]) if name in point else fixed[name]
@@ -119,12 +112,14 @@ class Placement:
         if self.gaps:
             loc, log_scale = self._place_by_gaps(point, samples, shapes, log_scale)
         elif self.free_loc or self.free_scale:
-            z, log_hazard = self._anchor(shapes)
+            z, log_hazard = anchor(self.law, shapes)
             if self.free_scale:
-                log_scale = point[names.scale] + pick(self.log_spread, samples)
-                log_scale = log_scale + self._log_steepness(z, log_hazard)
+                log_width = point[names.scale] + own(self.log_spread, samples)
+                log_scale = log_width + self._log_steepness(z, log_hazard)
+            else:
+                log_width = log_scale - log_hazard
             if self.free_loc:
-                loc = np.exp(log_scale) * (point[names.loc] * np.exp(-log_hazard) - z)
+                loc = np.exp(log_width) * (point[names.loc] - z * np.exp(log_hazard))
         return Inputs(shapes, loc, log_scale, coefficients)
 
     def _log_steepness(self, z: Value, log_hazard: Value) -> Value:
@@ -135,9 +130,9 @@ class Placement:
         self, point: Mapping[str, Value], samples: Any, shapes: Values, log_scale: Value
     ) -> tuple[Value, Value]:
         """Pin two points of the standard law, or one if the scale is held, to the data's axis."""
-        offset = pick(self.offset, samples)
+        offset = own(self.offset, samples)
         pins = [
-            (end, pick(self.extremes[side], samples) + side * offset * np.expm1(point[name]))
+            (end, own(self.extremes[side], samples) + side * offset * np.expm1(point[name]))
             for name, (side, end) in self.gaps.items()
         ]
         if not self.free_loc:
@@ -145,7 +140,7 @@ class Placement:
         elif self.free_scale and len(pins) == 1:
             growth = np.exp(point[self.names.scale])
             pins.append(
-                (self._anchor(shapes)[0], pick(self.spread, samples) * (growth - 1 / growth))
+                (anchor(self.law, shapes)[0], own(self.spread, samples) * (growth - 1 / growth))
             )
         (z, x), (other_z, other_x) = pins[0], pins[-1]
         if self.free_scale:
@@ -161,7 +156,7 @@ class Placement:
         for name, shape, value in zip(self.shape_names, self.shapes, shapes):
             point[name] = shape.to_search(value)
         if self.free_loc + self.free_scale > len(self.gaps):
-            z, log_hazard = self._anchor(shapes)
+            z, log_hazard = anchor(self.law, shapes)
             position = loc + np.exp(log_scale) * z
             point[names.loc] = position * np.exp(log_hazard - log_scale)
             point[names.scale] = log_scale - self.log_spread - self._log_steepness(z, log_hazard)
@@ -178,13 +173,13 @@ class Placement:
         shift = self._shift(coefficients, samples)
         if self.effect == "hazard":
             shapes = [shapes[0] * np.exp(-shift), *shapes[1:]]
-        loc = (loc - shift if self.effect == "location" else loc) + pick(self.origin, samples)
+        loc = (loc - shift if self.effect == "location" else loc) + own(self.origin, samples)
         scale = np.exp(log_scale - shift if self.effect == "scale" else log_scale)
         names = *self.shape_names, self.names.loc, self.names.scale, *self.names.coefficients
         return dict(zip(names, (*shapes, loc, scale, *coefficients)))
 
     def is_spike(self, name: str, coordinate: Array, slope: Array, samples: Any) -> Array:
         """Whether the likelihood still grows with -log(gap) as a gap closes."""
-        least = pick(self.least_gaps[self.gaps[name][0]] / self.offset, samples)[:, 0]
+        least = np.ravel(own(self.least_gaps[self.gaps[name][0]] / self.offset, samples))
         closed = coordinate <= np.log1p(100 * least)
         return closed & (slope * coordinate < -np.maximum(1e-6, 100 * least))

@@ -69,12 +69,14 @@ class Problem:
         return table
 
     def _named(self, points: Array, jets: bool) -> dict[str, Value]:
-        columns = zip(self.task.free, points.T[..., None])
+        columns = zip(self.task.free, points[0] if len(points) == 1 else points.T[..., None])
         return {name: Jet.variable(x, i) if jets else x for i, (name, x) in enumerate(columns)}
 
     def theta(self, points: Array, jets: bool = True) -> Values:
         """The dependence model's parameters."""
-        point = self._named(points, jets)
+        return self._theta(self._named(points, jets))
+
+    def _theta(self, point: Mapping[str, Value]) -> Values:
         return [
             p.from_search(point[p.name]) if p.name in point else self._fixed[p.name]
             for p in self.task.model.dependence.parameters
@@ -84,7 +86,7 @@ class Problem:
         """Each component's parameters and the dependence model's."""
         point = self._named(points, jets)
         groups = [placement.inputs(point, samples) for placement in self.placements]
-        return [groups[group] for group in self._group_of], self.theta(points, jets)
+        return [groups[group] for group in self._group_of], self._theta(point)
 
     def sums(self, points: Array, samples: Array, likelihood: Likelihood | None = None) -> Sums:
         likelihood = likelihood or self.likelihood
@@ -102,7 +104,7 @@ class Problem:
         return likelihood.terms(*self.inputs(point[None], samples, jets=False))
 
     def natural(self, points: Array, samples: Any, jets: bool = True) -> dict[str, Value]:
-        """The model's parameters by name. The free ones have the shape (batch, 1)."""
+        """The model's parameters by name. A free one is a column, or a scalar in a batch of one."""
         return self.natural_of(*self.inputs(points, samples, jets), samples)
 
     def natural_of(

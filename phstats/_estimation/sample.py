@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
-from .._numerics.jet import Array
+from .._numerics.jet import Array, Value
 
 _MIRRORED_STATUS = np.array([OBSERVED, LEFT, MISSING, RIGHT, INTERVAL], np.int8)
 
@@ -15,6 +15,11 @@ _MIRRORED_STATUS = np.array([OBSERVED, LEFT, MISSING, RIGHT, INTERVAL], np.int8)
 def pick(array: Any, samples: Any) -> Any:
     """Index the sample axis, the last but one, unless all samples share the array."""
     return array if np.ndim(array) < 2 or array.shape[-2] == 1 else array[..., samples, :]
+
+
+def own(column: Array, samples: Any) -> Value:
+    """As `pick` for a value for each sample. One alone is a scalar, whose arithmetic is quicker."""
+    return column[..., 0, 0][()] if column.shape[-2] == 1 else column[..., samples, :]
 
 
 @dataclass(frozen=True, eq=False)

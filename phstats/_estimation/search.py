@@ -107,10 +107,7 @@ class Search:
         samples = np.arange(count).repeat(width)
         points = starts.reshape(len(samples), dim)
         low, high = self._bounds(points, samples)
-        free, race = problem.task.free, None
-        # Near a closing gap a rival may be on its way up a spike, which is no maximum to beat.
-        if width > 1 and not any(placement.gaps for placement in problem.placements):
-            race = Race(points, low, problem.soft, width, self._slack)
+        race = Race(problem, points, low, width, self._slack) if width > 1 else None
         ascents = maximise(
             lambda points, rows: problem.sums(points, samples[rows], likelihood),
             points,
@@ -123,7 +120,7 @@ class Search:
         outcomes = np.where(ascents.converged, Outcome.CONVERGED, Outcome.NOT_CONVERGED)
         for placement in problem.placements:
             for name in placement.gaps:
-                i = free.index(name)
+                i = problem.task.free.index(name)
                 spike = placement.is_spike(
                     name, ascents.point[:, i], ascents.gradient[:, i], samples
                 )

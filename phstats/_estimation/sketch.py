@@ -71,6 +71,10 @@ class Sketch:
         gram = weighted @ design.transpose(0, 2, 1) + 1e-12 * np.eye(len(centred))
         moments = weighted @ (response - np.vecdot(response, weights)[:, None])[..., None]
         least_squares = np.linalg.solve(gram, moments).transpose(1, 0, 2) / self.deviation
+        if pooled.status is not None:
+            # Censoring shrinks the slopes by about the share of entries that it spares.
+            spared = (pooled.status[0] == OBSERVED) | (pooled.status[0] == INTERVAL)
+            least_squares /= np.maximum(np.vecdot(spared, weights), 0.25)[:, None]
         self.coefficients = [
             known.get(n, fit) for n, fit in zip(self.names.coefficients, least_squares)
         ]

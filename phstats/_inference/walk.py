@@ -154,7 +154,7 @@ def higher_branches(
     rows, points = np.arange(count).repeat(width), starts.reshape(-1, dim)
     stiffness = 16 * _STIFFNESS / distance**2
     aim = centre + walks.sides * (distance + z * z / distance / stiffness)
-    race = Race(points, problem.low[walks.samples[rows]], problem.soft, width)
+    race = Race(problem, points, problem.low[walks.samples[rows]], width)
     ascents = penalised(target, points, walks.take(rows), aim[rows], stiffness[rows], race)
     values = ascents.value.reshape(count, width) * problem.unit[walks.samples, None]
     beaten = np.flatnonzero(values.max(axis=1) > values[:, 0] + 1e-3)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._dependence.dependence import Dependence, Values
+from .._dependence.independence import Independence
 from .._margins.law import Law
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.subsets import by_case
@@ -40,6 +41,8 @@ def log_terms(
 
     `status` has the components on its first axis; None means that all are observed.
     """
+    if status is None and isinstance(dependence, Independence):
+        return reduce(add, (law.log_density(p.z, *p.shapes) for law, p in zip(laws, points)))
     if status is None:
         cumulative, log_hazards = zip(
             *(law.hazards(p.z, *p.shapes) for law, p in zip(laws, points))

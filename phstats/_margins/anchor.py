@@ -5,8 +5,10 @@ shapes move follows that ridge.
 """
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 
 import numpy as np
+from scipy import interpolate
 
 from .._numerics.jet import Jet, Value, compose, value_of
 from .._numerics.subsets import shape_of
@@ -15,11 +17,40 @@ from .law import Law
 
 def anchor(law: Law, shapes: Sequence[Value]) -> tuple[Value, Value]:
     """Return the anchor and its log hazard, with their derivatives if the shapes are jets."""
+    if all(isinstance(shape, float) for shape in shapes):
+        return _constant_anchor(law, *shapes)
+    return law.closed_anchor(*shapes) or _solved_anchor(law, shapes)
+
+
+@lru_cache(maxsize=64)
+def _constant_anchor(law: Law, *shapes: float) -> tuple[Value, Value]:
+    z, log_hazard = _solved_anchor(law, shapes)
+    return z[0], log_hazard[0]
+
+
+def tabulated_anchor(law: Law, shape: Value) -> tuple[Value, Value] | None:
+    """The anchor of a law with one positive shape, from a spline that covers its search."""
+    log_shape = np.log(shape)
+    table = _spline(law)(value_of(log_shape), extrapolate=False)
+    if np.isnan(table.sum()):
+        return None
+    z, log_hazard = table.transpose(-2, -1, *range(table.ndim - 2))
+    if not isinstance(shape, Jet):
+        return z[0], log_hazard[0]
+    return log_shape.chain(*z), log_shape.chain(*log_hazard)
+
+
+@cache
+def _spline(law: Law) -> interpolate.BSpline:
+    log_shape = np.arange(-15, 15, 1 / 32)
+    jets = _solved_anchor(law, [np.exp(Jet.variable(log_shape, 0))])
+    table = [(jet.value, jet.first[0], jet.second[0, 0]) for jet in jets]
+    return interpolate.make_interp_spline(log_shape, np.moveaxis(table, -1, 0), k=7)
+
+
+def _solved_anchor(law: Law, shapes: Sequence[Value]) -> tuple[Value, Value]:
     values = [value_of(shape) for shape in shapes]
-    zero = np.zeros(shape_of(*values) or (1,))
-    if closed := law.closed_anchor(*shapes):
-        return closed[0] + zero, closed[1] + zero
-    z = law.inverse(zero, *values)
+    z = law.inverse(np.zeros(shape_of(*values) or (1,)), *values)
     varying = [i for i, shape in enumerate(shapes) if isinstance(shape, Jet)]
     if not varying:
         return z, law.hazards(z, *values)[1]

@@ -42,6 +42,11 @@ def _log_ratio(log_w: Value) -> Value:
     return np.where(log_w > 700.0, -np.inf, np.log(w / -np.expm1(-w)) - w)
 
 
+#: The log exponent of `Maxima` where H is 1.
+_AT_ANCHOR = np.log(-np.log1p(-np.exp(-1.0)))
+_RATIO_AT_ANCHOR = _log_ratio(_AT_ANCHOR)[()]
+
+
 def _log_density(log_exponent: Value, gamma: Value) -> Value:
     density = (1 + gamma) * log_exponent - np.exp(log_exponent)
     outside = np.isinf(value_of(log_exponent))
@@ -117,8 +122,8 @@ class Maxima(_ExtremeValue):
         return scaled_expm1(-log_reversed, self._gamma(shapes))
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
-        gamma, log_exponent = self._gamma(shapes), np.log(complement(np.ones(1)))
-        return scaled_expm1(-log_exponent, gamma), gamma * log_exponent + _log_ratio(log_exponent)
+        gamma = self._gamma(shapes)
+        return scaled_expm1(-_AT_ANCHOR, gamma), gamma * _AT_ANCHOR + _RATIO_AT_ANCHOR
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(self._gamma([_l_moment_gamma(x)]),), (0.0,)] if self.shapes else []

@@ -9,6 +9,7 @@ from scipy import special
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2
+from .anchor import anchor
 from .law import Law
 from .normal import Normal
 
@@ -57,6 +58,9 @@ class Weibull(Law):
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return np.exp(log_cumulative / shapes[0])
 
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        return 1.0, np.log(shapes[0])
+
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(np.pi / np.sqrt(6) / log_deviation(x),)]
 
@@ -102,6 +106,11 @@ class Lognormal(Law):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return np.exp(shapes[0] * _NORMAL.inverse(log_cumulative))
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        z, log_hazard = anchor(_NORMAL, ())
+        log_z = shapes[0] * z
+        return np.exp(log_z), log_hazard - log_z - np.log(shapes[0])
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(log_deviation(x),)]

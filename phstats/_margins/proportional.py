@@ -8,7 +8,7 @@ import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
-from .anchor import anchor
+from .anchor import anchor, tabulated_anchor
 from .law import Law, Limit, Margin
 from .normal import Normal
 
@@ -63,7 +63,7 @@ class ProportionalHazard(OverBaseline):
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         beta, *rest = shapes
         cumulative, log_hazard = self.baseline.hazards(z, *rest)
-        return beta * cumulative, np.log(beta) + log_hazard
+        return cumulative * beta, log_hazard + np.log(beta)
 
     _hazards = hazards  # the baseline has dealt with the ends
 
@@ -78,6 +78,9 @@ class ProportionalHazard(OverBaseline):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return self.baseline.inverse(log_cumulative - np.log(shapes[0]), *shapes[1:])
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
+        return tabulated_anchor(self, *shapes) if isinstance(self.baseline, Normal) else None
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         if self.baseline != Normal():

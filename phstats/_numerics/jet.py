@@ -22,28 +22,34 @@ Second: TypeAlias = dict[tuple[int, int], Value]
 _ONE = 1.0
 
 
-def _times(a: Value, b: Value) -> Value:
-    return b if a is _ONE else a if b is _ONE else a * b
+# These loops run thousands of times in a fit, on arrays so small that a call to a helper, or a
+# comprehension, would cost as much as the arithmetic.
+def _times(factor: Value, entries: dict[Any, Value]) -> dict[Any, Value]:
+    products = {}
+    for key, entry in entries.items():
+        products[key] = factor if entry is _ONE else factor * entry
+    return products
 
 
-def _accumulate(entries: dict[Any, Value], key: Any, term: Value) -> None:
-    entries[key] = entries[key] + term if key in entries else term
+def _add(entries: dict[Any, Value], terms: dict[Any, Value]) -> dict[Any, Value]:
+    """Add `terms` into `entries`, and return it."""
+    for key, term in terms.items():
+        entries[key] = entries[key] + term if key in entries else term
+    return entries
 
 
-def _accumulate_square(second: Second, left: First, right: First) -> None:
-    """Add the outer product of two parallel gradients."""
+def _add_outer(second: Second, left: First, right: First, parallel: bool = True) -> Second:
+    """Add the outer product of two gradients, and its transpose unless they are parallel."""
     for i, a in left.items():
         for j, b in right.items():
-            if i <= j:
-                _accumulate(second, (i, j), _times(a, b))
-
-
-def _accumulate_cross(second: Second, left: First, right: First) -> None:
-    """Add the outer product of two gradients and its transpose."""
-    for i, a in left.items():
-        for j, b in right.items():
-            term = _times(a, b)
-            _accumulate(second, (i, j) if i <= j else (j, i), term + term if i == j else term)
+            if i > j and parallel:
+                continue
+            term = b if a is _ONE else a if b is _ONE else a * b
+            if i == j and not parallel:
+                term = term + term
+            key = (i, j) if i <= j else (j, i)
+            second[key] = second[key] + term if key in second else term
+    return second
 
 
 class Jet:
@@ -72,38 +78,23 @@ class Jet:
 
     def chain(self, value: Value, slope: Value, curvature: Value) -> "Jet":
         """Return f(self), given f, f' and f'' at its value."""
-        result = self._scaled(value, slope)
-        bent = {i: _times(curvature, entry) for i, entry in self.first.items()}
-        _accumulate_square(result.second, bent, self.first)
-        return result
-
-    def _scaled(self, value: Value, factor: Value) -> "Jet":
-        return Jet(
-            value,
-            {i: _times(factor, entry) for i, entry in self.first.items()},
-            {ij: factor * entry for ij, entry in self.second.items()},
-        )
-
-    def _absorb(self, other: "Jet") -> None:
-        for i, entry in other.first.items():
-            _accumulate(self.first, i, entry)
-        for ij, entry in other.second.items():
-            _accumulate(self.second, ij, entry)
+        first = self.first
+        second = _add_outer(_times(slope, self.second), _times(curvature, first), first)
+        return Jet(value, _times(slope, first), second)
 
     def __add__(self, other: Value) -> "Jet":
         if not isinstance(other, Jet):
             return Jet(self.value + other, self.first, self.second)
-        total = Jet(self.value + other.value, dict(self.first), dict(self.second))
-        total._absorb(other)
-        return total
+        first, second = _add(self.first.copy(), other.first), _add(self.second.copy(), other.second)
+        return Jet(self.value + other.value, first, second)
 
     def __mul__(self, other: Value) -> "Jet":
         if not isinstance(other, Jet):
-            return self._scaled(self.value * other, other)
-        product = self._scaled(self.value * other.value, other.value)
-        product._absorb(other._scaled(None, self.value))
-        _accumulate_cross(product.second, self.first, other.first)
-        return product
+            return Jet(self.value * other, _times(other, self.first), _times(other, self.second))
+        a, b = self.value, other.value
+        second = _add(_times(b, self.second), _times(a, other.second))
+        _add_outer(second, self.first, other.first, parallel=False)
+        return Jet(a * b, _add(_times(b, self.first), _times(a, other.first)), second)
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -112,7 +103,13 @@ class Jet:
         return self.map(operator.neg)
 
     def __sub__(self, other: Value) -> "Jet":
-        return self + -other
+        if not isinstance(other, Jet):
+            return Jet(self.value - other, self.first, self.second)
+        first, second = self.first.copy(), self.second.copy()
+        for entries, terms in ((first, other.first), (second, other.second)):
+            for key, term in terms.items():
+                entries[key] = entries[key] - term if key in entries else -term
+        return Jet(self.value - other.value, first, second)
 
     def __rsub__(self, other: Value) -> "Jet":
         return -self + other
@@ -122,8 +119,10 @@ class Jet:
 
     def __rtruediv__(self, other: Value) -> "Jet":
         inverse = 1.0 / self.value
-        relative = self._scaled(None, inverse)  # its square does not overflow for a tiny value
-        return _quotient(other * inverse, relative)
+        relative = _times(inverse, self.first)  # its square does not overflow for a tiny value
+        value = other * inverse
+        first, second = _times(-value, relative), _times(-value, _times(inverse, self.second))
+        return Jet(value, first, _add_outer(second, _times(-2.0, first), relative))
 
     def __pow__(self, exponent: Value) -> "Jet":
         return (
@@ -167,16 +166,17 @@ def compose(outer: Value, arguments: Sequence[Value]) -> Value:
     """Substitute `arguments` for the variables 0, 1, ... of the jet `outer`."""
     if not isinstance(outer, Jet):
         return outer
-    result = Jet(outer.value, {}, {})
+    first: First = {}
+    second: Second = {}
     for i, slope in outer.first.items():
-        if isinstance(arguments[i], Jet):
-            result._absorb(arguments[i]._scaled(None, slope))
+        if isinstance(inner := arguments[i], Jet):
+            _add(first, _times(slope, inner.first))
+            _add(second, _times(slope, inner.second))
     for (i, j), curvature in outer.second.items():
         left, right = arguments[i], arguments[j]
         if isinstance(left, Jet) and isinstance(right, Jet):
-            bent = {k: _times(curvature, entry) for k, entry in left.first.items()}
-            (_accumulate_square if i == j else _accumulate_cross)(result.second, bent, right.first)
-    return result
+            _add_outer(second, _times(curvature, left.first), right.first, parallel=i == j)
+    return Jet(outer.value, first, second)
 
 
 def localise(function: Callable[..., Value], *arguments: Value) -> Value:
@@ -206,25 +206,16 @@ def with_derivatives(
     return extend
 
 
-def _quotient(value: Value, relative: Jet) -> Jet:
-    """Return c / x, given its value and the derivatives of x over x."""
-    result = relative._scaled(value, -value)
-    bent = {i: -2.0 * entry for i, entry in result.first.items()}
-    _accumulate_square(result.second, bent, relative.first)
-    return result
-
-
 def _log(x: Jet, value: Value, argument: Value) -> Jet:
-    result = x._scaled(value, 1.0 / argument)
-    _accumulate_square(result.second, {i: -d for i, d in result.first.items()}, result.first)
-    return result
+    inverse = 1.0 / argument
+    first = _times(inverse, x.first)
+    return Jet(value, first, _add_outer(_times(inverse, x.second), _times(-1.0, first), first))
 
 
 def _exp(x: Jet) -> Jet:
     value = np.exp(x.value)
-    result = x._scaled(value, value)
-    _accumulate_square(result.second, result.first, x.first)
-    return result
+    first = _times(value, x.first)
+    return Jet(value, first, _add_outer(_times(value, x.second), first, x.first))
 
 
 def _expm1(x: Jet) -> Jet:
@@ -263,7 +254,7 @@ def _on_values(ufunc: np.ufunc) -> Callable[..., Array]:
 
 _UFUNCS: dict[np.ufunc, Callable[..., Value]] = {
     np.add: lambda a, b: a + b if isinstance(a, Jet) else b + a,
-    np.subtract: lambda a, b: a - b if isinstance(a, Jet) else -b + a,
+    np.subtract: lambda a, b: a - b if isinstance(a, Jet) else b.__rsub__(a),
     np.multiply: lambda a, b: a * b if isinstance(a, Jet) else b * a,
     np.true_divide: lambda a, b: a / b if isinstance(a, Jet) else b.__rtruediv__(a),
     np.negative: operator.neg,

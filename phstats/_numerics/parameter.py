@@ -53,7 +53,9 @@ class Parameter:
             return self.low + 1.0 / (np.exp(-coordinate) - self.offset)
         if self._bounded:
             return coordinate if self.closed[0] else self.low + np.exp(coordinate)
-        return self.unstretch(coordinate) - self.offset
+        if self.low > -np.inf:
+            return np.exp(coordinate) + (self.low - self.offset)
+        return self.unstretch(coordinate)
 
     def stretch(self, value: Value) -> Value:
         """Map the open domain onto the whole line, increasingly: by log, logit or not at all."""
