@@ -88,7 +88,7 @@ def log_likelihood(family, values, x, censored):
 
 
 def check_maximum(result, x, censored):
-    """No small move, along an axis or along the ridge of the estimates, may raise the likelihood."""
+    """No small move, along an axis or the ridge of the estimates, may raise the likelihood."""
     dist, names = result.dist, list(result.params)
     values = np.array(list(result.params.values()))
     model, family = result._fitted.model, result._fitted.family

@@ -12,7 +12,8 @@ def values(mapping):
 
 
 def assert_same_fit(actual, expected, rtol=1e-6):
-    assert actual.success and expected.success
+    assert actual.success
+    assert expected.success
     np.testing.assert_allclose(actual.loglik, expected.loglik, rtol=1e-10)
     np.testing.assert_allclose(values(actual.params), values(expected.params), rtol, rtol)
     np.testing.assert_allclose(values(actual.stderr), values(expected.stderr), 100 * rtol)

@@ -83,6 +83,13 @@ def test_margins_may_have_their_own_covariates():
     assert_allclose(result.loglik, WEIBULL.fit(TIMES, exog=EXOG, fixed=held).loglik)
 
 
+def test_a_mapping_of_columns():
+    columns = {name: column.tolist() for name, column in EXOG.items()}
+    assert WEIBULL.fit(TIMES, exog=columns).params == WEIBULL.fit(TIMES, exog=EXOG).params
+    with pytest.raises(ValueError, match=r"`exog\['age'\]` must .* 400 rows"):
+        WEIBULL.fit(TIMES, exog={"age": [1, 2]})
+
+
 def test_a_constant_column_is_the_intercept():
     assert_same_fit(WEIBULL.fit(TIMES, exog=EXOG.assign(const=1)), WEIBULL.fit(TIMES, exog=EXOG))
 

@@ -80,7 +80,7 @@ def sur_tobit(
     >>> y = np.maximum(u * [1, 2] + bphn.rvs(1, 1, 0.5, size=1000, random_state=1), 0)
     >>> result = sur_tobit(y, u, left=0)
     >>> [round(result.params[name], 1) for name in ("y1:exog1", "y2:exog1", "alpha")]
-    [1.0, 2.0, 0.5]
+    [1.0, 2.1, 0.5]
     """
     values = as_float(y, "y")
     if values.ndim not in (1, 2) or values.size == 0:

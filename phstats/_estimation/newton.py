@@ -42,11 +42,11 @@ def diagonalise(hessian: Array, moving: Array, size: float) -> Curvature:
     """`size` counts the rows. A coordinate with far less curvature than that is not scaled."""
     diagonal = np.abs(hessian.diagonal(axis1=1, axis2=2))
     scaling = moving / np.sqrt(np.maximum(diagonal, 1e-3 * size))
-    scaled = hessian * (-scaling[:, None] * scaling[..., None])
-    np.einsum("bii->bi", scaled)[...] += ~moving
+    scaled = np.multiply(hessian, -scaling[:, None] * scaling[..., None], order="C")
+    scaled.reshape(len(scaled), -1)[:, :: moving.shape[1] + 1] += ~moving
     values, vectors = np.linalg.eigh(scaled)
     directions = vectors * scaling[..., None]
-    return Curvature(values, directions, np.einsum("bik,bik->bk", directions, directions))
+    return Curvature(values, directions, (directions * directions).sum(axis=1))
 
 
 def maximise(
@@ -150,22 +150,22 @@ def _step(
 ) -> tuple[Array, Array, Array]:
     values, directions, lengths = diagonalise(hessian, moving, size)
     slopes = (gradient[:, None] @ directions)[:, 0]
-    floor = np.clip(_FLAT * size * lengths, 1e-13, _FLAT)
+    floor = (_FLAT * size * lengths).clip(1e-13, _FLAT)
     moves = slopes / np.maximum(np.abs(values), floor)
-    gain = (moves * slopes).sum(axis=1) / 2
-    saddle = (values < -1e-5) & (gain < 1e-3)[:, None]
-    if saddle.any():
+    gain = np.vecdot(moves, slopes) / 2
+    if values.min() < -1e-5:
+        saddle = (values < -1e-5) & (gain < 1e-3)[:, None]
         moves = np.where(saddle, np.copysign(np.inf, slopes), moves)
     # Each direction is capped alone, so that a flat one does not hold up the others.
     reach = radius[:, None] / np.sqrt(lengths)
-    step = (directions @ np.clip(moves, -reach, reach)[..., None])[..., 0]
+    step = (directions @ moves.clip(-reach, reach)[..., None])[..., 0]
     return step, gain, values[:, 0]
 
 
 def _advance(point: Array, step: Array, low: Array, high: Array) -> Array:
     """Go along `step` as far as the first bound that it meets."""
     target = point + step
-    trial = np.clip(target, low, high)
+    trial = target.clip(low, high)
     cut = (trial != target) & (trial != point)
     if not cut.any():
         return trial

@@ -96,10 +96,7 @@ def _place(
     levels[..., :count] = sketch.log_cumulative
     levels[..., count:] = np.log([0.03 / size, np.log(2), np.log(300 * size)])
     quantiles = law.inverse(levels, *shapes)
-    z, (low, median, high) = (
-        quantiles[..., :count],
-        np.moveaxis(quantiles[..., count:, None], -2, 0),
-    )
+    z, (low, median, high) = quantiles[..., :count], (quantiles[..., k, None] for k in (-3, -2, -1))
     lowest, highest = sketch.lowest, sketch.highest
 
     def mean(values: Array) -> Array:

@@ -4,10 +4,10 @@ import numpy as np
 
 from .._estimation.outcome import Outcome
 from .._estimation.search import Search
-from .._numerics.jet import Array
+from .._numerics.jet import Array, Value
 from .fitted import Fitted
 from .targets import Target, Walks
-from .walk import depth, higher_branches, walk
+from .walk import Ends, depth, higher_branches, walk
 
 
 class Region:
@@ -38,32 +38,39 @@ class Region:
         samples, elements, ends = np.indices((count, target.size, 2)).reshape(3, -1)
         walks = Walks(samples, elements, 2.0 * ends - 1)
         centre, *first_steps = self._first_steps(target, walks)
-        distance, points = walk(target, walks, z, centre, *first_steps)
+        distance, points, _ = found = walk(target, walks, z, centre, *first_steps)
         self._add_seeds(points, distance >= 0)
         rows = np.flatnonzero(self._meets_soft_edge()[samples])
         for _ in range(self._starts.shape[1] - 1):
             rows = rows[(distance[rows] > 0) & (distance[rows] < np.inf)]
             if not len(rows):
                 break
-            starts = np.concatenate([points[rows, None], self._starts[samples[rows]]], axis=1)
+            own = Ends._make(field[rows] for field in found)
             beaten, higher = higher_branches(
-                target, walks.take(rows), z, centre[rows], distance[rows], starts
+                target, walks.take(rows), centre[rows], own, self._starts[samples[rows]]
             )
-            rows = rows[beaten]
-            farther, points[rows] = walk(
-                target, walks.take(rows), z, centre[rows], higher, *[distance[rows]] * 2
+            rows, known = rows[beaten], own.distance[beaten]
+            again = walk(
+                target,
+                walks.take(rows),
+                z,
+                centre[rows],
+                Ends(known, higher, own.pull[beaten]),
+                known,
             )
-            distance[rows] = np.fmax(farther, distance[rows])
+            for field, new in zip(found, again):
+                field[rows] = new
+            distance[rows] = np.fmax(again.distance, known)
         self._add_seeds(points, distance >= 0)
         return target.natural((centre + walks.sides * distance).reshape(count, target.size, 2))
 
-    def _meets_soft_edge(self) -> Array:
+    def _meets_soft_edge(self) -> Value:
         """Such an edge often has a maximum of its own."""
         problem = self.fitted.problem
         return (self.seeds <= problem.low[:, None])[..., problem.soft].any(axis=(1, 2))
 
-    def _first_steps(self, target: Target, walks: Walks) -> tuple[Array, Array, Array, Array]:
-        """g at the estimate; then a start, a guess at the limit's distance and a floor for it."""
+    def _first_steps(self, target: Target, walks: Walks) -> tuple[Array, Ends, Array]:
+        """g at the estimate; then a guess at each limit, and a floor for its distance."""
         (samples, elements, sides), (count, width, dim) = walks, self.seeds.shape
         problem, estimates = target.problem, self.fitted.estimates
         everyone, estimate = np.arange(count).repeat(width), estimates.point[samples]
@@ -85,4 +92,4 @@ class Region:
         # At an edge the estimate has no error to go by.
         guess = np.where(guess > 0, guess, 0.5 * np.abs(slopes).max(axis=1))
         known[target.runs_off(farthest, walks)] = np.inf
-        return centre, points, guess, known
+        return centre, Ends(guess, points, np.where(known < guess, self.z**2 / guess, 0.0)), known

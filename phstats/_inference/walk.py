@@ -16,8 +16,6 @@ from .._numerics.jet import Array
 from .fitted import Fitted
 from .targets import Target, Walks
 
-#: The penalty's curvature, in units of the distance over which the profile is being explored.
-_STIFFNESS = 8.0
 _MOST_ROUNDS = 40
 
 
@@ -25,6 +23,11 @@ def depth(fitted: Fitted, values: Array, samples: Array) -> Array:
     """The root of twice the fall in log-likelihood, which is nearly linear in g."""
     fall = fitted.estimates.loglik[samples] - values * fitted.problem.unit[samples]
     return np.sqrt(2 * np.maximum(fall, 0.0))
+
+
+def _stiffness(span: Array, pull: Array) -> Array:
+    """A curvature for the penalty that outweighs the profile's, over `span` and at that slope."""
+    return 8.0 * np.maximum(1 / span, pull / 2) ** 2
 
 
 def penalised(
@@ -52,6 +55,14 @@ def penalised(
     return maximise(objective, points, low, high, problem.sample.size, race=race)
 
 
+class Ends(NamedTuple):
+    """Where walks ended: the distance or NaN, a point there, and the profile's slope."""
+
+    distance: Array
+    points: Array
+    pull: Array
+
+
 class _Progress(NamedTuple):
     """A row for each walk. Distances are along g, from its estimate, in the walk's direction."""
 
@@ -72,24 +83,20 @@ class _Progress(NamedTuple):
     found: Array
 
 
-def walk(
-    target: Target, walks: Walks, z: float, centre: Array, points: Array, guess: Array, known: Array
-) -> tuple[Array, Array]:
-    """Return the distance from `centre` at which the depth is `z`, or NaN, and a point there.
-
-    The distance is about `guess`, and at least `known`.
-    """
+def walk(target: Target, walks: Walks, z: float, centre: Array, guess: Ends, known: Array) -> Ends:
+    """Go from `centre` until the depth is `z`: near `guess`, and at least `known` away."""
+    first = guess.distance
     state = _Progress(
         centre=centre.copy(),
-        points=points.copy(),
+        points=guess.points.copy(),
         safe=target.fitted.estimates.point[walks.samples],
-        first=guess.copy(),
-        inner=np.zeros_like(guess),
-        outer=np.full_like(guess, np.inf),
-        reached=np.full_like(guess, -1.0),
-        wanted=guess.copy(),
-        pull=np.where(known < guess, z * z / guess, 0.0),
-        found=np.where(known == np.inf, np.inf, np.where(guess > 0, np.nan, known)),
+        first=first.copy(),
+        inner=np.zeros_like(first),
+        outer=np.full_like(first, np.inf),
+        reached=np.full_like(first, -1.0),
+        wanted=first.copy(),
+        pull=guess.pull.copy(),
+        found=np.where(known == np.inf, np.inf, np.where(first > 0, np.nan, known)),
     )
     for _ in range(_MOST_ROUNDS):
         rows = np.flatnonzero(np.isnan(state.found))
@@ -98,12 +105,13 @@ def walk(
         old = _Progress._make(field[rows] for field in state)
         for field, new in zip(state, _step(target, walks.take(rows), z, old)):
             field[rows] = new
-    return np.maximum(state.found, known), state.points
+    return Ends(np.maximum(state.found, known), state.points, state.pull)
 
 
 def _step(target: Target, walks: Walks, z: float, old: _Progress) -> _Progress:
     samples, elements, sides = walks
-    stiffness = _STIFFNESS / np.clip(old.outer - old.inner, old.wanted / 8, old.wanted / 2) ** 2
+    span = np.clip(old.outer - old.inner, old.wanted / 8, old.wanted / 2)
+    stiffness = _stiffness(span, old.pull)
     aim = old.wanted + old.pull / stiffness
     ascent = penalised(target, old.points, walks, old.centre + sides * aim, stiffness)
     g = target.values(ascent.point, samples)[np.arange(len(samples)), elements]
@@ -143,17 +151,18 @@ def _step(target: Target, walks: Walks, z: float, old: _Progress) -> _Progress:
 
 
 def higher_branches(
-    target: Target, walks: Walks, z: float, centre: Array, distance: Array, starts: Array
+    target: Target, walks: Walks, centre: Array, ends: Ends, starts: Array
 ) -> tuple[Array, Array]:
     """A profile has a branch for each maximum. Find the walks that ended on a lower one.
 
-    `starts` has the axes (walk, start, coordinate), and each walk's first is where it ended.
+    `starts` has the axes (walk, start, coordinate).
     Return those walks, and for each a point on the highest branch.
     """
+    starts = np.concatenate([ends.points[:, None], starts], axis=1)
     problem, (count, width, dim) = target.problem, starts.shape
     rows, points = np.arange(count).repeat(width), starts.reshape(-1, dim)
-    stiffness = 16 * _STIFFNESS / distance**2
-    aim = centre + walks.sides * (distance + z * z / distance / stiffness)
+    stiffness = _stiffness(ends.distance / 4, ends.pull)
+    aim = centre + walks.sides * (ends.distance + ends.pull / stiffness)
     race = Race(problem, points, problem.low[walks.samples[rows]], width)
     ascents = penalised(target, points, walks.take(rows), aim[rows], stiffness[rows], race)
     values = ascents.value.reshape(count, width) * problem.unit[walks.samples, None]

@@ -44,7 +44,7 @@ def tabulated_anchor(law: Law, shape: Value) -> tuple[Value, Value] | None:
 def _spline(law: Law) -> interpolate.BSpline:
     log_shape = np.arange(-15, 15, 1 / 32)
     jets = _solved_anchor(law, [np.exp(Jet.variable(log_shape, 0))])
-    table = [(jet.value, jet.first[0], jet.second[0, 0]) for jet in jets]
+    table = np.array([(jet.value, jet.first[0], jet.second[0, 0]) for jet in jets])
     return interpolate.make_interp_spline(log_shape, np.moveaxis(table, -1, 0), k=7)
 
 

@@ -89,7 +89,7 @@ class ProportionalHazard(OverBaseline):
         # The likelihood often has a second maximum at the Rayleigh edge.
         centred = x - x.mean(axis=-1, keepdims=True)
         squares = centred * centred
-        skewness = (squares * centred).mean(axis=-1) / squares.mean(axis=-1) ** 1.5
+        skewness = np.vecdot(squares, centred) * x.shape[-1] ** 0.5 / squares.sum(axis=-1) ** 1.5
         return [(np.exp(np.interp(skewness, _SKEWNESS, _LOG_BETA)),), (self.shapes[0].search[0],)]
 
     def limit(self, shape: int, upper: bool, margin: Margin) -> Limit | None:

@@ -38,6 +38,13 @@ def _add(entries: dict[Any, Value], terms: dict[Any, Value]) -> dict[Any, Value]
     return entries
 
 
+def _subtract(entries: dict[Any, Value], terms: dict[Any, Value]) -> dict[Any, Value]:
+    differences = entries.copy()
+    for key, term in terms.items():
+        differences[key] = entries[key] - term if key in entries else -term
+    return differences
+
+
 def _add_outer(second: Second, left: First, right: First, parallel: bool = True) -> Second:
     """Add the outer product of two gradients, and its transpose unless they are parallel."""
     for i, a in left.items():
@@ -105,10 +112,7 @@ class Jet:
     def __sub__(self, other: Value) -> "Jet":
         if not isinstance(other, Jet):
             return Jet(self.value - other, self.first, self.second)
-        first, second = self.first.copy(), self.second.copy()
-        for entries, terms in ((first, other.first), (second, other.second)):
-            for key, term in terms.items():
-                entries[key] = entries[key] - term if key in entries else -term
+        first, second = _subtract(self.first, other.first), _subtract(self.second, other.second)
         return Jet(self.value - other.value, first, second)
 
     def __rsub__(self, other: Value) -> "Jet":
