@@ -18,6 +18,7 @@ from .placement import Placement
 from .sketch import Sketch
 
 _SCREENED_STARTS = 3
+_STRETCHED = (0.1, 0.7, -0.5, 1.5, -1.5, 2.5, 4.0, -3.0, 6.0, -6.0, 10.0)
 
 
 def margin_starts(placement: Placement, sketch: Sketch, known: Mapping[str, Value]) -> Inputs:
@@ -35,17 +36,24 @@ def margin_starts(placement: Placement, sketch: Sketch, known: Mapping[str, Valu
     elif placement.effect == "scale" and scale is not None:
         scale = scale * np.exp(shift)
     guesses = [given] if all(value is not None for value in given) else _guesses(law, sketch, loc)
-    screen = not guesses
-    guesses = _distinct(guesses or _grid(law.shapes), given)
+    guesses = _distinct(guesses, given)
+    others, grid = len(guesses[1:]), []
+    # A law's guesses go by the data's shape alone, and may not suit a held loc or scale.
+    if not guesses or scale is not None or (loc is not None and law.bounds[0] == -np.inf):
+        grid = _distinct(_grid(law.shapes), given) if any(x is None for x in given) else []
+    kept = 1 if guesses else _SCREENED_STARTS
+    guesses = guesses[:1] + grid + guesses[1:]
     shapes = np.empty((len(given), len(guesses), len(sketch.points), 1))
     for k, guess in enumerate(guesses):
         for i, value in enumerate(guess):
             shapes[i, k] = np.reshape(value, (-1, 1))
     placed = np.empty((2, *shapes.shape[1:]))
     placed[0], placed[1] = _place(law, shapes, sketch, loc, scale)
-    if screen:
+    if grid:
         scores = _log_likelihood(law, shapes, sketch, *placed)
-        best = np.argsort(-scores, axis=0, kind="stable")[None, :_SCREENED_STARTS]
+        scores[len(scores) - others :] = np.inf
+        best = np.argsort(-scores, axis=0, kind="stable")[: others + kept]
+        best = np.roll(best, -others, axis=0)[None]
         shapes, placed = (np.take_along_axis(array, best, axis=1) for array in (shapes, placed))
     return Inputs(
         list(shapes), placed[0] - placement.origin, np.log(placed[1]), sketch.coefficients
@@ -82,7 +90,7 @@ def _grid(shapes: tuple[Parameter, ...]) -> list[Values]:
         stretched = 7 * stats.qmc.Halton(len(shapes), scramble=False).random(97)[1:] - 2.5
     else:
         stretched = np.array(
-            list(product([0.1, 0.7, -0.5, 1.5, -1.5, 2.5, 4.0], repeat=len(shapes)))
+            list(product(_STRETCHED[: 11 if len(shapes) == 1 else 7], repeat=len(shapes)))
         )
     return [[float(p.unstretch(value)) for p, value in zip(shapes, row)] for row in stretched]
 

@@ -37,8 +37,8 @@ class Region:
         count, z = self.fitted.sample.count, self.z
         samples, elements, ends = np.indices((count, target.size, 2)).reshape(3, -1)
         walks = Walks(samples, elements, 2.0 * ends - 1)
-        centre, *first_steps = self._first_steps(target, walks)
-        distance, points, _ = found = walk(target, walks, z, centre, *first_steps)
+        centre, guess, known = self._first_steps(target, walks)
+        distance, points, _ = found = walk(target, walks, z, centre, guess, known)
         self._add_seeds(points, distance >= 0)
         rows = np.flatnonzero(self._meets_soft_edge()[samples])
         for _ in range(self._starts.shape[1] - 1):
