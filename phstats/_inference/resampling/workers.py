@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
 from functools import partial
 from numbers import Integral
+from threading import Event
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,9 @@ import numpy as np
 from ..._numerics.threads import core_count, single_threaded, thread_count
 
 Workers: TypeAlias = int | Callable[..., Iterable[Any]]
+
+#: Set only in a worker process, which then skips the jobs that are queued for it.
+_interrupted = Event()
 
 
 def map_jobs(job: Callable[[int], Any], count: int, workers: Workers) -> Generator[Any, None, None]:
@@ -32,9 +36,15 @@ def map_jobs(job: Callable[[int], Any], count: int, workers: Workers) -> Generat
     if processes > 1:
         deaf = signal.SIGINT, signal.SIG_IGN
         pool = futures.ProcessPoolExecutor(processes, initializer=signal.signal, initargs=deaf)
-        yield from _a_few_ahead(pool, partial(_interruptible, alone), count, 2 * processes)
+        with pool:
+            yield from _a_few_ahead(pool, partial(_interruptible, alone), count, 2 * processes)
     elif threads > 1:
-        yield from _a_few_ahead(futures.ThreadPoolExecutor(threads), alone, count, threads + 1)
+        shared = futures.ThreadPoolExecutor(threads)
+        try:
+            yield from _a_few_ahead(shared, alone, count, threads + 1)
+            shared.shutdown()
+        finally:  # a thread cannot be interrupted, so after Ctrl-C its batch is left to run out
+            shared.shutdown(wait=False, cancel_futures=True)
     else:
         yield from map(job, range(count))
 
@@ -49,9 +59,14 @@ def _interruptible(job: Callable[[int], Any], k: int) -> Any:
 
     One that died halfway through sending a result would leave the pool waiting for the rest.
     """
+    if _interrupted.is_set():
+        raise KeyboardInterrupt
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         return job(k)
+    except KeyboardInterrupt:
+        _interrupted.set()
+        raise
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -61,13 +76,9 @@ def _a_few_ahead(
 ) -> Iterator[Any]:
     """Unlike ``pool.map``, this leaves no long queue to drain or to wait for after Ctrl-C."""
     pending: deque[futures.Future[Any]] = deque()
-    try:
-        for k in range(count):
-            pending.append(pool.submit(job, k))
-            if len(pending) == ahead:
-                yield pending.popleft().result()
-        while pending:
+    for k in range(count):
+        pending.append(pool.submit(job, k))
+        if len(pending) == ahead:
             yield pending.popleft().result()
-        pool.shutdown()
-    finally:
-        pool.shutdown(wait=False)
+    while pending:
+        yield pending.popleft().result()
