@@ -15,7 +15,7 @@ from .._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import greatest, within
 from .._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus
-from .dependence import Dependence, Values
+from .dependence import Dependence, Values, observed_sum
 from .pareto_intervals import log_interval_factor
 from .pareto_rho import spearman_rho
 
@@ -80,13 +80,6 @@ def _count(observed: Values) -> Value:
     return sum(observed, 0.0)
 
 
-def _observed_sum(observed: Values, values: Values) -> Value:
-    terms = [
-        x if mask is True else mask * x for mask, x in zip(observed, values) if mask is not False
-    ]
-    return reduce(add, terms) if terms else 0.0
-
-
 @dataclass(frozen=True)
 class Pareto(Dependence):
     dim: int = 2
@@ -99,10 +92,10 @@ class Pareto(Dependence):
         ranks, plain = range(1, self.dim), not any_jet(*cumulative, *theta)
         rising = reduce(add, (np.log1p(i / alpha) * (count > i) for i in ranks))
         if plain and (total := _plain_total(t)) is not None:
-            return (_observed_sum(observed, t) + rising) - (alpha + count) * total
+            return (observed_sum(observed, t) + rising) - (alpha + count) * total
         largest, rest = split_total(t)
         gaps = [value - largest for value in t]
-        term = _observed_sum(observed, gaps) - alpha * largest - (alpha + count) * rest
+        term = observed_sum(observed, gaps) - alpha * largest - (alpha + count) * rest
         if plain:
             return term + rising
         shares = [np.exp(gap - rest) for gap in gaps]
@@ -217,7 +210,7 @@ def _derivatives(
             jet.second[j, k] = bent * shares[k]
         jet.second[j, own] = bent * deviation - inverse * (jet.first[j] + share)
         scatter = scatter + weighted[j] * deviation
-    surplus = (_observed_sum(observed, t) - count * mean) * inverse
+    surplus = (observed_sum(observed, t) - count * mean) * inverse
     jet.first[own] = (mean - total) - surplus
     jet.second[own, own] = (2.0 * inverse) * surplus - curvature * scatter
     return jet

@@ -1,6 +1,6 @@
 """A family of joint distributions: call it to fix the parameters, or pass them to a method."""
 
-from collections.abc import KeysView, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter as Argument
@@ -81,15 +81,15 @@ class JointFamily(JointFitting):
         return {name: p.default for name, p in parameters.items() if p.default is not p.empty}
 
     @cached_property
-    def _keywords(self) -> KeysView[str]:
-        return dict(self.__signature__.parameters).keys()
+    def _keywords(self) -> dict[str, None]:
+        return dict.fromkeys(self.__signature__.parameters)
 
     def __call__(self, *args: Any, **kwds: Any) -> JointDistribution:
         """Fix the parameters."""
         # `Signature.bind` costs as much as a small `logpdf`, so it only words the errors.
         passed = dict(zip(self._keywords, args), **kwds)
         given = self._defaults | passed
-        if len(passed) != len(args) + len(kwds) or given.keys() != self._keywords:
+        if len(passed) != len(args) + len(kwds) or given.keys() != self._keywords.keys():
             try:
                 self.__signature__.bind(*args, **kwds)
             except TypeError as error:
