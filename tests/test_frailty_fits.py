@@ -91,6 +91,16 @@ def test_stable_gumbel_and_weibull_shapes_are_confounded():
     assert_close(p["c1"] * p["index"], plain.params["c1"], 1e-5)
 
 
+def test_profile_interval_of_a_negative_ratio():
+    family = frailty_copula([stats.expon] * 2, "zero-truncated-normal")
+    x = family.rvs(-0.5, size=3000, random_state=0)
+    result = family.fit(x)
+    assert result.params["ratio"] < 0
+    for limit in result.confint()["ratio"]:
+        deviance = 2 * (result.loglik - family.fit(x, fixed={"ratio": limit}).loglik)
+        assert_close(deviance, stats.chi2.ppf(0.95, 1), 1e-3)
+
+
 def uneven_clusters(dist, count, rng):
     x = dist.rvs(count, random_state=rng)
     sizes = rng.integers(1, dist.dim + 1, count)

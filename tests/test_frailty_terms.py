@@ -1,5 +1,6 @@
 """The likelihood terms of frailty-copula models, and their derivatives."""
 
+import mpmath as mp
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -100,14 +101,14 @@ def test_quadrature_matches_the_closed_forms_up_to_the_search_bounds(frailty):
 
 
 @pytest.mark.parametrize(("frailty", "copula"), PAIRS)
-@pytest.mark.parametrize("kinds", ["ormo", "lio"])
+@pytest.mark.parametrize("kinds", ["ormo", "lio", "oorooo"])
 def test_derivatives(frailty, copula, kinds):
     dist = unit(frailty, copula, len(kinds))
     count = len(dist._joint.theta)
-    centre = np.array([*dist._joint.theta, 0.7, 0.4, 1.3, 0.2, 0.5, 1e-5, 0.1, 0.1])
+    centre = np.array([*dist._joint.theta, 0.7, 0.4, 1.3, 0.2, 0.9, 0.6, 0.5, 1e-5, *[0.1] * 4])
 
     def term(values):
-        lows, widths = values[count : count + 4], values[count + 4 :]
+        lows, widths = values[count : count + 6], values[count + 6 :]
         return log_box(dist, *entries(kinds, lows, widths), theta=values[:count])
 
     # Two directions, through all the variables at once.
@@ -150,6 +151,23 @@ def test_rows_of_all_sizes_share_a_call(frailty, copula):
     x = np.concatenate([awkward, dist.rvs(300, random_state=0)])
     for method in (dist.logpdf, dist.logsf, dist.logcdf):
         assert_close(method(x)[:12], [method(row) for row in x[:12]], floor=1e-3)
+
+
+def test_densities_at_the_most_components():
+    """Both are derivatives of exp(-sqrt(t)), which are Bessel functions."""
+    x = np.linspace(0.01, 0.5, 150)
+    root, order = mp.sqrt(x @ x), len(x) - 0.5
+    expected = float(mp.log(mp.besselk(order, root) / (2 * root) ** order / mp.sqrt(mp.pi)))
+    assert_close(unit("stable", "independence", 150, index=0.5).logpdf(x * x), expected)
+    assert_close(unit(None, "gumbel", 150, theta=2).logpdf(x), expected + np.log(2 * x).sum())
+
+
+@pytest.mark.parametrize("copula", ["independence", "gumbel"])
+@pytest.mark.parametrize("dim", [5, 8])
+def test_many_intervals(copula, dim):
+    row = entries("l" * dim, [0] * dim, np.geomspace(1e-3, 3, dim))
+    expected = oracle.log_box("inverse-gaussian", 0.5, copula, 1.5, *row)
+    assert_close(log_box(build("inverse-gaussian", 0.5, copula, 1.5, dim), *row), expected)
 
 
 def test_gumbels_log_density_may_be_huge():
@@ -208,7 +226,10 @@ def test_copulas_have_no_frailty_to_weight_by(dist):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (([stats.expon] * 11, "gamma", "fgm"), "at most 10 components"),
+        (([stats.expon] * 11, "gamma", "fgm"), "'fgm' copula takes at most 10 components"),
+        (([stats.expon] * 51, "gamma", "clayton"), "'clayton' copula takes at most 50"),
+        (([stats.expon] * 151, None, "gumbel"), "'gumbel' copula takes at most 150"),
+        (([stats.expon] * 151, "stable"), "'stable' frailty takes at most 150"),
         (([stats.expon] * 2, "normal"), "`frailty` must be one of 'gamma'"),
         (([stats.expon] * 2, stats.gamma), "`frailty` must be one of"),
         (([stats.expon] * 2, "gamma", None), "`copula` must be one of 'independence'"),

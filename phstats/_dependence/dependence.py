@@ -14,6 +14,30 @@ from .._numerics.quadrature import exponential_rule
 
 Values: TypeAlias = Sequence[Value]
 
+#: The work doubles with each interval in a row.
+MOST_INTERVALS = 12
+
+
+def count_intervals(log_widths: Values) -> int:
+    return sum(value is not None for value in log_widths)
+
+
+def require_few_intervals(count: int) -> None:
+    if count > MOST_INTERVALS:
+        raise ValueError(
+            f"At most {MOST_INTERVALS} components of one row can be bounded from above, as in a "
+            f"cdf or by left or interval censoring; here {count} are."
+        )
+
+
+def largest_last(values: Values) -> list[Value]:
+    """Move the largest to the end, element by element."""
+    values = list(values)
+    for j in range(1, len(values)):
+        pair = values[j - 1], values[j]
+        values[j - 1], values[j] = np.minimum(*pair), np.maximum(*pair)
+    return values
+
 
 def observed_sum(observed: Values, values: Values) -> Value:
     """The sum of the values whose masks are true."""
@@ -21,6 +45,11 @@ def observed_sum(observed: Values, values: Values) -> Value:
         x if mask is True else mask * x for mask, x in zip(observed, values) if mask is not False
     ]
     return reduce(add, terms) if terms else 0.0
+
+
+def exponentials(rng: Any, size: Any) -> Array:
+    """Unit exponential draws, none of which is 0."""
+    return rng.standard_exponential(size) + 1e-20
 
 
 def weighted_mean(values: Array, weights: Array) -> Array:
@@ -98,7 +127,7 @@ class Dependence:
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         """Draw log H for each component, from a `Generator` or a `RandomState`."""
-        return self.from_independent(np.log(rng.standard_exponential((self.dim, size))), theta)
+        return self.from_independent(np.log(exponentials(rng, (self.dim, size))), theta)
 
     def from_independent(self, log_exponentials: Values, theta: Values) -> list[Array]:
         """Map logs of independent unit exponentials to log H, one component at a time."""

@@ -10,12 +10,11 @@ import numpy as np
 from .._numerics.jet import Array, Jet, Value
 from .._numerics.parameter import Parameter
 from .._numerics.subsets import by_case, shape_of
-from . import conditioning, mixture_means
+from . import conditioning, mixture_measures, mixture_rules
 from .copulas.copula import Copula
 from .copulas.product import Product
-from .dependence import Dependence, Values
+from .dependence import Dependence, Values, count_intervals, require_few_intervals
 from .frailties.frailty import Frailty, NoFrailty
-from .pareto_intervals import require_few_intervals
 
 FRAILTY_SCALE = Parameter("frailty_scale", search=(1e-100, 1e100), held=1.0)
 
@@ -58,7 +57,7 @@ class Mixture(Dependence):
     def log_box(
         self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
     ) -> Value:
-        require_few_intervals(sum(value is not None for value in log_widths))
+        require_few_intervals(count_intervals(log_widths))
         return self._log_scaled(list(cumulative), observed, log_widths, theta)
 
     def _log_scaled(
@@ -78,7 +77,7 @@ class Mixture(Dependence):
         self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Value
     ) -> Value:
         def finite(x: Values, observed: Values, widths: Values, shape: Value, own: Value) -> Value:
-            if all(value is None for value in widths):
+            if not count_intervals(widths):
                 return self.copula.log_term(self.frailty, x, observed, shape, own)
             return self.copula.log_box(self.frailty, x, observed, widths, shape, own)
 
@@ -133,9 +132,9 @@ class Mixture(Dependence):
 
     def rule(self, count: int, theta: Values) -> tuple[list[Array], Array]:
         if count > 2:
-            return mixture_means.sobol_rule(self, theta)
+            return mixture_rules.sobol_rule(self, theta)
         shape, own, scale = self._split(theta)
-        larger, smaller, weights = mixture_means.ordered_pairs(*self._pair, shape, own)
+        larger, smaller, weights = mixture_rules.ordered_pairs(*self._pair, shape, own)
         *flat, weights = (
             value.reshape(*value.shape[:-2], -1)
             for value in np.broadcast_arrays(larger, smaller, weights / 2)
@@ -152,20 +151,20 @@ class Mixture(Dependence):
 
     def _measure(self, measure: Any, theta: Values) -> Array:
         shape, own, _ = self._split(theta)
-        return mixture_means.few_at_a_time(partial(measure, *self._pair), shape, own)
+        return mixture_rules.few_at_a_time(partial(measure, *self._pair), shape, own)
 
     def log_density_mean(self, theta: Values) -> Array:
         inherited = super().log_density_mean
-        return mixture_means.few_at_a_time(lambda *values: inherited(values), *theta, block=1)
+        return mixture_rules.few_at_a_time(lambda *values: inherited(values), *theta, block=1)
 
     def kendall_tau(self, theta: Values) -> Array:
-        return self._measure(mixture_means.kendall_tau, theta)
+        return self._measure(mixture_measures.kendall_tau, theta)
 
     def spearman_rho(self, theta: Values) -> Array:
-        return self._measure(mixture_means.spearman_rho, theta)
+        return self._measure(mixture_measures.spearman_rho, theta)
 
     def medial_correlation(self, theta: Values) -> Array:
-        return self._measure(mixture_means.medial_correlation, theta)
+        return self._measure(mixture_measures.medial_correlation, theta)
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         shape, own, _ = self._split(theta)

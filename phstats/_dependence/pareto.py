@@ -16,7 +16,7 @@ from .._numerics.parameter import Parameter
 from .._numerics.ranges import greatest, within
 from .._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus
 from .dependence import Dependence, Values, observed_sum
-from .pareto_intervals import log_interval_factor
+from .pareto_intervals import log_interval_factor, pair_cdf
 from .pareto_rho import spearman_rho
 
 ALPHA = Parameter(
@@ -57,23 +57,14 @@ def pair_probability(start: Values | None, widths: Values, alpha: Value) -> Arra
     """
     first, second = (np.expm1(width / alpha) for width in widths)
     if start is None:
-        return _pair_cdf(first, second, -widths[0], -widths[1], alpha)
+        return pair_cdf(first, second, -widths[0], -widths[1], alpha)
     excesses = [np.expm1(value / alpha) for value in start]
     excess = excesses[0] + excesses[1]
     total = excess + 1.0
     first *= (excesses[0] + 1.0) / total
     second *= (excesses[1] + 1.0) / total
     logs = np.log1p(first) * -alpha, np.log1p(second) * -alpha
-    return _pair_cdf(first, second, *logs, alpha) * np.exp(np.log1p(excess) * -alpha)
-
-
-def _pair_cdf(
-    first: Array, second: Array, log_first: Array, log_second: Array, alpha: Value
-) -> Array:
-    """F1 F2 + S1 S2 expm1(delta), from each component's expm1(t) and log S."""
-    delta = np.log1p(first * second / (first + second + 1.0)) * alpha
-    together = np.expm1(delta) * np.exp(log_first + log_second)
-    return np.expm1(log_first) * np.expm1(log_second) + together
+    return pair_cdf(first, second, *logs, alpha) * np.exp(np.log1p(excess) * -alpha)
 
 
 def _count(observed: Values) -> Value:

@@ -12,27 +12,7 @@ import numpy as np
 from .._numerics.jet import Value, value_of
 from .._numerics.special import log1mexp, log_cdf, log_softplus, log_sum_first_axis, softplus
 from .._numerics.subsets import amend, by_case, shape_of
-from .dependence import Values
-
-#: The work doubles with each interval in a row.
-MOST_INTERVALS = 12
-
-
-def require_few_intervals(count: int) -> None:
-    if count > MOST_INTERVALS:
-        raise ValueError(
-            f"At most {MOST_INTERVALS} components of one row can be bounded from above, as in a "
-            f"cdf or by left or interval censoring; here {count} are."
-        )
-
-
-def largest_last(values: Values) -> list[Value]:
-    """Move the largest to the end, element by element."""
-    values = list(values)
-    for j in range(1, len(values)):
-        pair = values[j - 1], values[j]
-        values[j - 1], values[j] = np.minimum(*pair), np.maximum(*pair)
-    return values
+from .dependence import Values, largest_last, require_few_intervals
 
 
 def log_interval_factor(log_reaches: Values, power: Value) -> Value:
@@ -50,14 +30,21 @@ def log_interval_factor(log_reaches: Values, power: Value) -> Value:
     )
 
 
+def pair_cdf(
+    first: Value, second: Value, log_first: Value, log_second: Value, alpha: Value
+) -> Value:
+    """F1 F2 + S1 S2 expm1(delta), from each component's expm1(t) and log S."""
+    delta = np.log1p(first * second / (first + second + 1.0)) * alpha
+    together = np.expm1(delta) * np.exp(log_first + log_second)
+    return np.expm1(log_first) * np.expm1(log_second) + together
+
+
 def _log_pair(first: Value, second: Value, power: Value) -> Value:
-    """F1 F2 + exp(delta - H1 - H2) (1 - exp(-delta)): both terms are positive."""
-    c1, c2, minus = np.exp(first), np.exp(second), -power
-    product, total = np.expm1(minus * np.log1p(c1)) * np.expm1(minus * np.log1p(c2)), c1 + c2
-    gap = np.expm1(minus * np.log1p(c1 * c2 / (1.0 + total)))
-    factor = np.log(product - gap * np.exp(minus * np.log1p(total)))
+    c1, c2 = np.exp(first), np.exp(second)
+    log_first, log_second = np.log1p(c1) * -power, np.log1p(c2) * -power
+    factor = np.log(pair_cdf(c1, c2, log_first, log_second, power))
     # Elsewhere a product leaves float64, or the log of a number near 1 keeps too few digits.
-    plain = (factor > -200.0) & (factor < -1e-4) & (total < 1e50)
+    plain = (factor > -200.0) & (factor < -1e-4) & (first < 100.0) & (second < 100.0)
     return amend(factor, ~plain, _log_far_pair, first, second, power)
 
 

@@ -70,7 +70,7 @@ def frailty_copula(
     copula : {"independence", "clayton", "gumbel", "fgm"}, optional
         The survival copula given :math:`Z`. Its parameter ``theta`` is positive for Clayton's, at
         least 1 for Gumbel's (the exponent) and within [-1, 1] for the Farlie-Gumbel-Morgenstern
-        copula. That one takes at most 10 components, and past two it leaves pairs independent.
+        copula, which leaves the pairs among three or more components independent.
 
     Returns
     -------
@@ -94,6 +94,9 @@ def frailty_copula(
     check on every value; all other densities and survival functions are closed forms. With Weibull
     baselines, the stable frailty and Gumbel's copula cannot be told apart.
 
+    The FGM copula takes at most 10 components, Clayton's under a frailty 50, and Gumbel's or the
+    stable frailty 150.
+
     Examples
     --------
     >>> from scipy import stats
@@ -105,14 +108,14 @@ def frailty_copula(
     """
     baselines = list_of_margins(baselines, "baselines")
     dim = len(baselines)
-    parts = _choose(_FRAILTIES, frailty, "frailty"), _choose(_COPULAS, copula, "copula")
-    model = (SharedGamma if parts == (Gamma(), Product()) else Mixture)(dim, *parts)
-    if dim > model.copula.most_components:
-        raise ValueError(
-            f"The {copula!r} copula takes at most {model.copula.most_components} components, as "
-            f"its work doubles with each; got {dim}."
-        )
+    law, link = _choose(_FRAILTIES, frailty, "frailty"), _choose(_COPULAS, copula, "copula")
+    model = (SharedGamma if (law, link) == (Gamma(), Product()) else Mixture)(dim, law, link)
     plain = frailty is None and copula == "clayton"
+    most, part = min(
+        (law.most_components, f"{frailty!r} frailty"), (link.most_components, f"{copula!r} copula")
+    )
+    if dim > most and not plain:
+        raise ValueError(f"The {part} takes at most {most} components; got {dim}.")
     family = JointFamily.of("", baselines, Clayton(dim) if plain else model)
     name = f"frailty_copula([{family.name[1:-1]}], {frailty!r}, {copula!r})"
     return JointFamily(replace(family._model, name=name), family._known, frailty_copula.__doc__)

@@ -20,6 +20,8 @@ _SCOUTS, _MOST_ROUNDS = 20, 60
 _NODE_COUNTS = np.ceil(16 * 2 ** np.arange(0, 12.5, 0.5)).astype(int) * 3
 #: Elements in one evaluation of the integrand, with and without derivatives.
 _JET_CHUNK, _CHUNK = 2**15, 2**17
+#: Bounds the memory of its second derivatives.
+_MOST_ENTRIES = 2**23
 #: With fewer rows than this, calls cost more than nodes, so the coarsest rules are skipped.
 _FEW_ROWS, _COARSE_RULES = 128, 2
 #: From this many rows on, a few pilots look for nodes that most rows can share.
@@ -50,11 +52,13 @@ def log_integral(function: Callable[..., Value], low: Value, high: Value, *argum
     if size >= _MANY_ROWS:
         rules.share()
     rules.adapt(np.flatnonzero(rules.counts == 0))
-    if not any(isinstance(leaf, Jet) for leaf in _leaves(flat)):
+    variables = {i for leaf in _leaves(flat) if isinstance(leaf, Jet) for i in leaf.first}
+    if not variables:
         return rules.result.reshape(shape)
+    chunk = min(_JET_CHUNK, _MOST_ENTRIES // len(variables) ** 2)
     parts: list[tuple[Array, Value]] = [(np.arange(size), rules.result)]
     for count in np.unique(rules.counts[rules.counts > 0]):
-        for rows in _chunks(np.flatnonzero(rules.counts == count), count, _JET_CHUNK):
+        for rows in _chunks(np.flatnonzero(rules.counts == count), count, chunk):
             terms = evaluate(flat, rules.nodes(count, rows), rows)
             parts.append((rows, _with_derivatives(rules.result[rows], terms)))
     return merge(shape, parts)

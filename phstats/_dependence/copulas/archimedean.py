@@ -12,17 +12,15 @@ import numpy as np
 
 from ..._numerics.jet import Array, Value, localise, value_of
 from ..._numerics.quadrature import legendre
-from ..._numerics.special import log1mexp, log_sum, softplus
+from ..._numerics.special import log1mexp, log_sum
 from ..._numerics.subsets import amend, shape_of
-from ..dependence import Values
+from ..dependence import Values, count_intervals, largest_last
 from ..frailties.frailty import NEAR_ONE, Frailty
-from ..pareto_intervals import largest_last
 from .copula import TOLERATED, Copula
+from .logs import log_add
 
-#: Stands in for log 0, whose products with a vanishing weight would be NaN.
-LOG_ZERO = -1e100
-#: The work grows sevenfold with each interval that is integrated.
-_MOST_INTEGRATED = 3
+#: The work doubles with each interval, and grows sevenfold with each short step that is integrated.
+_MOST_PEELED, MOST_SHORT_STEPS = 7, 3
 
 
 class Archimedean(Copula):
@@ -47,6 +45,9 @@ class Archimedean(Copula):
         shape: Value,
         theta: Value,
     ) -> Value:
+        integral = partial(self.log_integral, frailty)
+        if count_intervals(log_widths) > _MOST_PEELED:
+            return integral(x, observed, log_widths, shape, theta)
         log_t, steps, log_jacobian = self._to_sum(x, observed, log_widths, theta)
         derivative = partial(self._log_derivative, frailty)
 
@@ -56,8 +57,7 @@ class Archimedean(Copula):
             return np.where(accurate, value, np.nan)
 
         box = localise(difference, log_t, shape, theta, *steps) + log_jacobian
-        mended = partial(self.log_integral, frailty)
-        return amend(box, np.isnan(box), mended, x, observed, log_widths, shape, theta)
+        return amend(box, np.isnan(box), integral, x, observed, log_widths, shape, theta)
 
 
 def _peel(
@@ -75,7 +75,7 @@ def _peel(
     value = whole + log1mexp(np.where(gap > 700, 700.0, gap))
     carried = np.where(gap > 700, 0.0, (noise + more) / np.expm1(np.maximum(value_of(gap), 0.0)))
     noise = noise + carried
-    if len(steps) > _MOST_INTEGRATED:
+    if len(steps) > MOST_SHORT_STEPS:
         return value, noise
     # The function is analytic right of t = 0, so over a short step its slope is nearly polynomial.
     smooth = (step < log_t + np.log(0.1)) & ~(gap > 0.1) & ~(noise < TOLERATED / 30)
@@ -98,13 +98,3 @@ def _peel(
         noise = np.array(np.broadcast_to(noise, smooth.shape))
         noise[smooth] = np.max(errors, axis=0)
     return value, noise
-
-
-def log_add(a: Value, b: Value) -> Value:
-    larger = np.maximum(a, b)
-    return larger + softplus(np.minimum(a, b) - larger)
-
-
-def finite_log(x: Value) -> Value:
-    zero = x <= 0
-    return np.where(zero, LOG_ZERO, np.log(x)) if np.any(zero) else np.log(x)

@@ -7,25 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value
+from ..._numerics.jet import Array, Value, any_jet
 from ..._numerics.special import log1mexp
 from ..._numerics.subsets import amend
 from ..clayton import THETA, Clayton
-from ..dependence import Values
+from ..dependence import Values, count_intervals, largest_last
 from ..frailties.frailty import NEAR_ONE, Frailty
 from ..frailties.gamma import Gamma
 from ..hazard_range import localise_in_range
-from ..pareto_intervals import largest_last
-from .copula import Copula, capped, scaled
+from .copula import Copula, scaled
+from .logs import capped
 
 
 @dataclass(frozen=True)
 class MixedClayton(Copula):
     name = "clayton"
     parameters = (THETA,)
+    most_components = 50  # a fit integrates every entry of each row's Hessian
 
     def log_given(self, x: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
-        if all(value is None for value in log_widths):
+        if not count_intervals(log_widths):
             return Clayton(len(x)).log_term(x, observed, [theta])
         return Clayton(len(x)).log_box(x, observed, log_widths, [theta])
 
@@ -43,7 +44,10 @@ class MixedClayton(Copula):
             log_rate = self.log_rate(x, (), theta)
             return log1mexp(-frailty.log_mean(complement, log_rate, shape, x, theta))
 
-        term = localise_in_range(partial(self._log_mean, frailty, observed), shape, theta, *x)
+        if len(x) > 4 and any_jet(shape, theta, *x):  # this route has fewer variables
+            term = super().log_term(frailty, x, observed, shape, theta)
+        else:
+            term = localise_in_range(partial(self._log_mean, frailty, observed), shape, theta, *x)
         near = (sum(observed) + frailty.power == 0) & (term > -NEAR_ONE)
         if not np.any(near):
             return term

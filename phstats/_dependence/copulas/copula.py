@@ -12,9 +12,8 @@ from ..._numerics.parameter import Parameter
 from ..dependence import Values
 from ..frailties.frailty import Frailty
 from ..hazard_range import localise_in_range
+from .logs import capped
 
-#: exp of this is as good as infinite for a hazard, and leaves room for products.
-_LOG_HUGE = 300.0
 #: A closed form that cancels may carry this many rounding errors.
 TOLERATED = 1e4
 
@@ -109,10 +108,6 @@ class Copula:
     ) -> Value:
         widths = [None if value is None else capped(value + log_z) for value in log_widths]
         return self.log_given(scaled(x, log_z), observed, widths, theta)
-
-
-def capped(log: Value, limit: float = _LOG_HUGE) -> Value:
-    return np.minimum(log, limit) if np.any(log > limit) else log
 
 
 def scaled(x: Values, log_z: Value) -> list[Value]:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value, value_of
+from ..._numerics.jet import Array, Value, any_jet, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.subsets import amend
-from ..dependence import Values
+from ..dependence import Values, exponentials
 from ..frailties.frailty import NEAR_ONE, Frailty, NoFrailty
 from ..hazard_range import localise_in_range
 from .copula import TOLERATED, Copula
@@ -57,6 +57,12 @@ class FGM(Copula):
     def log_term(
         self, frailty: Frailty, x: Values, observed: Values, shape: Value, theta: Value
     ) -> Value:
+        integral = partial(super().log_term, frailty)
+        # Each subset costs an integral of its own, or a whole Hessian.
+        most = 4 if any_jet(shape, theta, *x) else self.most_components
+        if len(x) > (most if frailty.has_closed_moments else 2):
+            return integral(x, observed, shape, theta)
+
         def term(shape: Value, theta: Value, *x: Value) -> Value:
             count, total = sum(observed), reduce(add, x)
             independent = frailty.log_moment(count, total, shape)
@@ -70,9 +76,10 @@ class FGM(Copula):
             tilt = theta * (np.where(dropped, 0.0, tilt) if np.any(dropped) else tilt)
             # The sum cancels where the copula's density nearly vanishes.
             cancelled = tilt < np.minimum(1e-4 * size, 0.5) - 1
-            return amend(independent + np.log1p(tilt), cancelled, mended, x, observed, shape, theta)
+            return amend(
+                independent + np.log1p(tilt), cancelled, integral, x, observed, shape, theta
+            )
 
-        mended = partial(super().log_term, frailty)
         return localise_in_range(term, shape, theta, *x)
 
     def log_box(
@@ -97,10 +104,10 @@ class FGM(Copula):
         return amend(box, np.isnan(box), integral, x, observed, log_widths, shape, theta)
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
-        others = [rng.standard_exponential(size) for _ in range(dim - 1)]
+        others = [exponentials(rng, size) for _ in range(dim - 1)]
         # Given the others, u has the quadratic cdf u (1 + a (1 - u)). Solve for its odds.
         a = theta * reduce(mul, (1 - 2 * np.exp(-value) for value in others))
-        odds = np.expm1(rng.standard_exponential(size))  # (1 - q) / q at a uniform level q
+        odds = np.expm1(exponentials(rng, size))  # (1 - q) / q at a uniform level q
         low, high = 1 - a, 1 + a
         root = np.sqrt((high * high * odds + low * low) / (1 + odds))
         last = np.log1p(odds * (high + root) / (low + root))

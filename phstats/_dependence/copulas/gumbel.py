@@ -9,14 +9,14 @@ import numpy as np
 
 from ..._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of
 from ..._numerics.parameter import Parameter
-from ..._numerics.special import log_cdf, log_softplus, log_sum
+from ..._numerics.special import log_cdf, log_softplus, log_sum, log_sum_first_axis
 from ..._numerics.subsets import by_case, shape_of
-from ..dependence import Values, observed_sum
+from ..dependence import Values, count_intervals, observed_sum
 from ..frailties.frailty import Frailty, NoFrailty, by_order
-from ..frailties.stable import Stable, log_power_coefficients
+from ..frailties.stable import MOST_ORDERS, Stable, log_power_coefficients
 from ..hazard_range import localise_in_range
-from .archimedean import LOG_ZERO, Archimedean, finite_log, log_add
-from .copula import capped
+from .archimedean import MOST_SHORT_STEPS, Archimedean
+from .logs import LOG_ZERO, capped, finite_log, log_add, restore_infinity
 from .product import Product
 
 THETA = Parameter(
@@ -36,9 +36,12 @@ THETA = Parameter(
 class Gumbel(Archimedean):
     name = "gumbel"
     parameters = (THETA,)
+    most_components = MOST_ORDERS
 
     def log_given(self, x: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
-        return self.log_box(NoFrailty(), x, observed, log_widths, 0.0, theta)
+        # At the small Z of an integral over the frailty, many differences would cancel.
+        box = self.log_integral if count_intervals(log_widths) > MOST_SHORT_STEPS else self.log_box
+        return box(NoFrailty(), x, observed, log_widths, 0.0, theta)
 
     def log_term(
         self, frailty: Frailty, x: Values, observed: Values, shape: Value, theta: Value
@@ -59,7 +62,7 @@ class Gumbel(Archimedean):
             if not np.any(count):
                 return total
             log_shares = (theta - 1.0) * observed_sum(observed, logs)
-            return _restore_infinity(total, largest <= LOG_ZERO) + _restore_infinity(log_shares)
+            return restore_infinity(total, largest <= LOG_ZERO) + restore_infinity(log_shares)
 
         return localise_in_range(term, shape, theta, *x)
 
@@ -81,7 +84,7 @@ class Gumbel(Archimedean):
             if width is not None
         ]
         slopes = (mask * ((theta - 1.0) * log + np.log(theta)) for mask, log in zip(observed, logs))
-        return log_sum([theta * log for log in logs]), steps, _restore_infinity(reduce(add, slopes))
+        return log_sum([theta * log for log in logs]), steps, restore_infinity(reduce(add, slopes))
 
     def log_integral(
         self,
@@ -148,19 +151,19 @@ def _log_norm(logs: Values, theta: Value) -> Value:
 def _log_radial(
     frailty: Frailty, order: Value, log_radius: Value, shape: Value, theta: Value
 ) -> Value:
-    """log of sum(c[k] A**(k - order) E Z**k exp(-Z A)) theta**order, over k."""
+    """log of sum(c[k] (A / theta)**(k - order) E Z**k exp(-Z A)), over k."""
 
     def at_order(order: int, log_radius: Value, shape: Value, theta: Value) -> Value:
         radius = np.exp(log_radius)
-        highest = frailty.log_moment(order, radius, shape)
         if order <= 1:
-            return highest
-        *lower, last = log_power_coefficients(order, 1.0 / theta, (theta - 1.0) / theta)
-        terms = [
-            frailty.log_moment(k, radius, shape) - (order - k) * log_radius + (c - last)
-            for k, c in enumerate(lower, start=1)
-        ]
-        return reduce(log_add, terms, highest)
+            return frailty.log_moment(order, radius, shape)
+        if order == 2:
+            first, second = (frailty.log_moment(k, radius, shape) for k in (1, 2))
+            return log_add(second, first + (np.log(theta - 1.0) - log_radius))
+        ndim = len(shape_of(log_radius, shape, theta))
+        k, log_c = log_power_coefficients(order, (theta - 1.0) / theta, ndim)
+        log_weights = log_c + (k - order) * (log_radius - np.log(theta))
+        return log_sum_first_axis(log_weights + frailty.log_moment(k, radius, shape))
 
     return by_order(order, at_order, log_radius, shape, theta)
 
@@ -168,11 +171,3 @@ def _log_radial(
 def _log_product(log_z: Value, log_t: Value, steps: Values) -> Value:
     factors = (log_cdf(capped(log_z + step)) for step in steps)
     return reduce(add, factors, -np.exp(log_z + log_t))
-
-
-def _restore_infinity(log: Value, where: Value = True) -> Value:
-    """Undo `LOG_ZERO`."""
-    if not np.any(where):
-        return log
-    beyond = where & (np.abs(value_of(log)) > -1e-20 * LOG_ZERO)
-    return np.where(beyond, value_of(log) * np.inf, log) if np.any(beyond) else log

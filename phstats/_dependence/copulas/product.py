@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..._numerics.jet import Array, Value
-from ..dependence import Values
+from ..dependence import Values, exponentials
 from ..frailties.frailty import Frailty
 from ..independence import Independence
-from .archimedean import Archimedean, finite_log
+from .archimedean import Archimedean
+from .logs import finite_log
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Product(Archimedean):
         return finite_log(reduce(add, x)), [w for w in log_widths if w is not None], 0.0
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
-        return [np.log(rng.standard_exponential(size)) for _ in range(dim)]
+        return [np.log(exponentials(rng, size)) for _ in range(dim)]
 
     def kendall_tau(self, frailty: Frailty, shape: Array, theta: Array) -> Array | None:
         return frailty.kendall_tau(shape)

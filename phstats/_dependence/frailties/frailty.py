@@ -35,6 +35,7 @@ class Frailty:
     #: Every mean has this many extra factors Z.
     power: int = 0
     has_mean = True
+    most_components = np.inf
     has_closed_moments = True
 
     @property

@@ -17,6 +17,7 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.quadrature import legendre
 from ..._numerics.special import LOG_2, log_sum, log_sum_first_axis, softplus
 from ..._numerics.subsets import shape_of
+from ..dependence import exponentials
 from .frailty import VANISHES, Frailty
 from .half_moments import log_half_moments
 
@@ -32,7 +33,8 @@ class Ratio(Parameter):
     flatness: int = 1
 
     def to_search(self, value: Value) -> Value:
-        return 2.0 * (value / np.sqrt(1.0 + value * value)) ** self.flatness
+        sine = value / np.sqrt(1.0 + value * value)
+        return 2.0 * (sine**self.flatness if self.flatness > 1 else sine)
 
     def from_search(self, coordinate: Value) -> Value:
         sine = 0.5 * coordinate
@@ -146,7 +148,7 @@ class ZeroTruncatedNormal(_FromNormal):
     def draw(self, size: int, shape: Value, rng: Any) -> Array:
         # Inverting the normal cdf cancels for very negative m. There, Newton's method solves for
         # the Y whose cumulative hazard is the target.
-        target, mass = rng.standard_exponential(size), log_half_moments(0, -shape)[0]
+        target, mass = exponentials(rng, size), log_half_moments(0, -shape)[0]
         y = shape - special.ndtri_exp(special.log_ndtr(shape) - target)
         far = np.broadcast_to(shape < -3, y.shape)
         if far.any():

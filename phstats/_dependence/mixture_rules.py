@@ -1,4 +1,4 @@
-"""Means over a copula mixed with a frailty, and the measures of dependence that need them."""
+"""Nodes and weights for means over a copula mixed with a frailty."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,10 +10,10 @@ from scipy import special, stats
 from .._numerics.blocks import cut, fill, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.quadrature import exponential_rule
-from .._numerics.special import LOG_2, softplus
+from .._numerics.special import softplus
 from .._numerics.subsets import shape_of
 from .copulas.copula import Copula
-from .dependence import Dependence, Values, weighted_mean
+from .dependence import Dependence, Values
 from .frailties.frailty import LOG_RANGE, Frailty
 
 
@@ -24,12 +24,12 @@ def few_at_a_time(function: Callable[..., Array], *values: Value, block: int = 8
     return fill(lambda rows: function(*(cut(x, rows) for x in flat)), shape, block=block)
 
 
-def _representable(log_x: Array) -> Array:
+def representable(log_x: Array) -> Array:
     """Hazards get so far out only in a power-law tail, where ratios of terms no longer change."""
     return np.clip(log_x, -LOG_RANGE, LOG_RANGE)
 
 
-def _new_axes(*values: Value) -> list[Array]:
+def new_axes(*values: Value) -> list[Array]:
     return [np.asarray(value)[..., None, None] for value in values]
 
 
@@ -50,10 +50,10 @@ def ordered_pairs(
     The larger runs over the margin's quantiles. The law of the gap is free of the frailty.
     """
     nodes, weights = exponential_rule()
-    shape, theta = _new_axes(shape, theta)
+    shape, theta = new_axes(shape, theta)
     larger = frailty.log_marginal_inverse(nodes[:, None], shape)
     gaps, spacing = _gap_rule()
-    log_x = _representable(larger)
+    log_x = representable(larger)
     pair = np.exp(log_x), np.exp(log_x - gaps)
     log_density = copula.log_term(frailty, pair, [True, True], shape, theta)
     log_given = log_density - frailty.log_moment(1, pair[0], shape) + (log_x - gaps)
@@ -63,44 +63,6 @@ def ordered_pairs(
         larger - gaps,
         np.where(np.isnan(masses) & (weights[:, None] < 1e-13), 0.0, masses),
     )
-
-
-def _mean(values: Array, weights: Array) -> Array:
-    return weighted_mean(values, weights).sum(axis=-1)
-
-
-def _log_survival_ratio(
-    frailty: Frailty, copula: Copula, log_x: Array, gap: Value, shape: Value, theta: Value
-) -> Array:
-    """log of the joint survival at (x, x exp(-gap)) over the marginal one at x."""
-    log_x = _representable(log_x)
-    pair = np.exp(log_x), np.exp(log_x - gap)
-    joint = copula.log_term(frailty, pair, [False, False], shape, theta)
-    return joint - frailty.log_moment(0, pair[0], shape)
-
-
-def kendall_tau(frailty: Frailty, copula: Copula, shape: Value, theta: Value) -> Array:
-    known = copula.kendall_tau(frailty, shape, theta)
-    if known is not None:
-        return known
-    larger, smaller, weights = ordered_pairs(frailty, copula, shape, theta)
-    shape, theta = _new_axes(shape, theta)
-    ratio = _log_survival_ratio(frailty, copula, larger, larger - smaller, shape, theta)
-    return _mean(4 * np.exp(ratio - np.exp(exponential_rule()[0])[:, None]) - 1, weights)
-
-
-def spearman_rho(frailty: Frailty, copula: Copula, shape: Value, theta: Value) -> Array:
-    larger, smaller, weights = ordered_pairs(frailty, copula, shape, theta)
-    first, second = (
-        np.exp(-np.exp(frailty.log_marginal(log_x, *_new_axes(shape))))
-        for log_x in (larger, smaller)
-    )
-    return 1 - 6 * _mean((first - second) ** 2, weights)
-
-
-def medial_correlation(frailty: Frailty, copula: Copula, shape: Value, theta: Value) -> Array:
-    median = frailty.log_marginal_inverse(np.full(1, np.log(LOG_2)), shape)
-    return np.expm1(LOG_2 + _log_survival_ratio(frailty, copula, median, 0.0, shape, theta))
 
 
 class _Sobol:
