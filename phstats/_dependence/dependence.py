@@ -1,6 +1,6 @@
 """The interface of a dependence model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import add
 from typing import Any, TypeAlias
@@ -90,6 +90,17 @@ class Dependence:
         """As `log_term`, with H confined to (H, H + width] wherever a log width is not None."""
         raise NotImplementedError
 
+    def mend_underflow(
+        self,
+        term: Value,
+        cumulative: Values,
+        find_logs: Callable[[], Values],
+        observed: Values,
+        theta: Values,
+    ) -> Value:
+        """Correct a `log_term` where it depends on an H that has underflowed, from each log H."""
+        return term
+
     def weighted_by_frailty(self) -> "Dependence":
         """The model whose terms have one more factor Z inside their mean over the frailty.
 
@@ -127,7 +138,7 @@ class Dependence:
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         """Draw log H for each component, from a `Generator` or a `RandomState`."""
-        return self.from_independent(np.log(exponentials(rng, (self.dim, size))), theta)
+        return self.from_independent([*np.log(exponentials(rng, (self.dim, size)))], theta)
 
     def from_independent(self, log_exponentials: Values, theta: Values) -> list[Array]:
         """Map logs of independent unit exponentials to log H, one component at a time."""

@@ -1,16 +1,17 @@
 """A copula mixed over a shared frailty: S(H) = E C(exp(-Z H_1), ..., exp(-Z H_dim))."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from .._numerics.jet import Array, Jet, Value
+from .._numerics.jet import Array, Jet, Value, value_of
 from .._numerics.parameter import Parameter
-from .._numerics.subsets import by_case, shape_of
-from . import conditioning, mixture_measures, mixture_rules
+from .._numerics.ranges import least
+from .._numerics.subsets import amend, by_case, shape_of
+from . import conditioning, mixture_measures, mixture_rules, underflow
 from .copulas.copula import Copula
 from .copulas.product import Product
 from .dependence import Dependence, Values, count_intervals, require_few_intervals
@@ -93,6 +94,28 @@ class Mixture(Dependence):
         if diverges.all():
             return np.full(diverges.shape, np.inf)
         return by_case(diverges, lambda case, *rest: np.inf if case else finite(*rest), *arguments)
+
+    def mend_underflow(
+        self,
+        term: Value,
+        cumulative: Values,
+        find_logs: Callable[[], Values],
+        observed: Values,
+        theta: Values,
+    ) -> Value:
+        smooth = self.frailty.has_mean and not self.copula.singular
+        if smooth or all(least(value_of(x)) > underflow.LEAST_HAZARD for x in cumulative):
+            return term
+
+        def from_logs(logs: Values, observed: Values, theta: Values) -> Value:
+            shape, own, scale = self._split(theta)
+            logs = [log + np.log(scale) for log in logs]
+            term = underflow.log_term(self.frailty, self.copula, logs, observed, shape, own)
+            return term + (sum(observed) + self.frailty.power) * np.log(scale)
+
+        logs = find_logs()
+        lost = underflow.is_lost(self.copula, logs, observed)
+        return amend(term, lost, from_logs, logs, observed, theta)
 
     def conditional(
         self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values

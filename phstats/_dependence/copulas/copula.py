@@ -30,6 +30,8 @@ class Copula:
     most_components = np.inf
     #: Whether two of three or more components are joined by this same copula, or independent.
     links_pairs = True
+    #: Whether its density has no finite, positive limit where a hazard is 0.
+    singular = False
 
     @property
     def name(self) -> str:
@@ -42,6 +44,11 @@ class Copula:
     def log_given(self, x: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
         """`Dependence.log_box` with no frailty. All log widths may be None."""
         raise NotImplementedError
+
+    def log_given_logs(self, logs: Values, observed: Values, theta: Value) -> Value:
+        """`log_given` from log x, for a row with no intervals."""
+        x = [np.exp(capped(log)) for log in logs]
+        return self.log_given(x, observed, [None] * len(x), theta)
 
     def stiffness(self, theta: Array) -> Value:
         """How many times faster than exp(-x) a part of C can vary."""

@@ -37,32 +37,22 @@ class Gumbel(Archimedean):
     name = "gumbel"
     parameters = (THETA,)
     most_components = MOST_ORDERS
+    singular = True
 
     def log_given(self, x: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
         # At the small Z of an integral over the frailty, many differences would cancel.
         box = self.log_integral if count_intervals(log_widths) > MOST_SHORT_STEPS else self.log_box
         return box(NoFrailty(), x, observed, log_widths, 0.0, theta)
 
+    def log_given_logs(self, logs: Values, observed: Values, theta: Value) -> Value:
+        logs = [np.maximum(log, LOG_ZERO) for log in logs]
+        return _log_term(NoFrailty(), logs, observed, 0.0, theta)
+
     def log_term(
         self, frailty: Frailty, x: Values, observed: Values, shape: Value, theta: Value
     ) -> Value:
-        count = sum(observed)
-
         def term(shape: Value, theta: Value, *x: Value) -> Value:
-            logs = [finite_log(value) for value in x]
-            # Relative to the largest, so that theta multiplies no large logarithm.
-            largest = reduce(np.maximum, map(value_of, logs))
-            logs = [value - largest for value in logs]
-
-            def from_spread(spread: Value, shape: Value, theta: Value) -> Value:
-                radial = _log_radial(frailty, count, largest + spread, shape, theta)
-                return radial - (theta - 1.0) * count * spread if np.any(count) else radial
-
-            total = localise(from_spread, _log_norm(logs, theta), shape, theta)
-            if not np.any(count):
-                return total
-            log_shares = (theta - 1.0) * observed_sum(observed, logs)
-            return restore_infinity(total, largest <= LOG_ZERO) + restore_infinity(log_shares)
+            return _log_term(frailty, [finite_log(value) for value in x], observed, shape, theta)
 
         return localise_in_range(term, shape, theta, *x)
 
@@ -124,6 +114,24 @@ class Gumbel(Archimedean):
 
     def tail_dependence(self, lower: Value, upper: Value, theta: Array) -> tuple[Array, Array]:
         return Product().tail_dependence(lower / theta, upper / theta, theta)
+
+
+def _log_term(
+    frailty: Frailty, logs: Values, observed: Values, shape: Value, theta: Value
+) -> Value:
+    # Relative to the largest, so that theta multiplies no large logarithm.
+    largest, count = reduce(np.maximum, map(value_of, logs)), sum(observed)
+    logs = [value - largest for value in logs]
+
+    def from_spread(spread: Value, shape: Value, theta: Value) -> Value:
+        radial = _log_radial(frailty, count, largest + spread, shape, theta)
+        return radial - (theta - 1.0) * count * spread if np.any(count) else radial
+
+    total = localise(from_spread, _log_norm(logs, theta), shape, theta)
+    if not np.any(count):
+        return total
+    log_shares = (theta - 1.0) * observed_sum(observed, logs)
+    return restore_infinity(total, largest <= LOG_ZERO) + restore_infinity(log_shares)
 
 
 def _log_norm(logs: Values, theta: Value) -> Value:
