@@ -233,3 +233,44 @@ def test_copies_of_scipys_laws_are_equal():
 def test_scale_moves_a_stable_law_of_index_one():
     baseline = stats.levy_stable(1, 0.5, 0, 3)
     assert_close(phf(baseline).cdf(1, 1), baseline.cdf(1))
+
+
+class Overflowing(stats.rv_continuous):
+    """An exponential law whose functions raise past 50, as Boost's do at extreme arguments."""
+
+    def _sf(self, x):
+        if (x > 50).any():
+            raise OverflowError("Error in function boost::math::tgamma")
+        return np.exp(-x)
+
+    _pdf = _sf
+
+    def _cdf(self, x):
+        return 1 - self._sf(x)
+
+
+def test_an_overflow_inside_scipy_is_out_of_reach_where_it_happens():
+    law, x = phf(Overflowing(a=0)), np.array([1.0, 60.0, 2.0, 3.0])
+    with pytest.raises(ValueError, match="out of reach at 60"):
+        law.logsf(x, 2)
+    with nan_if_out_of_reach():
+        np.testing.assert_allclose(law.logsf(x, 2), [-2, np.nan, -4, -6], 1e-14)
+
+
+@pytest.mark.parametrize("shape", [0.05, 2.5, 3e3])
+@pytest.mark.parametrize("name", ["gamma", "t"])
+def test_exact_derivatives_of_a_density(name, shape):
+    def formula(z, a):
+        if name == "gamma":
+            return (a - 1) * mp.log(z) - z - mp.loggamma(a)
+        constant = mp.loggamma((a + 1) / 2) - mp.loggamma(a / 2) - mp.log(mp.pi * a) / 2
+        return constant - (a + 1) / 2 * mp.log1p(z * z / a)
+
+    law, z = read_law(getattr(stats, name)), 1.7
+    jet = law.log_density(Jet.variable(np.array([z]), 0), Jet.variable(np.array([shape]), 1))
+    entries = jet.value, *map(jet.first.get, (0, 1)), *map(jet.second.get, [(0, 0), (0, 1), (1, 1)])
+    orders = (0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)
+    with mp.workdps(40):
+        expected = [float(mp.diff(formula, (z, shape), order)) for order in orders]
+    np.testing.assert_allclose(np.ravel(entries), expected, rtol=1e-11, atol=1e-14)
+    assert type(pickle.loads(pickle.dumps(law))) is type(law)

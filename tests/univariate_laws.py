@@ -12,6 +12,8 @@ def normal_sf(z):
 
 
 def gamma_sf(z, a):
+    if z < 1:  # the upper integral is slow here
+        return 1 - mp.gammainc(a, 0, z, regularized=True)
     with mp.workdps(min(mp.mp.dps, 150) if z > 100 + a else mp.mp.dps):  # slow, and no cancelling
         return mp.gammainc(a, z, mp.inf, regularized=True)
 

@@ -13,6 +13,7 @@ from .._margins.lifetimes import Exponential, Lognormal, Rayleigh, Uniform, Weib
 from .._margins.logistic import Laplace, Logistic, LogLogistic
 from .._margins.normal import Normal
 from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
+from .._margins.scipy_densities import Gamma, StudentT
 from .._margins.scipy_law import ScipyLaw
 from .._margins.transformed import Frozen
 from .._numerics.arrays import as_parameter
@@ -39,6 +40,7 @@ _OWN_FORMULAS = {
         Weibull(),
     )
 }
+_OWN_DENSITIES = {type(stats.gamma): Gamma, type(stats.t): StudentT}
 
 
 def is_frozen(dist: Any) -> bool:
@@ -56,7 +58,7 @@ def read_law(dist: Any) -> Law:
         )
     if type(dist) is type(stats.vonmises) and dist.b == np.inf:
         raise ValueError("`vonmises` is a law on the circle. On the line, use `vonmises_line`.")
-    return _OWN_FORMULAS.get(type(dist)) or ScipyLaw(dist)
+    return _OWN_FORMULAS.get(type(dist)) or _OWN_DENSITIES.get(type(dist), ScipyLaw)(dist)
 
 
 def read_frozen(dist: Any) -> Margin:

@@ -43,7 +43,8 @@ def _from_hazards(
     """A pair's box from H at its corners, and a mask of any rows where H does not suffice."""
     if len(end) > 2:
         return np.empty(len(end[0])), np.ones(len(end[0]), bool)
-    widths, sound = end, True
+    widths = end
+    sound: Value = True
     if start is not None:
         widths = [high - low for low, high in zip(start, end)]
         sound = (widths[0] > NARROW * end[0]) & (widths[1] > NARROW * end[1])

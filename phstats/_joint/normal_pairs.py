@@ -19,7 +19,7 @@ from .._margins.law import Margin
 from .._margins.normal import Normal
 from .._margins.proportional import ProportionalHazard
 from .._numerics import normal
-from .._numerics.jet import Array
+from .._numerics.jet import Array, Value
 
 #: While z**2 and D are below this, the terms cancel by under 1e-12.
 _BODY = 256.0
@@ -52,8 +52,8 @@ class NormalPairDensity:
         self._loc, self._scale, self._rate = pairs[0], pairs[1], pairs[2]
         self._weights, self._constant = packed[6:11], packed[11, ...]
 
-    def __call__(self, x: Array) -> tuple[Array, Array | None]:
-        """The log densities, and a mask of the points outside the body if there are any."""
+    def __call__(self, x: Array) -> tuple[Array, Value]:
+        """The log densities, and a mask of the points outside the body, or None."""
         table = np.empty((5, x.shape[1]))
         minus_z, log_tails = np.subtract(x, self._loc, table[:2]), table[2:4]
         minus_z /= self._scale

@@ -1,6 +1,7 @@
 """Every use of scipy's private names, in one place."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,6 +13,8 @@ from .._numerics.parameter import Parameter, real
 
 #: scipy does not export the class of its frozen continuous laws.
 FrozenContinuous: Any = type(stats.uniform())
+#: Bounds the calls that are spent on finding which elements overflow.
+_MOST_HALVINGS = 8
 
 
 class WholeNumber(Parameter):
@@ -32,11 +35,29 @@ def call(dist: Any, method: str, *arguments: Value, broadcast: bool = True) -> A
     if 0 in shape:
         return np.empty(shape)
     vectors = [
-        np.array([x]) if isinstance(x, float) and not broadcast else np.full(shape, x).ravel()
+        np.array([x]) if isinstance(x, float) and not broadcast else _vector(x, shape)
         for x in arguments
     ]
-    result = np.asarray(getattr(dist, f"_{method}")(*vectors), dtype=float)
-    return result.reshape(shape) if result.size > 1 else np.full(shape, result.item())
+    result = _around_overflow(getattr(dist, f"_{method}"), vectors, _MOST_HALVINGS)
+    return (
+        result.reshape(shape) if result.size == math.prod(shape) else np.full(shape, result.item())
+    )
+
+
+def _vector(x: Value, shape: tuple[int, ...]) -> Array:
+    return x.flatten() if getattr(x, "shape", None) == shape else np.full(shape, x).ravel()
+
+
+def _around_overflow(formula: Callable[..., Any], vectors: Sequence[Array], halvings: int) -> Array:
+    """Boost raises for a whole call if one element overflows. Give NaN near those elements."""
+    try:
+        return np.asarray(formula(*vectors), dtype=float)
+    except OverflowError:
+        size = max(map(len, vectors))
+        if size == 1 or not halvings:
+            return np.full(size, np.nan)
+    halves = zip(*(np.array_split(np.broadcast_to(x, size), 2) for x in vectors))
+    return np.concatenate([_around_overflow(formula, half, halvings - 1) for half in halves])
 
 
 def _alike(shapes: Sequence[Value]) -> Sequence[Array]:

@@ -1,8 +1,8 @@
 """Any continuous scipy law as a margin."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from itertools import product
 from typing import Any
 
@@ -12,6 +12,7 @@ from .._numerics.blocks import flatten
 from .._numerics.differences import differentiate
 from .._numerics.jet import Array, Jet, Value, any_jet, value_of
 from .._numerics.parameter import Parameter
+from .._numerics.ranges import least, within
 from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import amend, take
 from . import scipy_internals
@@ -47,7 +48,7 @@ class ScipyLaw(Law):
         return hash(self._identity)
 
     def __reduce__(self) -> tuple[type, tuple[Any]]:
-        return ScipyLaw, (self.dist,)
+        return type(self), (self.dist,)
 
     @property
     def name(self) -> str:
@@ -55,7 +56,11 @@ class ScipyLaw(Law):
 
     @cached_property
     def shapes(self) -> tuple[Parameter, ...]:
-        return scipy_internals.shape_parameters(self.dist)
+        shapes = scipy_internals.shape_parameters(self.dist)
+        if self.name == "nct" and is_scipys_own(self.dist):
+            # The density's cost grows as nc**2, so a search along that ridge would never end.
+            return shapes[0], replace(shapes[1], search=(-40.0, 40.0))
+        return shapes
 
     @cached_property
     def _tails(self) -> Tails:
@@ -85,7 +90,15 @@ class ScipyLaw(Law):
         return max(low, 0.0) if starts_at_zero else low, high
 
     def admits(self, *shapes: Value) -> Value:
-        shapes = tuple(map(value_of, shapes))
+        if all(isinstance(shape, float) for shape in shapes):
+            return self._admits_scalars(*shapes)
+        return self._admits(*map(value_of, shapes))
+
+    @cached_property
+    def _admits_scalars(self) -> Callable[..., Value]:
+        return lru_cache(maxsize=16)(self._admits)
+
+    def _admits(self, *shapes: Value) -> Value:
         valid: Value = np.True_
         for parameter, shape in zip(self.shapes, shapes):
             valid = valid & (parameter.admits(shape) | (abs(shape) < np.inf))
@@ -193,11 +206,29 @@ class ScipyLaw(Law):
             "moves the body of a law that far into its baseline's tail."
         )
 
+    def _is_plain(self, x: Value, *shapes: Value) -> bool:
+        """Whether a call is on a vector with no derivatives, and on valid scalar shapes."""
+        vector = isinstance(x, np.ndarray) and x.ndim == 1
+        return (
+            vector and all(isinstance(s, float) for s in shapes) and self._admits_scalars(*shapes)
+        )
+
+    def _plain_cumulative(self, z: Value, *shapes: Value) -> Array | None:
+        if self._is_plain(z, *shapes) and within(z, *self.support(*shapes)):
+            return self._tails.plain_cumulative(z, *shapes)
+        return None
+
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        if (cumulative := self._plain_cumulative(z, *shapes)) is not None:
+            log_hazard = self._tails.log_density(z, *shapes) + cumulative
+            if least(log_hazard) > -np.inf:
+                return cumulative, log_hazard
         cumulative, log_hazard = self._evaluate([_CUMULATIVE, _LOG_HAZARD], z, *shapes)
         return cumulative, log_hazard
 
     def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        if (cumulative := self._plain_cumulative(z, *shapes)) is not None:
+            return cumulative
         (cumulative,) = self._evaluate([_CUMULATIVE], z, *shapes)
         low, high = self.support(*map(value_of, shapes))
         return np.where(z <= low, 0.0, np.where(z >= high, np.inf, cumulative))
@@ -232,6 +263,10 @@ class ScipyLaw(Law):
         return self._evaluate([_LOG_GROWTH], z, *shapes)[0]
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        if self._is_plain(log_cumulative, *shapes):
+            z = self._tails.plain_quantile(log_cumulative, *shapes)
+            if z is not None and least(z) > -np.inf:
+                return z
         valid = self.admits(*shapes) & ~np.isnan(log_cumulative)
         low, high = self.support(*shapes)
         z = np.where(valid, np.where(log_cumulative < 0, low, high), np.nan)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from .._numerics.jet import Array, Value
+from .._numerics.ranges import least, within
 from .._numerics.special import log1mexp, log_hazard_of_log_cdf
 from .._numerics.subsets import by_case, take
 from . import scipy_internals
@@ -26,7 +27,9 @@ ACCURATE_TAILS = frozenset(
 _INTEGRATED = frozenset({"genhyperbolic", "geninvgauss"})
 #: A probability above this has nine digits even if it was taken as one minus its complement.
 _UNCANCELLED = 1e-7
-_TAIL = 1e-3
+_TAIL, _UNDERFLOWING = 1e-3, 1e-280
+#: The values of log H between which both tails hold more than `_TAIL`.
+_PLAIN_TARGETS = tuple(np.log([-np.log1p(-_TAIL), -np.log(_TAIL)]).tolist())
 
 
 def is_scipys_own(dist: Any) -> bool:
@@ -48,6 +51,11 @@ class Tails:
         return self.dist.name in _INTEGRATED or not scipy_internals.overrides(self.dist, "cdf")
 
     @cached_property
+    def _has_quantiles(self) -> bool:
+        """scipy's default is a scalar search."""
+        return scipy_internals.overrides(self.dist, "ppf")
+
+    @cached_property
     def _least_log_density(self) -> float:
         """The log of a subnormal density has lost digits."""
         return -np.inf if scipy_internals.overrides(self.dist, "logpdf") else -715.0
@@ -57,23 +65,29 @@ class Tails:
 
     def log_density(self, z: Array, *shapes: Value) -> Array:
         density = self.call("logpdf", z, *shapes)
+        if least(density) >= self._least_log_density:
+            return density
         return np.where(density < self._least_log_density, -np.inf, density)
 
     def quantile(
         self, target: Array, low: Array, high: Array, *shapes: Value
     ) -> tuple[Array, Array]:
         """A start for the z at which log H is `target`, and where that is already the answer."""
-        if not scipy_internals.overrides(self.dist, "ppf"):  # the default is a scalar search
+        if not self._has_quantiles:
             inset = np.minimum((high - low) / 2, 1.0)
             return np.clip(0.0, low + inset, high - inset), np.zeros(len(target), bool)
-        cumulative = np.exp(target)
-        upper = target > 0
-        mass = np.where(upper, np.exp(-cumulative), -np.expm1(-cumulative))
+        z, mass = self._from_nearer_quantile(target, *shapes)
+        return z, self._accurate & (mass > _TAIL)
+
+    def _from_nearer_quantile(self, target: Array, *shapes: Value) -> tuple[Array, Array]:
+        """scipy's quantiles, and the mass of the tail that they were asked for."""
+        log_survival, upper = -np.exp(target), target > 0
+        mass = np.where(upper, np.exp(log_survival), -np.expm1(log_survival))
 
         def side(upper: int, mass: Array, *shapes: Value) -> Array:
             return self.call("isf" if upper else "ppf", np.maximum(mass, 1e-8), *shapes)
 
-        return by_case(upper, side, mass, *shapes), self._accurate & (mass > _TAIL)
+        return by_case(upper, side, mass, *shapes), mass
 
     def evaluate(
         self, z: Array, low: Value, high: Value, *shapes: Value, hazard: bool = True
@@ -86,21 +100,39 @@ class Tails:
             return self._by_quadrature(z, low, high, *shapes)
         return self._by_formula(z, low, high, *shapes, hazard=hazard)
 
+    def plain_cumulative(self, z: Array, *shapes: Value) -> Array | None:
+        """H, if scipy's own tails need no check at any of the points."""
+        if not self._accurate:
+            return None
+        cumulative, mass, _ = self._from_nearer_tail(z, *shapes)
+        return cumulative if within(mass, _UNDERFLOWING, 0.95) else None
+
+    def plain_quantile(self, target: Array, *shapes: Value) -> Array | None:
+        """As `quantile`, if that is the answer at all of the points."""
+        if not (self._accurate and self._has_quantiles and within(target, *_PLAIN_TARGETS)):
+            return None
+        return self._from_nearer_quantile(target, *shapes)[0]
+
+    def _from_nearer_tail(self, z: Array, *shapes: Value) -> tuple[Array, Array, Array]:
+        """H, the mass of the tail that gave it, and where that is the upper one."""
+        mass = self.call("sf", z, *shapes)
+        upper, cumulative = mass <= 0.9, -np.log(mass)
+        index = (~upper).nonzero()[0]
+        if len(index):
+            mass[index] = lower = self.call("cdf", z[index], *take(shapes, z.shape, index))
+            cumulative[index] = -np.log1p(-lower)
+        return cumulative, mass, upper
+
     def _by_formula(
         self, z: Array, low: Value, high: Value, *shapes: Value, hazard: bool = True
     ) -> Array:
-        mass = self.call("sf", z, *shapes)
-        upper = mass <= 0.9
-        cumulative = -np.log(mass)
-        index = np.flatnonzero(~upper)
-        mass[index] = lower = self.call("cdf", z[index], *take(shapes, z.shape, index))
-        cumulative[index] = -np.log1p(-lower)
+        cumulative, mass, upper = self._from_nearer_tail(z, *shapes)
         rows = np.empty((4, len(z)))
         rows[0], rows[1] = cumulative, np.log(cumulative)
         if hazard:
             rows[2] = self.log_density(z, *shapes) + cumulative
             rows[3] = rows[2] - rows[1]
-        doubtful = ~((mass > (1e-280 if self._accurate else _TAIL)) & (mass < 0.95))
+        doubtful = ~((mass > (_UNDERFLOWING if self._accurate else _TAIL)) & (mass < 0.95))
         if hazard:
             doubtful |= ~(rows[2] > -np.inf) & (mass < _UNCANCELLED)
         index = np.flatnonzero(doubtful)
@@ -127,7 +159,9 @@ class Tails:
         allowed = _allowed_error(z, ratio)
         log_mass = np.log(mass)
         gap = log_mass - (ratio + start)
-        confirmed = (error < allowed) & (np.abs(gap) <= error) | self._accurate & (mass > 1e-280)
+        confirmed = (error < allowed) & (np.abs(gap) <= error) | self._accurate & (
+            mass > _UNDERFLOWING
+        )
         keep = np.where(
             error < CONVERGED,
             mass - np.exp(ratio + start) > _UNCANCELLED,  # more mass, beyond a stretch with none

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .jet import Array, Jet, Value, any_jet, apply_linear, value_of
+from .ranges import greatest, least
 
 
 def shape_of(*values: Value) -> tuple[int, ...]:
@@ -56,7 +57,7 @@ def by_case(case: Value, function: Callable[..., Value], *arguments: Any) -> Val
     `case` holds small non-negative integers or booleans, and has the shape of the result.
     """
     case = np.asarray(case)
-    low, high = (int(case.min()), int(case.max())) if case.size else (0, 0)
+    low, high = (int(least(case)), int(greatest(case))) if case.size else (0, 0)
     if low == high:
         return function(high, *arguments)
     parts = []
