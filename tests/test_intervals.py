@@ -117,10 +117,12 @@ def test_return_levels_are_profiled():
 
 
 @edges_allowed
-def test_profile_curve():
-    grid, logliks = RESULT.profile("alpha2")
-    assert_allclose(logliks.max(), RESULT.loglik)
-    refits = [bphn.fit(X, fixed={"alpha2": value}).loglik for value in grid[::10]]
+@pytest.mark.parametrize(("x", "name"), [(X, "alpha2"), (datasets.boards(), "alpha")])
+def test_profile_curve(x, name):
+    result = bphn.fit(x)
+    grid, logliks = result.profile(name)
+    assert_allclose(logliks.max(), result.loglik)
+    refits = [bphn.fit(x, fixed={name: value}).loglik for value in grid[::10]]
     assert_allclose(logliks[::10], refits, atol=1e-5)
 
 

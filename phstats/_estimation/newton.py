@@ -14,7 +14,7 @@ _TOLERANCE = 1e-9
 #: Rounding, or numerical derivatives, can keep a step from gaining this much.
 _NOISE = 1e-6
 _FLAT = 1e-9
-_MOST_STEPS = 200
+_MOST_STEPS = 400
 
 
 class Ascent(NamedTuple):

@@ -119,14 +119,18 @@ def profile_curve(fitted: Fitted, name: str, count: int = 41) -> tuple[Array, Ar
             f"{name!r} is not among the free parameters, {', '.join(fitted.task.free)}."
         )
     with trial_arithmetic():
-        region, first = Region(fitted, 2.807), np.zeros(count, int)
+        region = Region(fitted, 2.807)
         _profile_parameters(region, {name})
         target, (seeds,) = ParameterTarget(fitted, [name]), region.seeds
         known = target.values(seeds, np.zeros(len(seeds), int))[:, 0]
         aims = np.linspace(known.min(), known.max(), count)
-        starts = seeds[np.abs(known - aims[:, None]).argmin(axis=1)]
-        stiffness = np.full(count, 3e3 / np.ptp(known) ** 2)
-        points = penalised(target, starts, Walks(first, first, first), aims, stiffness).point
+        # Each aim starts from every distinct seed, to find the highest branch.
+        starts = seeds[np.unique(known.round(6), return_index=True)[1]]
+        first, width = np.zeros(count * len(starts), int), len(starts)
+        stiffness = np.full(len(first), 3e3 / np.ptp(known) ** 2)
+        starts, walks = np.tile(starts, (count, 1)), Walks(first, first, first)
+        ascent = penalised(target, starts, walks, aims.repeat(width), stiffness)
+        points = ascent.point[np.arange(count) * width + ascent.value.reshape(count, -1).argmax(1)]
         points = np.concatenate([points, seeds[:1]])
         samples = np.zeros(len(points), int)
         values = target.natural(target.values(points, samples))[:, 0]

@@ -96,10 +96,10 @@ def walk(target: Target, walks: Walks, z: float, centre: Array, guess: Ends, kno
         reached=np.full_like(first, -1.0),
         wanted=first.copy(),
         pull=guess.pull.copy(),
-        found=np.where(known == np.inf, np.inf, np.where(first > 0, np.nan, known)),
+        found=np.where(known == np.inf, np.inf, np.where(first == 0, known, np.nan)),
     )
     for _ in range(_MOST_ROUNDS):
-        rows = np.flatnonzero(np.isnan(state.found))
+        rows = np.flatnonzero(np.isnan(state.found) & (first > 0))
         if not len(rows):
             break
         old = _Progress._make(field[rows] for field in state)
@@ -110,7 +110,7 @@ def walk(target: Target, walks: Walks, z: float, centre: Array, guess: Ends, kno
 
 def _step(target: Target, walks: Walks, z: float, old: _Progress) -> _Progress:
     samples, elements, sides = walks
-    span = np.clip(old.outer - old.inner, old.wanted / 8, old.wanted / 2)
+    span = np.clip(old.outer - old.inner, old.wanted / 256, old.wanted / 2)
     stiffness = _stiffness(span, old.pull)
     aim = old.wanted + old.pull / stiffness
     ascent = penalised(target, old.points, walks, old.centre + sides * aim, stiffness)
