@@ -98,17 +98,18 @@ def walk(target: Target, walks: Walks, z: float, centre: Array, guess: Ends, kno
         pull=guess.pull.copy(),
         found=np.where(known == np.inf, np.inf, np.where(first == 0, known, np.nan)),
     )
-    for _ in range(_MOST_ROUNDS):
+    for turn in range(_MOST_ROUNDS):
         rows = np.flatnonzero(np.isnan(state.found) & (first > 0))
         if not len(rows):
             break
         old = _Progress._make(field[rows] for field in state)
-        for field, new in zip(state, _step(target, walks.take(rows), z, old)):
+        bisect = turn > 6 and turn % 2 == 1  # Newton's steps can cycle between two branches
+        for field, new in zip(state, _step(target, walks.take(rows), z, old, bisect)):
             field[rows] = new
     return Ends(np.maximum(state.found, known), state.points, state.pull)
 
 
-def _step(target: Target, walks: Walks, z: float, old: _Progress) -> _Progress:
+def _step(target: Target, walks: Walks, z: float, old: _Progress, bisect: bool) -> _Progress:
     samples, elements, sides = walks
     span = np.clip(old.outer - old.inner, old.wanted / 256, old.wanted / 2)
     stiffness = _stiffness(span, old.pull)
@@ -131,6 +132,7 @@ def _step(target: Target, walks: Walks, z: float, old: _Progress) -> _Progress:
     newton = reached + (z - fallen) * fallen / slope
     ceiling = np.minimum(outer, 3 * np.maximum(inner, old.first / 2))
     sound = trusted & (slope > 0) & (fallen > 0.1) & (newton > inner) & (newton < ceiling)
+    sound &= (outer == np.inf) | (not bisect)
     closed = np.where(trusted, outer, old.wanted)
     cautious = np.where(closed < np.inf, (inner + closed) / 2, ceiling)
 
