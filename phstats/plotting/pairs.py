@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._distributions.frozen_joint import JointDistribution
 from .._estimation.sample import Sample
 from .._inference.partial_terms import partial_log_terms
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
@@ -123,7 +122,7 @@ def conditional_quantiles(
 
 
 def _read_pair(result: Any, components: Sequence[int | str], exog: Any) -> tuple[View, list[int]]:
-    if isinstance(result, JointDistribution):
+    if hasattr(result, "marginal"):  # a frozen joint distribution
         if result._joint.shape or exog is not None:
             raise ValueError("A distribution needs one value for each parameter, and no `exog`.")
         names = [f"x{j + 1}" for j in range(result.dim)]
