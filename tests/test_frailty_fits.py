@@ -59,6 +59,15 @@ def test_pairs_without_a_frailty_end_at_its_edge(frailty):
     assert np.isfinite(result.dist.rvs(10, random_state=0)).all()
 
 
+def test_fgm_leaves_a_bound_at_which_one_row_is_nearly_impossible():
+    family = frailty_copula(WEIBULLS, None, "fgm")
+    x = family.rvs(8, 8, -1, size=300, random_state=0)
+    x[0] = 0.003
+    result = family.fit(x, start={"theta": -1})
+    assert result.success
+    assert result.loglik >= max(family.fit(x, fixed={"theta": t}).loglik for t in (-0.9, -0.7))
+
+
 def test_a_gamma_frailtys_scale_is_confounded_with_the_baselines():
     family = frailty_copula(WEIBULLS)
     x = family.rvs(1.5, 0.8, 0.6, size=500, random_state=2)

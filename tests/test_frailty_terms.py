@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from phstats import bphn, frailty_copula
+from phstats import bphn, frailty_copula, kendall_tau
 from phstats._dependence.copulas.product import Product
 from phstats._numerics.jet import Jet
 
@@ -168,6 +168,15 @@ def test_many_intervals(copula, dim):
     row = entries("l" * dim, [0] * dim, np.geomspace(1e-3, 3, dim))
     expected = oracle.log_box("inverse-gaussian", 0.5, copula, 1.5, *row)
     assert_close(log_box(build("inverse-gaussian", 0.5, copula, 1.5, dim), *row), expected)
+
+
+def test_an_integrand_far_narrower_than_its_distance_from_the_bulk():
+    """So heavy a frailty gives a power law, of index 1 / variance."""
+    dist, x = build("gamma", 1e3, "clayton", 1e4, 2), np.array([1.89953747, 1.89956941])
+    sizes = np.geomspace(1e20, 1e300, 200)
+    found = log_box(dist, list(np.outer(x, sizes)), [False, True]) + 1.001 * np.log(sizes)
+    assert_close(found, found[0], floor=1)
+    assert 0.999 < kendall_tau(dist) < 1
 
 
 def test_gumbels_log_density_may_be_huge():

@@ -138,6 +138,8 @@ class _Rules:
         """Move the windows to just outside the humps. Return their widths, or NaN for no hump."""
         low, high, last = self._low, self._high, _SCOUTS - 1
         found, active = np.zeros(len(low), bool), np.isfinite(high - low)
+        # Known to lie beyond the hump. Without them a window can swing over it for ever.
+        floor, ceiling = np.full((2, len(low)), [[-np.inf], [np.inf]])
         for _ in range(_MOST_ROUNDS):
             chunks = _chunks(all_rows[active[all_rows]], _SCOUTS)
             for rows in chunks:
@@ -146,9 +148,14 @@ class _Rules:
                 kept = terms >= top - (_DEPTH + 1e-13 * np.abs(top))
                 first, final = kept.argmax(axis=0), last - kept[::-1].argmax(axis=0)
                 start, cell = low[rows], (high[rows] - low[rows]) / last
-                low[rows] = start + cell * np.where(first > 0, first - 1, -last)
-                high[rows] = start + cell * np.where(final < last, final + 1, 2 * last)
-                settled = (first > 0) & (final < last) & (final - first > _SCOUTS // 4)
+                before = start + cell * np.where(first > 0, first - 1, -last)
+                after = start + cell * np.where(final < last, final + 1, 2 * last)
+                settled = final - first > _SCOUTS // 4
+                settled &= (first > 0) | (start == floor[rows])
+                settled &= (final < last) | (high[rows] == ceiling[rows])
+                low[rows], high[rows] = np.fmax(before, floor[rows]), np.fmin(after, ceiling[rows])
+                floor[rows[first > 0]] = before[first > 0]
+                ceiling[rows[final < last]] = after[final < last]
                 # A hump too narrow for floats has so large a log that its width does not count.
                 settled |= (cell < 1e-14 * np.abs(start)) & (np.abs(top) > 1e13)
                 finite = np.isfinite(top)

@@ -22,7 +22,7 @@ THETA = Parameter(
     -1.0,
     1.0,
     closed=(True, True),
-    search=(-1.0, 1.0),
+    search=(-1 + 1e-6, 1 - 1e-6),  # at the very ends, the density vanishes in two corners
     edges=(
         "the copula is at its most negative dependence, a Kendall's tau of -2/9",
         "the copula is at its most positive dependence, a Kendall's tau of 2/9",
