@@ -128,7 +128,7 @@ def test_finds_the_global_maximum(family, shapes, n):
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
-@given(st.floats(-12, 12), st.floats(-1e6, 1e6))
+@given(st.floats(-130, 130), st.floats(-1e6, 1e6))
 def test_units_do_not_matter(log_unit, offset):
     unit, base = 10**log_unit, bphn.fit(X)
     result = bphn.fit(unit * (X + offset))

@@ -84,6 +84,8 @@ def changed(base, value, place=(7, 1)):
         ({"x": X[:5].T}, r"\(2, 5\).*transpose"),
         ({"x": X[:0]}, "empty"),
         ({"x": X[:6]}, r"fewer rows \(6\) than .* parameters \(7\)"),
+        ({"x": X * [1, 1e-200]}, "column 1 has a typical size outside"),
+        ({"x": X * 1e200}, "column 0 has a typical size outside"),
         ({"x": X * [1, 0]}, "column 1 is constant"),
         ({"x": pd.DataFrame({"a": X[:, 0], "b": 1})}, "column 'b' is constant"),
         ({"x": changed(X, np.nan)}, "`x` has a NaN.* row 7 of column 1"),
@@ -100,7 +102,7 @@ def changed(base, value, place=(7, 1)):
         ({"weights": changed(1, -1, (7,))}, "`weights` must be .* row 7"),
         ({"weights": np.zeros(200)}, "no rows"),
         ({"exog": X[1:]}, "`exog` must be a matrix with the data's 200 rows"),
-        ({"exog": changed(X, np.nan)}, "`exog` has a NaN.* row 7"),
+        ({"exog": changed(X, np.nan)}, "`exog` must be finite.* row 7 of column 'exog2'"),
         ({"exog": X, "effect": "odds"}, "`effect` must be"),
         ({"effect": "scale"}, "there is no `exog`"),
         ({"fixed": {"beta": 1}}, "`fixed` names 'beta', but the parameters are alpha1"),
@@ -115,11 +117,29 @@ def test_bad_input_is_named(options, match):
         bphn.fit(**{"x": X} | options)
 
 
+def test_labels_in_another_order_are_refused():
+    x = pd.DataFrame(X, columns=["a", "b"])
+    for name, given in [
+        ("censored", x[["b", "a"]] > 150),
+        ("weights", x["a"].abs().sort_values()),
+        ("exog", [{"u": x["a"][::-1]}, None]),
+    ]:
+        with pytest.raises(ValueError, match=f"`{name}` has the labels .* in another order"):
+            bphn.fit(x, **{name: given})
+
+
 def test_text_is_refused():
     with pytest.raises((TypeError, ValueError), match="'b'"):
         bphn.fit(pd.DataFrame({"a": X[:, 0], "b": "high"}))
     with pytest.raises(TypeError, match="`x`"):
         phn.fit(["1.5", "2", "7", "9"])
+
+
+def test_categories_are_not_taken_for_numbers():
+    groups = pd.Series(np.arange(200) % 3, dtype="category")
+    for exog in (groups, groups.to_frame(), {"group": groups}):
+        with pytest.raises(TypeError, match="get_dummies"):
+            bphn.fit(X, exog=exog)
 
 
 def test_a_value_outside_the_support_is_named():
@@ -131,6 +151,8 @@ def test_what_a_family_cannot_do_is_refused():
     for options in ({"entry": X - 1}, {"exog": X, "effect": "hazard"}):
         with pytest.raises(ValueError, match="do not reflect"):
             bpn.fit(X, **options)
+    with pytest.raises(ValueError, match="At most 12"):
+        joint([stats.norm] * 14).fit(np.tile(X, 7), censored=-1 * (np.tile(X, 7) < 0))
     with pytest.raises(ValueError, match="same law"):
         joint([stats.norm, stats.logistic]).fit(X, shared=True)
     with pytest.raises(ValueError, match="no frailty"):

@@ -86,6 +86,8 @@ def test_margins_may_have_their_own_covariates():
 def test_a_mapping_of_columns():
     columns = {name: column.tolist() for name, column in EXOG.items()}
     assert WEIBULL.fit(TIMES, exog=columns).params == WEIBULL.fit(TIMES, exog=EXOG).params
+    records = EXOG.to_records(index=False)
+    assert WEIBULL.fit(TIMES, exog=records).params == WEIBULL.fit(TIMES, exog=EXOG).params
     with pytest.raises(ValueError, match=r"`exog\['age'\]` must .* 400 rows"):
         WEIBULL.fit(TIMES, exog={"age": [1, 2]})
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from .._dependence.pareto import Pareto
-from .._estimation.reading import Labels
+from .._estimation.reading import Labels, refuse_reordered
 from .._estimation.task import Task
 from .._inference.fitted import Limits
 from .._inference.fitting import prepare, run
@@ -83,10 +83,14 @@ def sur_tobit(
     [1.0, 2.1, 0.5]
     """
     values = as_float(y, "y")
-    if values.ndim not in (1, 2) or values.size == 0:
+    if values.size == 0:
+        raise ValueError(f"`y` is empty: its shape is {values.shape}.")
+    if values.ndim not in (1, 2):
         raise ValueError(f"`y` must have the shape (rows, responses), but it is {values.shape}.")
     table = values.reshape(len(values), -1)
     dim = table.shape[1]
+    for name, given in (("left", left), ("right", right)):
+        refuse_reordered(y, given, name, ("index", "columns"))
     limits = Limits(
         read_threshold(left, "left", table, -np.inf),
         read_threshold(right, "right", table, np.inf),

@@ -106,6 +106,9 @@ def _read_matrix(
     if exog is None:
         return np.empty((0, 1, size)), (), True
     names = column_names(exog)
+    _refuse_categories(exog)
+    if isinstance(exog, np.ndarray) and exog.dtype.names:
+        exog = {name: exog[name] for name in exog.dtype.names}
     if isinstance(exog, Mapping):
         names, exog = [str(name) for name in exog], _side_by_side(exog, size)
     given = as_float(exog, "exog")
@@ -122,6 +125,18 @@ def _read_matrix(
         raise ValueError(f"`exog` has more than one column named {repeated}.")
     matrix = np.moveaxis(matrix if matrix.ndim == 3 else matrix[None], -1, 0)
     return np.array(matrix, order="C"), columns, names is not None
+
+
+def _refuse_categories(exog: Any) -> None:
+    """Numbered categories would pass for a measurement."""
+    columns = exog.values() if isinstance(exog, Mapping) else [exog]
+    kinds = [getattr(column, "dtype", None) for column in columns]
+    kinds += list(getattr(exog, "dtypes", ())) if hasattr(exog, "columns") else []
+    if any(len(getattr(kind, "categories", ())) > 2 for kind in kinds):
+        raise TypeError(
+            "`exog` has a categorical column with more than two levels. Encode it first, as with "
+            "`pandas.get_dummies(exog, drop_first=True)`."
+        )
 
 
 def _side_by_side(columns: Mapping[Any, Any], size: int) -> Array:

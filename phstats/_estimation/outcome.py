@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from .._dependence.dependence import MOST_INTERVALS, require_few_intervals
+from .._dependence.independence import Independence
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
 from .reading import Labels
@@ -19,8 +21,9 @@ class Outcome(IntEnum):
     TOO_FEW_ROWS = 4
     CONSTANT = 5
     NO_EVENT = 6
+    OUT_OF_RANGE = 7
     #: A search's word for a maximum with no derivatives. Estimates call it converged and irregular.
-    KINK = 7
+    KINK = 8
 
 
 EXPLANATIONS = {
@@ -40,6 +43,12 @@ EXPLANATIONS = {
     Outcome.TOO_FEW_ROWS: "There are fewer rows than free parameters.",
     Outcome.CONSTANT: "A column is constant.",
     Outcome.NO_EVENT: "A column has no observed event: every value is censored or missing.",
+    Outcome.OUT_OF_RANGE: "A column's typical size is outside 1e-140 to 1e140. Change its units.",
+}
+_COMPLAINTS = {
+    Outcome.CONSTANT: "is constant",
+    Outcome.NO_EVENT: "has no observed event",
+    Outcome.OUT_OF_RANGE: "has a typical size outside 1e-140 to 1e140, so variances would overflow",
 }
 
 
@@ -52,7 +61,13 @@ def _flaws(task: Task, sample: Sample) -> list[tuple[Outcome, int, Array]]:
             continue
         pooled = sample.pooled(group)
         x, codes = pooled.x[0], pooled.status
-        constant = (x.min(axis=-1) == x.max(axis=-1)) & (sample.size > 1)
+        least, greatest = x.min(axis=-1), x.max(axis=-1)
+        constant, size = (least == greatest) & (sample.size > 1), np.maximum(greatest, -least)
+        if size.max() > 1e140:
+            size = np.median(np.abs(x), axis=-1)
+        flaws.append(
+            (Outcome.OUT_OF_RANGE, group[0], (size > 1e140) | (size > 0) & (size < 1e-140))
+        )
         if codes is not None:
             has = {
                 kind: (codes[0] == kind).any(axis=-1) for kind in (OBSERVED, RIGHT, LEFT, INTERVAL)
@@ -84,8 +99,15 @@ def refuse_degenerate(task: Task, sample: Sample, labels: Labels) -> None:
                 f"`{labels.argument}` has fewer rows ({sample.size}) than the model has free "
                 f"parameters ({len(task.free)})."
             )
-        flaw = "is constant" if outcome == Outcome.CONSTANT else "has no observed event"
-        raise ValueError(f"Nothing can be fitted, since {labels.column(j)} {flaw}.")
+        raise ValueError(f"Nothing can be fitted, since {labels.column(j)} {_COMPLAINTS[outcome]}.")
+
+
+def refuse_many_intervals(task: Task, sample: Sample) -> None:
+    """At once, rather than when the likelihood reaches such a row."""
+    model = task.model
+    if model.dim > MOST_INTERVALS and not isinstance(model.dependence, Independence):
+        bounded = np.isin(sample.codes, (INTERVAL, LEFT))
+        require_few_intervals(int(bounded.sum(axis=0).max()))
 
 
 def refuse_outside_support(task: Task, sample: Sample, labels: Labels) -> None:

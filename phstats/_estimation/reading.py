@@ -1,6 +1,6 @@
 """Check the data of a fit, once, and turn them into a `Sample`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,6 +80,10 @@ def read_sample(
     data = _read_responses(x, dim, stacked, argument)
     names = None if stacked else column_names(x)
     labels = Labels(argument, dim, names if names and len(set(names)) == dim else None, stacked)
+    for name, given in (("censored", censored), ("upper", upper), ("entry", entry)):
+        refuse_reordered(x, given, name, ("index", "columns"))
+    for name, given in (("weights", weights), *(("exog", part) for part in _tables(exog, dim))):
+        refuse_reordered(x, given, name)
     x = np.array(np.moveaxis(data, -1, 0), order="C")
     censored, upper, entry = (
         None if given is None else _read_like(given, name, data.shape, labels)
@@ -105,6 +109,25 @@ def read_sample(
         sample, covariates = labels.covariates.screened(sample, shared)
         labels = replace(labels, covariates=covariates)
     return _trimmed(sample), labels
+
+
+def refuse_reordered(x: Any, other: Any, name: str, axes: Sequence[str] = ("index",)) -> None:
+    """Arguments go by position, so the same pandas labels in another order are a mistake."""
+    for axis in axes:
+        own: Any = getattr(x, axis, None)
+        theirs: Any = getattr(other, axis, None)
+        labelled = hasattr(own, "equals") and hasattr(theirs, "equals")
+        if labelled and not own.equals(theirs) and set(own) == set(theirs):
+            raise ValueError(
+                f"`{name}` has the labels of the data's {axis} in another order. Arguments are "
+                f"matched by position: reorder it with `reindex`, or pass an array."
+            )
+
+
+def _tables(exog: Any, dim: int) -> Iterator[Any]:
+    """Whatever in `exog` may have an index."""
+    for part in exog[:dim] if isinstance(exog, list | tuple) else [exog]:
+        yield from part.values() if isinstance(part, Mapping) else [part]
 
 
 def _read_responses(x: Any, dim: int, stacked: bool, argument: str) -> Array:
@@ -154,19 +177,19 @@ def _absent(sample: Sample, censored: Array | None, nan_policy: str, labels: Lab
     if sample.weights is not None:
         gaps["weights"] = np.isnan(sample.weights)
     if sample.exog:
+        assert labels.covariates
         rows = absent.shape[1:]
-        for matrix in sample.exog:
-            labels.refuse(np.isinf(matrix).any(axis=0), "`exog` must be finite")
+        for matrix, columns in zip(sample.exog, labels.covariates.columns):
+            bad = ~np.isfinite(matrix) if nan_policy == "raise" else np.isinf(matrix)
+            named = replace(labels, dim=len(columns), columns=columns)
+            named.refuse(bad, "`exog` must be finite (`nan_policy` can omit NaN)", matrix)
         gaps["exog"] = np.stack(
             [np.broadcast_to(np.isnan(u).any(axis=0), rows) for u in sample.exog]
         )
     for name, gap in gaps.items():
         if nan_policy == "raise":
             advice = "use -inf for no truncation" if name == "entry" else "`nan_policy` can omit it"
-            labels.refuse(
-                gap.any(axis=0) if name == "exog" else gap,
-                f"`{name}` has a NaN or missing value ({advice})",
-            )
+            labels.refuse(gap, f"`{name}` has a NaN or missing value ({advice})")
         absent = absent | gap
     if nan_policy == "omit":
         absent = absent | absent.any(axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._estimation.estimate import estimate
 from .._estimation.model import Model
-from .._estimation.outcome import refuse_degenerate, refuse_outside_support
+from .._estimation.outcome import refuse_degenerate, refuse_many_intervals, refuse_outside_support
 from .._estimation.reading import Labels, read_sample
 from .._estimation.sample import Sample
 from .._estimation.task import Task
@@ -50,6 +50,7 @@ def prepare(
 
 
 def run(family: Family, task: Task, sample: Sample, labels: Labels, rng: Any = None) -> Fitted:
+    refuse_many_intervals(task, sample)
     refuse_outside_support(task, sample, labels)
     if not labels.stacked:
         refuse_degenerate(task, sample, labels)
