@@ -9,7 +9,7 @@ from .._numerics.jet import Array
 from .._numerics.ranges import greatest
 from .boxes import orthant
 from .joint import Joint
-from .terms import LEFT, MISSING, OBSERVED, Points, log_terms
+from .terms import LEFT, MISSING, OBSERVED, Points, log_terms, point_term
 
 
 def logpdf(joint: Joint, x: Array) -> Array:
@@ -23,10 +23,16 @@ def logpdf(joint: Joint, x: Array) -> Array:
 
 def _logpdf(joint: Joint, x: Array) -> Array:
     cumulative, log_hazards = joint.hazards(x)
-    total = joint.dependence.log_term(cumulative, [True] * len(x), joint.theta) - joint.log_scale
+    total = _term(joint, x, cumulative, True) - joint.log_scale
     for log_hazard in log_hazards:
         total += log_hazard
     return _zero_where_impossible(total, x, cumulative, log_hazards)
+
+
+def _term(joint: Joint, x: Array, cumulative: Values, observed: bool) -> Array:
+    laws = [margin.law for margin in joint.margins]
+    points = ((m.shapes, joint.standardise(j, x[j])) for j, m in enumerate(joint.margins))
+    return point_term(joint.dependence, laws, points, cumulative, [observed] * len(x), joint.theta)
 
 
 def pdf(joint: Joint, x: Array) -> Array:
@@ -52,7 +58,7 @@ def cdf(joint: Joint, x: Array) -> Array:
 def _log_beyond(joint: Joint, x: Array) -> Array:
     """log P(Z > z) in every component."""
     cumulative = joint.cumulative_hazards(x)
-    total = joint.dependence.log_term(cumulative, [False] * len(x), joint.theta)
+    total = _term(joint, x, cumulative, False)
     return _zero_where_impossible(total, x, cumulative) + 0.0
 
 

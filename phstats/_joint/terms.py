@@ -3,7 +3,7 @@
 Densities, cdfs, rectangles and likelihoods all come from here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import add
 from typing import NamedTuple
@@ -47,9 +47,8 @@ def log_terms(
         cumulative, log_hazards = zip(
             *(law.hazards(p.z, *p.shapes) for law, p in zip(laws, points))
         )
-        return reduce(
-            add, log_hazards, _log_box(dependence, cumulative, [True] * len(laws), (), theta)
-        )
+        term = point_term(dependence, laws, points, cumulative, [True] * len(laws), theta)
+        return reduce(add, log_hazards, term)
 
     def evaluate(pattern: int, points: Values, status: Values, theta: Values) -> Value:
         kinds = patterns[pattern]
@@ -58,11 +57,33 @@ def log_terms(
             for law, p, codes, kind in zip(laws, points, status, kinds)
         ]
         cumulative, observed, log_widths, log_hazards = zip(*parts)
-        term = _log_box(dependence, cumulative, observed, log_widths, theta)
+        if all(value is None for value in log_widths):
+            term = point_term(dependence, laws, points, cumulative, observed, theta, status)
+        else:
+            term = _log_box(dependence, cumulative, observed, log_widths, theta)
         return reduce(add, (value for value in log_hazards if value is not None), term)
 
     patterns, case = _bounded_patterns(status)
     return by_case(case, evaluate, points, list(status), theta)
+
+
+def point_term(
+    dependence: Dependence,
+    laws: Sequence[Law],
+    points: Iterable[Values],
+    cumulative: Values,
+    observed: Values,
+    theta: Values,
+    status: Values = (),
+) -> Value:
+    """The dependence model's term. `points` are read only if an H may have underflowed."""
+
+    def find_logs() -> Values:
+        logs = [law.log_cumulative_hazard(z, *own) for law, (own, z, *_) in zip(laws, points)]
+        return [np.where(codes == MISSING, -np.inf, x) for codes, x in zip(status, logs)] or logs
+
+    term = dependence.log_term(cumulative, observed, theta)
+    return dependence.mend_underflow(term, cumulative, find_logs, observed, theta)
 
 
 def _bounded_patterns(status: Array) -> tuple[list[Values], Value]:
@@ -106,8 +127,6 @@ def _component(law: Law, points: Points, status: Array, kind: int) -> Values:
 def _log_box(
     dependence: Dependence, cumulative: Values, observed: Values, log_widths: Values, theta: Values
 ) -> Value:
-    if all(value is None for value in log_widths):
-        return dependence.log_term(cumulative, observed, theta)
     capped = [
         np.where(value >= np.inf, _LOG_UNBOUNDED, value)
         if value is not None and np.any(value >= np.inf)
