@@ -1,5 +1,7 @@
 """Kendall's tau, Spearman's rho, the medial correlation and tail dependence."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -123,3 +125,12 @@ def test_known_values():
 
 def test_fgm_leaves_pairs_independent_past_two_components():
     assert_close(all_measures(unit("gamma", "fgm", 3)), all_measures(unit("gamma", "independence")))
+
+
+def test_many_values_of_rho_take_little_memory():
+    tracemalloc.start()
+    rho = spearman_rho(alpha=np.linspace(0.1, 3, 500))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
+    assert np.all(np.diff(rho) < 0)

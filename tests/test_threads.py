@@ -17,7 +17,7 @@ from phstats._numerics.blocks import BLOCK
 from phstats._numerics.threads import map_threads
 
 SETTING = "PHSTATS_NUM_THREADS"
-SIZE = 2 * BLOCK + 7
+SIZE = 4 * BLOCK + 7
 
 
 def calls():

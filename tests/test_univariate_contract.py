@@ -87,6 +87,8 @@ def test_support_carries_derivatives(family, shapes):
 
 @every_law
 def test_the_anchor_stays_where_the_cumulative_hazard_is_one(family, shapes):
+    if family.name == "bst(t)":
+        pytest.skip("The t law is anchored at its centre.")
     seeds = [Jet.variable(np.array([shape]), i) for i, shape in enumerate(shapes)]
     with np.errstate(all="ignore"):
         z, log_hazard = anchor(family._law, seeds)

@@ -11,6 +11,7 @@ from operator import add
 import numpy as np
 from scipy import special
 
+from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import greatest, within
@@ -164,7 +165,7 @@ class Pareto(Dependence):
         return 1 / (2 * theta[0] + 1)
 
     def spearman_rho(self, theta: Values) -> Array:
-        return spearman_rho(theta[0])
+        return elementwise(spearman_rho, theta[0], size=8)  # each takes 10,000 nodes
 
     def medial_correlation(self, theta: Values) -> Array:
         (alpha,) = theta

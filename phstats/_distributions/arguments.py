@@ -14,7 +14,7 @@ def random_source(seed: Any, default: Any) -> Any:
     """Read ``random_state`` as scipy does: an integer seeds a `RandomState`."""
     if seed is None:
         return default
-    if isinstance(seed, np.random.Generator | np.random.RandomState):
+    if isinstance(seed, (np.random.Generator, np.random.RandomState)):
         return seed
     if isinstance(seed, int | np.integer):
         return np.random.RandomState(seed)
@@ -24,6 +24,8 @@ def random_source(seed: Any, default: Any) -> Any:
 def draw_shape(size: Any, parameter_shape: tuple[int, ...]) -> tuple[int, ...]:
     if size is None:
         return parameter_shape
+    if type(size) is int and size >= 0 and not parameter_shape:
+        return (size,)
     shape = tuple(map(operator.index, size if np.iterable(size) else [size]))
     if min(shape, default=0) < 0:
         raise ValueError(f"`size` must not be negative: {size}.")

@@ -15,9 +15,11 @@ from .._numerics.arrays import as_float, require_components
 from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest, least
+from .._numerics.subsets import shape_of
 from .arguments import draw_shape, random_source, show_arguments
 from .fitting import JointFitting
 from .univariate import FrozenUnivariate, freeze_margin
+from .univariate_methods import admissible
 
 if TYPE_CHECKING:
     from .joint_family import JointFamily
@@ -164,7 +166,11 @@ class JointDistribution(JointFitting):
             names.index(name): self._given(names.index(name), name, x) for name, x in given.items()
         }
         (remaining,) = set(range(self.dim)) - set(hazards)
-        return freeze_margin(self._joint.component(remaining, hazards))
+        margin = self._joint.component(remaining, hazards)
+        valid = admissible(self._joint.margins[remaining])
+        if shape := shape_of(*margin.shapes):
+            valid = np.ones(shape, bool) & valid
+        return freeze_margin(margin, valid)
 
     def _given(self, index: int, name: str, x: ArrayLike) -> Array:
         law, shapes, loc, scale = self._joint.margins[index]
@@ -177,4 +183,4 @@ class JointDistribution(JointFitting):
                 raise ValueError(f"`{name}` must be finite and inside its component's support.")
             return cumulative
 
-        return elementwise(block, as_float(x, name), loc, self._joint.sign * scale, *shapes)
+        return elementwise(block, as_float(x, name), loc, self._joint.sign * scale, *shapes)[()]

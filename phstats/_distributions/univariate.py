@@ -146,9 +146,16 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
 class FrozenUnivariate(UnivariateMethods, scipy_internals.FrozenContinuous):
     """A law with fixed parameters. Unlike scipy's, it does not rebuild its family."""
 
-    def __init__(self, dist: Univariate, args: Sequence[Any], kwds: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        dist: Univariate,
+        args: Sequence[Any],
+        kwds: dict[str, Any],
+        bound: tuple[Margin, Value] | None = None,
+    ) -> None:
+        """`bound` is the result of `_bind`, if the caller has it already."""
         self.dist, self.args, self.kwds = dist, tuple(args), kwds
-        self._margin, self._valid = dist._bind(args, kwds)
+        self._margin, self._valid = bound or dist._bind(args, kwds)
         self._random_state = None
 
     def __repr__(self) -> str:
@@ -188,5 +195,8 @@ def family_of(law: Law) -> Univariate:
     return Univariate(law)
 
 
-def freeze_margin(margin: Margin) -> FrozenUnivariate:
-    return family_of(margin.law)(*margin.shapes, loc=margin.loc, scale=margin.scale)
+def freeze_margin(margin: Margin, valid: Value = None) -> FrozenUnivariate:
+    """With `valid`, the parameters are neither checked nor copied."""
+    family, placing = family_of(margin.law), {"loc": margin.loc, "scale": margin.scale}
+    bound = None if valid is None else (margin._replace(law=family._law), valid)
+    return FrozenUnivariate(family, margin.shapes, placing, bound)

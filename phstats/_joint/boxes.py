@@ -1,6 +1,6 @@
 """The probability that a joint law gives to a rectangle, or to the orthant below a point."""
 
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 
 import numpy as np
@@ -32,26 +32,34 @@ def orthant(joint: Joint, x: Array, log: bool) -> Array:
 
 def rectangle(joint: Joint, upper: Array, lower: Array, log: bool) -> Array:
     """P(lower < X <= upper), or its log."""
-    start, end = map(joint.cumulative_hazards, (lower, upper) if joint.sign > 0 else (upper, lower))
-    total, doubtful = _from_hazards(joint, start, end, log)
+    near, far = (lower, upper) if joint.sign > 0 else (upper, lower)
+    start, end = joint.cumulative_hazards(near), joint.cumulative_hazards(far)
+    widths = [high - low for low, high in zip(start, end)]
+    for j, (width, high) in enumerate(zip(widths, end)):
+        narrow = width < NARROW * high
+        if np.count_nonzero(narrow):
+            width[narrow] = joint.on_rows(narrow, partial(_narrow_width, j), near, far)
+    total, doubtful = _from_hazards(joint, start, widths, log)
     return total if doubtful is None else _mend(joint, total, doubtful, log, upper, lower)
 
 
+def _narrow_width(j: int, joint: Joint, near: Array, far: Array) -> Array:
+    law, shapes, _, scale = joint.margins[j]
+    z, width = joint.standardise(j, near[j]), np.abs(far[j] - near[j]) / scale
+    return np.exp(law.log_narrow_increment(z, width, *shapes))
+
+
 def _from_hazards(
-    joint: Joint, start: Values | None, end: Values, log: bool
+    joint: Joint, start: Values | None, widths: Values, log: bool
 ) -> tuple[Array, Array | None]:
-    """A pair's box from H at its corners, and a mask of any rows where H does not suffice."""
-    if len(end) > 2:
-        return np.empty(len(end[0])), np.ones(len(end[0]), bool)
-    widths = end
+    """A pair's box from its extent in H, and a mask of any rows where H does not suffice."""
+    if len(widths) > 2:
+        return np.empty(len(widths[0])), np.ones(len(widths[0]), bool)
     sound: Value = True
-    if start is not None:
-        widths = [high - low for low, high in zip(start, end)]
-        sound = (widths[0] > NARROW * end[0]) & (widths[1] > NARROW * end[1])
     if isinstance(joint.dependence, Pareto):
         total = pair_probability(start, widths, joint.theta[0])
         if not within(total, _LEAST, _MOST):
-            sound = sound & (total > _LEAST) & (total < _MOST)
+            sound = (total > _LEAST) & (total < _MOST)
         total = np.log(total) if log else total
     else:
 
@@ -61,7 +69,7 @@ def _from_hazards(
             logs = [np.log(width) for width in widths]
             return np.minimum(joint.dependence.log_box(start, [False] * 2, logs, theta), 0.0)
 
-        sound = sound & (np.minimum(*widths) > TINY) & (np.maximum(*end) < np.inf)
+        sound = (np.minimum(*widths) > TINY) & (np.maximum(*widths) < np.inf)
         start = [0.0, 0.0] if start is None else list(start)
         total = by_case(sound, log_box, start, list(widths), joint.theta)
         sound &= ~np.isnan(total)

@@ -11,6 +11,7 @@ from .._margins.law import Law, refuse
 from .._margins.proportional import prepend_shapes
 from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
+from .._numerics.ranges import greatest
 
 
 def refuse_overflow(
@@ -20,7 +21,7 @@ def refuse_overflow(
 
     Return a mask of them, for callers that have asked for NaN instead.
     """
-    if dependence.is_copula or not np.any(cumulative == np.inf):
+    if dependence.is_copula or greatest(cumulative) < np.inf:
         return False
     largest = np.full(1, 1e308)
     log_total = dependence.conditional(largest, np.log(largest), (), theta)[0]

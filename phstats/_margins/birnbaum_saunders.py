@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .._numerics.jet import Array, Value, with_derivatives
+from .._numerics.jet import Array, Value, any_jet, value_of, with_derivatives
 from .._numerics.parameter import Parameter
+from .._numerics.ranges import greatest, least
 from .anchor import anchor
 from .extreme_value import Maxima, Minima
 from .law import Law, Limit, Margin
@@ -37,7 +38,7 @@ def _log_twice_slope(z: Value) -> Value:
 def _to_baseline(z: Value, alpha: Value) -> Value:
     w = _stretch(z) * (1.0 / alpha)
     # NaN in place of an infinity would hide from the baseline that the point is outside.
-    if not np.count_nonzero(np.isnan(w)):
+    if greatest(value_of(w)) <= np.inf:
         return w
     return np.where(z < 0.0, -np.inf, np.where(z >= np.inf, np.inf, w))
 
@@ -73,11 +74,12 @@ class BirnbaumSaunders(OverBaseline):
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         if self.baseline.bounds == (-np.inf, np.inf) and not self.baseline.shapes:
             return self.bounds
-        low, high = (
-            np.where(np.isfinite(end), _from_baseline(end, shapes[0]), unbounded)
-            for end, unbounded in zip(self.baseline.support(*shapes[1:]), (0.0, np.inf))
-        )
-        return low, high
+        ends = self.baseline.support(*shapes[1:])
+        low, high = (_from_baseline(end, shapes[0]) for end in ends)
+        if not any_jet(low, high):
+            return low, high
+        # An infinite end has NaN for its derivatives.
+        return np.where(ends[0] > -np.inf, low, 0.0), np.where(ends[1] < np.inf, high, np.inf)
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         alpha, *rest = shapes
@@ -93,9 +95,10 @@ class BirnbaumSaunders(OverBaseline):
     def log_density(self, z: Value, *shapes: Value) -> Value:
         alpha, *rest = shapes
         density = self.baseline.log_density(_to_baseline(z, alpha), *rest)
-        outside = density <= -np.inf
-        density = density + _log_slope(z, alpha)
-        return np.where(outside, -np.inf, density) if outside.any() else density
+        total = density + _log_slope(z, alpha)
+        if least(value_of(density)) > -np.inf:
+            return total
+        return np.where(density <= -np.inf, -np.inf, total)
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return self.baseline.log_cumulative_hazard(_to_baseline(z, shapes[0]), *shapes[1:])

@@ -113,7 +113,10 @@ class Law:
         raise NotImplementedError
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
-        """The z at which H is 1 and log h there, if they have closed forms that take jets."""
+        """The z at which H is 1 and log h there, in closed forms that take jets.
+
+        A law may give another point that stays near its body, if that suits a search better.
+        """
         return None
 
     def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
@@ -196,9 +199,10 @@ class Law:
         growth = log_end - log_start
         inside = np.isfinite(growth)
         increment = np.where(inside, log_end + log1mexp(growth), log_end)
-        return amend(increment, growth < NARROW, self._log_integral, z, width, *shapes)
+        return amend(increment, growth < NARROW, self.log_narrow_increment, z, width, *shapes)
 
-    def _log_integral(self, z: Value, width: Value, *shapes: Value) -> Value:
+    def log_narrow_increment(self, z: Value, width: Value, *shapes: Value) -> Value:
+        """`log_increment` as the integral of h, where H grows by less than the share `NARROW`."""
         nodes, weights = (rule[:, None] for rule in legendre(6))
         points = z + width * nodes + np.zeros(shape_of(*shapes))
         log_hazard = self.hazards(points, *shapes)[1]

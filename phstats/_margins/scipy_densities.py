@@ -29,24 +29,20 @@ def _log_half_rise(a: Value) -> Value:
     return np.log(special.poch(a, 0.5))
 
 
-class _ExactDensity(ScipyLaw):
-    """It has one positive shape."""
-
-    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
-        def log_quantile(shape: Array) -> list[Array]:
-            return [np.log(self._tails.call("isf", np.exp(-1.0), shape))]
-
-        shapes = (shapes[0] + np.zeros(1),)
-        z = np.exp(differentiate(log_quantile, shapes, [value_of(shapes[0])])[0])
-        return z, self.log_density(z, *shapes) + 1.0
-
-
-class Gamma(_ExactDensity):
+class Gamma(ScipyLaw):
     def log_density(self, z: Value, *shapes: Value) -> Value:
         (a,) = shapes
         if not within(value_of(z), 0.0, np.inf):
             return super().log_density(z, a)
         return np.log(z) * (a - 1.0) - z - _log_gamma(a)
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        def log_quantile(a: Array) -> list[Array]:
+            return [np.log(special.gammainccinv(a, np.exp(-1.0)))]
+
+        a = shapes[0] + np.zeros(1)
+        z = np.exp(differentiate(log_quantile, [a], [value_of(a)])[0])
+        return z, self.log_density(z, a) + 1.0
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         """Thom's approximation to the maximum, for complete data."""
@@ -54,7 +50,7 @@ class Gamma(_ExactDensity):
         return [((1 + np.sqrt(1 + 4 * gap / 3)) / (4 * gap),)]
 
 
-class StudentT(_ExactDensity):
+class StudentT(ScipyLaw):
     def log_density(self, z: Value, *shapes: Value) -> Value:
         (df,) = shapes
         if not (within(value_of(z), -1e100, 1e100) and within(value_of(df), 1e-100, 1e100)):
@@ -62,5 +58,9 @@ class StudentT(_ExactDensity):
         constant = _log_half_rise(0.5 * df) - 0.5 * np.log(np.pi * df)
         return np.log1p(z * z / df) * (-0.5 * df - 0.5) + constant
 
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        """The centre stands in: for a small df, H reaches 1 only far out in the tail."""
+        return 0.0, 0.0
+
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        return [(5.0,), (1.0,)]
+        return [(5.0,), (0.5,)]

@@ -27,13 +27,13 @@ def slices(size: int, block: int = BLOCK) -> list[slice]:
 
 def flatten(x: Value, shape: tuple[int, ...]) -> Value:
     """Broadcast to `shape` and flatten, without a copy where possible. Scalars stay scalars."""
-    if isinstance(x, float) or not np.ndim(x):
+    if not getattr(x, "ndim", 0):
         return x
     return (x if x.shape == shape else np.broadcast_to(x, shape)).reshape(-1)
 
 
 def cut(x: Value, rows: slice | Array) -> Value:
-    return x if isinstance(x, float) or not np.ndim(x) else x[rows]
+    return x[rows] if getattr(x, "ndim", 0) else x
 
 
 def fill(
@@ -52,20 +52,28 @@ def fill(
     return result.reshape(shape + trailing)
 
 
-def elementwise(function: Callable[..., Value], first: Array, *others: Value) -> Array:
+def elementwise(
+    function: Callable[..., Value], first: Array, *others: Value, size: int = 2 * BLOCK
+) -> Array:
     """Apply `function` to arguments that broadcast. It sees `first` as a non-empty vector.
 
-    A single value comes as a vector of length one, so that work on it alone is done once.
+    A single value comes as a vector of length one, so that work on it alone is done once. The
+    default `size` of a block holds as many values as a block of pairs.
     """
-    shape = np.broadcast(first, *others).shape
-    single = np.size(first) == 1
-    first = np.array(first).reshape(1) if single else flatten(first, shape)
-    flat = [flatten(x, shape) for x in others]
+    first = np.asarray(first)
+    arrays = {i: x for i, x in enumerate(others) if not isinstance(x, float)}
+    shape = np.broadcast(first, *arrays.values()).shape
+    single = first.size == 1
+    first = first.flatten() if single else flatten(first, shape)
+    flat = {i: flatten(x, shape) for i, x in arrays.items()}
 
     def block(rows: slice) -> Value:
-        return function(first if single else first[rows], *[cut(x, rows) for x in flat])
+        arguments = list(others)
+        for i, x in flat.items():
+            arguments[i] = cut(x, rows)
+        return function(first if single else first[rows], *arguments)
 
-    return fill(block, shape)
+    return fill(block, shape, block=size)
 
 
 def fill_random(

@@ -21,7 +21,9 @@ _BODY_START, _BODY_END, _BODY_CELLS_PER_UNIT = -8.0, 24.0, 256
 FEW = 512
 #: Up to this z, log w loses under two digits as log(pdf) + L.
 _UNCANCELLED = 6.0
-_INVERSE_END, _INVERSE_CELLS_PER_UNIT = 44.0, 128
+#: Up to this log L, `ndtri_exp` keeps all its digits.
+_NDTRI_EXP_END = 7.0
+_INVERSE_END, _INVERSE_CELLS_PER_UNIT = 44.0, 512
 
 
 @cache
@@ -108,11 +110,13 @@ def _inverse_table() -> Table:
         cumulative, log_hazard, _ = hazards(z)
         return z - (cumulative - target) * np.exp(-log_hazard)  # ndtri_exp alone errs by 1e-12
 
-    return Table(solve, int((_INVERSE_END - LOG_EPSILON) * _INVERSE_CELLS_PER_UNIT), degree=4)
+    return Table(solve, int((_INVERSE_END - LOG_EPSILON) * _INVERSE_CELLS_PER_UNIT), degree=3)
 
 
 def inverse(log_cumulative: Value) -> Array:
     """Return the z at which log L(z) is `log_cumulative`."""
+    if log_cumulative.size <= FEW and within(log_cumulative, LOG_EPSILON, _NDTRI_EXP_END):
+        return -special.ndtri_exp(-np.exp(log_cumulative))
     position = log_cumulative - LOG_EPSILON
     position *= _INVERSE_CELLS_PER_UNIT
     z = _inverse_table()(position)

@@ -16,21 +16,18 @@ class Table:
     """Interpolates `function` on [0, cells] at the Chebyshev points of each unit cell."""
 
     def __init__(self, function: Callable[[Array], Array], cells: int, degree: int) -> None:
-        nodes = (chebyshev.chebpts1(degree + 1) + 1) / 2
-        positions = np.arange(cells + 1.0)[:, None] + nodes
-        values = function(positions)
-        level = values[:, :1]  # taken out, so that the solver's rounding acts on small numbers
-        offsets = positions - np.floor(positions)
-        solved = np.linalg.solve(
-            polynomial.polyvander(offsets, degree), (values - level)[..., None]
-        )
-        self._coefficients = solved[..., 0]
-        self._coefficients[:, :1] += level
+        # Short binary fractions, so that every cell has exactly the same offsets.
+        nodes = np.round((chebyshev.chebpts1(degree + 1) + 1) * 2**11) / 2**12
+        values = function(np.arange(cells + 1.0) + nodes[:, None])
+        level = values[0]  # taken out, so that the solver's rounding acts on small numbers
+        solved = np.linalg.solve(polynomial.polyvander(-nodes, degree), values - level)
+        solved[0] += level
+        self._coefficients = solved.T.copy()
 
     def __call__(self, position: Array) -> Array:
-        cell = np.floor(position)
-        coefficients = self._coefficients.take(cell.astype(np.intp), axis=0, mode="clip")
-        offset = position - cell
+        offset = np.floor(position)
+        coefficients = self._coefficients.take(offset.astype(np.intp), axis=0, mode="clip")
+        offset -= position  # the polynomials are in minus the offset, which needs no new array
         total = coefficients[..., -1] * offset
         for power in range(coefficients.shape[-1] - 2, 0, -1):
             total += coefficients[..., power]
