@@ -68,6 +68,25 @@ def test_fgm_leaves_a_bound_at_which_one_row_is_nearly_impossible():
     assert result.loglik >= max(family.fit(x, fixed={"theta": t}).loglik for t in (-0.9, -0.7))
 
 
+@pytest.mark.filterwarnings("ignore::phstats.FitWarning")
+@pytest.mark.parametrize(
+    ("frailty", "copula", "start"),
+    [
+        ("inverse-gaussian", "gumbel", {"variance": 20, "theta": 1.02}),
+        ("inverse-gaussian", "fgm", {"variance": 3, "theta": -0.9}),
+        ("stable", "fgm", {"index": 0.6, "theta": -0.9}),
+    ],
+)
+def test_a_maximum_with_a_strong_frailty_and_a_weak_copula_is_found(frailty, copula, start):
+    family = frailty_copula(WEIBULLS, frailty, copula)
+    x = family.rvs(
+        1.5, 0.8, **FRAILTIES[frailty], **COPULAS[copula], size=(100, 50), random_state=1
+    )
+    data = {"samples": np.minimum(x, 2), "censored": x > 2}
+    gains = family.fit_many(**data, start=start).loglik - family.fit_many(**data).loglik
+    assert np.count_nonzero(~(gains < 1e-3)) <= 1
+
+
 def test_a_gamma_frailtys_scale_is_confounded_with_the_baselines():
     family = frailty_copula(WEIBULLS)
     x = family.rvs(1.5, 0.8, 0.6, size=500, random_state=2)

@@ -139,14 +139,13 @@ class Mixture(Dependence):
             return [[self.copula.guess(np.minimum(tau, 0.98)) for _ in self.copula.parameters]]
         if not self.copula.parameters:
             return [(self.frailty.guess(positive), 1.0)]
-        # The two compete for the same dependence, and either may have its own maximum.
-        starts = []
-        for share in (0.3, 0.8):
-            own = 1 - (1 - positive) ** share
-            starts.append(
-                (self.frailty.guess(own), self.copula.guess((tau - own) / (1 - own)), 1.0)
-            )
-        return starts
+        # The two compete for the same dependence, so there may be a maximum where the frailty
+        # gives little of it, and one where it gives more than all.
+        shares = 1 - (1 - positive) ** 0.2, 0.2 + 0.8 * positive, *np.array(self.frailty.rival_taus)
+        return [
+            (self.frailty.guess(own), self.copula.guess((tau - own) / (1 - own)), 1.0)
+            for own in shares
+        ]
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         shape, own, scale = self._split(theta)

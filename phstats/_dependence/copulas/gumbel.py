@@ -16,7 +16,7 @@ from ..frailties.frailty import Frailty, NoFrailty, by_order
 from ..frailties.stable import MOST_ORDERS, Stable, log_power_coefficients
 from ..hazard_range import localise_in_range
 from .archimedean import MOST_SHORT_STEPS, Archimedean
-from .logs import LOG_ZERO, capped, finite_log, log_add, restore_infinity
+from .logs import LOG_ZERO, capped, finite_log, is_log_zero, log_add, restore_infinity
 from .product import Product
 
 THETA = Parameter(
@@ -68,8 +68,7 @@ class Gumbel(Archimedean):
     ) -> tuple[Value, Values, Value]:
         logs = [finite_log(value) for value in x]
         steps = [
-            theta * log_add(start, width)
-            + log_cdf(np.log(theta) + log_softplus(capped(width - start, 1e30)))
+            _log_step(start, width, theta)
             for start, width in zip(logs, log_widths)
             if width is not None
         ]
@@ -114,6 +113,14 @@ class Gumbel(Archimedean):
 
     def tail_dependence(self, lower: Value, upper: Value, theta: Array) -> tuple[Array, Array]:
         return Product().tail_dependence(lower / theta, upper / theta, theta)
+
+
+def _log_step(log_start: Value, log_width: Value, theta: Value) -> Value:
+    """log((start + width)**theta - start**theta)."""
+    if is_log_zero(log_start):
+        return theta * log_width
+    log_growth = np.log(theta) + log_softplus(capped(log_width - log_start, 1e30))
+    return theta * log_add(log_start, log_width) + log_cdf(log_growth)
 
 
 def _log_term(

@@ -11,7 +11,14 @@ LOG_ZERO = -1e100
 _LOG_HUGE = 300.0
 
 
+def is_log_zero(log: Value) -> bool:
+    """Whether it is `LOG_ZERO` in every row, as where a left-censored entry starts."""
+    return np.ndim(value_of(log)) == 0 and bool(value_of(log) <= LOG_ZERO)
+
+
 def log_add(a: Value, b: Value) -> Value:
+    if is_log_zero(a):
+        return b
     larger = np.maximum(a, b)
     return larger + softplus(np.minimum(a, b) - larger)
 

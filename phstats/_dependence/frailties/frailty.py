@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Frailty:
     power: int = 0
     has_mean = True
     most_components = np.inf
+    #: Values of its own Kendall's tau near which, beside a copula, it may have a further maximum.
+    rival_taus: ClassVar[tuple[float, ...]] = ()
     has_closed_moments = True
 
     @property

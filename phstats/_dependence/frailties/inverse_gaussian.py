@@ -17,6 +17,7 @@ _HEAVIEST = "the frailty tends to a stable one of index 1/2, whose Kendall's tau
 @dataclass(frozen=True)
 class InverseGaussian(Frailty):
     name = "inverse-gaussian"
+    rival_taus = (0.48,)  # nearly stable, which passes for a change of Weibull shapes
     parameters = (
         Parameter("variance", search=(1e-6, 1e6), edges=(VANISHES, _HEAVIEST), offset=0.5),
     )
@@ -55,5 +56,5 @@ class InverseGaussian(Frailty):
         return np.where(rng.random(size) * (1 + np.exp(root)) < 1, root, -root)
 
     def guess(self, tau: Array) -> Value:
-        tau = np.minimum(tau, 0.45)
+        tau = np.minimum(tau, 0.48)
         return 2 * tau / (1 - 2 * tau) ** 1.3
