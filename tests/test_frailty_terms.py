@@ -189,7 +189,15 @@ def test_a_marginal_hazard_far_out():
     assert_close(margin.hazard(1e15), 2 / stats.halfnorm(2).mean())
 
 
-@pytest.mark.parametrize("copula", COPULAS)
+@pytest.mark.parametrize(("frailty", "copula"), [("stable", "independence"), (None, "gumbel")])
+def test_a_degenerate_conditional_law_is_refused(frailty, copula):
+    law = unit(frailty, copula).conditional(x1=[1.0, 0.0])
+    for method in (law.sf, law.ppf):
+        with pytest.raises(ValueError, match="too near the start of its support"):
+            method(0.5)
+
+
+@pytest.mark.parametrize("copula", ["independence", "clayton", "fgm"])
 def test_conditioning_on_the_start_of_the_support(copula):
     dist, x = unit("gamma", copula), np.array([1e-5, 0.5, 3.0])
     assert_close(dist.conditional(x1=0).sf(x), dist.conditional(x1=1e-60).sf(x), floor=1)

@@ -121,6 +121,7 @@ class Mixture(Dependence):
         self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values
     ) -> tuple[Array, Array]:
         if given:
+            underflow.refuse_as_given(self.frailty, self.copula, given)
             return conditioning.conditional(self, cumulative, log_cumulative, given, theta)
         shape, _, scale = self._split(theta)
         log_x = log_cumulative + np.log(scale)
@@ -129,6 +130,7 @@ class Mixture(Dependence):
 
     def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
         if given:
+            underflow.refuse_as_given(self.frailty, self.copula, given)
             return conditioning.conditional_inverse(self, log_target, given, theta)
         shape, _, scale = self._split(theta)
         return self.frailty.log_marginal_inverse(log_target, shape) - np.log(scale)

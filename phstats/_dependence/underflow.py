@@ -29,6 +29,17 @@ def is_lost(copula: Copula, logs: Values, observed: Values) -> Array:
     return reduce(or_, (a & b for a, b in zip(tiny, observed)), lost) if copula.singular else lost
 
 
+def refuse_as_given(frailty: Frailty, copula: Copula, given: Values) -> None:
+    """At H = 0 such a conditional law is degenerate, and an underflow cannot be told from it."""
+    if copula.singular or not frailty.has_mean:
+        deciding = reduce(np.minimum if copula.singular else np.maximum, given)
+        if np.any(deciding < LEAST_HAZARD):
+            raise ValueError(
+                "Under Gumbel's copula or a stable frailty, a given value must have a cumulative "
+                f"hazard above {LEAST_HAZARD:g}: it is too near the start of its support."
+            )
+
+
 def log_term(
     frailty: Frailty, copula: Copula, logs: Values, observed: Values, shape: Value, theta: Value
 ) -> Value:
