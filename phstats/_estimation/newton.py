@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from .._numerics.jet import Array
 from .assembly import Sums
@@ -14,6 +15,10 @@ _TOLERANCE = 1e-9
 #: Rounding, or numerical derivatives, can keep a step from gaining this much.
 _NOISE = 1e-6
 _FLAT = 1e-9
+#: A scaled curvature that is far from flat.
+_AMPLE = 4e-3
+#: Over so short a step the Hessian, and so each standard error, keeps about five digits.
+_SHORT = 1e-5
 _MOST_STEPS = 400
 
 
@@ -81,7 +86,9 @@ def maximise(
             pinned = race.pinned[rows]
             ceiling = np.where(pinned, floor, ceiling)
         step, gain, least = _propose(point, gradient, hessian, floor, ceiling, radius, size)
-        done, going = _has_arrived(gain, last_gain, least, radius), radius > 1e-11
+        short = (np.abs(step).max(axis=1) < _SHORT) & (least >= _AMPLE) & (gain < 1e-4)
+        short &= radius > 1e-3
+        done, going = short | _has_arrived(gain, last_gain, least, radius), radius > 1e-11
         if race:
             step = race.shorten(step, point - floor)
             done &= ~pinned.any(axis=1)
@@ -92,7 +99,7 @@ def maximise(
         if done.any():
             going &= ~done
             state.converged[rows[done]] = True
-            last = done & (length < 1e-3) & (gain < _TOLERANCE)  # too short to need a check
+            last = done & (short | (length < 1e-3) & (gain < _TOLERANCE))  # it needs no check
             state.point[rows[last]] = trial[last]
             state.value[rows[last]] += gain[last]
         if not going.all():
@@ -134,6 +141,10 @@ def _propose(
 ) -> tuple[Array, Array, Array]:
     """The step, the gain that it would bring without `radius`, and the least curvature."""
     top, bottom = point >= high, point <= low
+    if len(point) == 1 and not (top | bottom).any():
+        step = _plain_step(gradient[0], hessian[0], size)
+        if step is not None and step @ step < radius[0] ** 2:
+            return step[None], gradient @ step / 2, np.array([_AMPLE])
     held = np.where(gradient > 0, top, bottom)
     step, gain, least = _step(gradient, hessian, ~held, radius, size)
     # The other coordinates may drag one out of the box, though its own slope points inward.
@@ -143,6 +154,14 @@ def _propose(
         moving = ~(held | dragged)[rows]
         step[rows] = _step(gradient[rows], hessian[rows], moving, radius[rows], size)[0]
     return step, gain, least
+
+
+def _plain_step(gradient: Array, hessian: Array, size: float) -> Array | None:
+    """Newton's step, if every curvature is `_AMPLE`. That takes no eigenvalues to find out."""
+    curvature, diagonal = -hessian, np.maximum(-hessian.diagonal(), 1e-3 * size)
+    if lapack.dpotrf(curvature - np.diag(_AMPLE * diagonal))[1]:
+        return None
+    return lapack.dposv(curvature, gradient)[1]
 
 
 def _step(

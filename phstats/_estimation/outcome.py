@@ -8,6 +8,7 @@ from .._dependence.dependence import MOST_INTERVALS, require_few_intervals
 from .._dependence.independence import Independence
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
+from .._numerics.ranges import within
 from .reading import Labels
 from .sample import Sample
 from .task import Task
@@ -123,8 +124,10 @@ def refuse_outside_support(task: Task, sample: Sample, labels: Labels) -> None:
             start, end = loc if low >= 0 else -np.inf, loc if high <= 0 else np.inf
         else:
             start, end = loc + scale * low, loc + scale * high
-        x, codes = sample.x[j], sample.codes[j]
-        top = sample.tops[j]
+        x, top = sample.x[j], sample.tops[j]
+        if within(x, start, end):
+            continue
+        codes = sample.codes[j]
         # A law with shapes may have a zero or infinite density at its very start.
         at_start = (top == start) & ((codes != OBSERVED) | (not _starts_finitely(task, j)))
         bad = np.zeros(sample.x.shape, bool)

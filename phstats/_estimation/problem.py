@@ -34,6 +34,7 @@ class Problem:
             sample = replace(sample, weights=sample.weights / self.unit[:, None])
         pilot = _pilot(sample) if sample.size > 2 * _PILOT_ROWS else sample
         oriented = pilot if model.sign > 0 else pilot.mirrored()
+        self._status = oriented.status
         self._pooled = {group[0]: oriented.pooled(group) for group in model.groups.values()}
         self._reflected = _reflected_names(task) if model.sign < 0 else set()
         self._fixed = self._reflect(task.fixed)
@@ -142,7 +143,7 @@ class Problem:
         else:
             orders = [part.argsort(axis=-1) for part in np.split(first.values, dependence.dim, -1)]
         parameters, points = dependence.parameters, []
-        for guess in dependence.guesses(rough_tau(orders)):
+        for guess in dependence.guesses(rough_tau(orders, self._status)):
             point = {p.name: p.to_search(known.get(p.name, x)) for p, x in zip(parameters, guess)}
             points.append(self._table(point))
         return np.stack(points)

@@ -1,6 +1,6 @@
 """A rough picture of one margin's data, for starting values and for the units of the search."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,8 @@ from .model import Model
 from .sample import Sample
 
 _LEVELS = (np.arange(12) + 0.5) / 12
+#: By status: observed, right-censored, missing, left-censored and in an interval.
+_SHRINKAGE, _SHIFT = np.array([[1, 0.5, 0, 0.5, 1], [0, 0.5, 0, -0.5, 0]])
 
 
 class Sketch:
@@ -111,12 +113,18 @@ def _midpoints(pooled: Sample) -> Array:
     return pooled.x[0] if pooled.upper is None else (pooled.x[0] + pooled.upper[0]) / 2
 
 
-def rough_tau(orders: list[Array]) -> Array:
-    """Kendall's tau, averaged over pairs, as a normal law with these ranks would have it."""
+def rough_tau(orders: Sequence[Array], codes: Array | None) -> Array:
+    """Kendall's tau, averaged over pairs, as a normal law with these ranks would have it.
+
+    A censored value takes the middle one of the ranks that it might have.
+    """
     dim, (count, size) = len(orders), orders[0].shape
-    total = np.zeros((count, size))
-    samples, scores = np.arange(count)[:, None], np.arange(size) - (size - 1) / 2
-    for order in orders:
-        total[samples, order] += scores
-    rho = (np.vecdot(total, total) / max(scores @ scores, 1.0) - dim) / (dim * (dim - 1))
-    return np.arcsin(np.clip(2 * np.sin(np.pi / 6 * rho), -1, 1))[:, None] * (2 / np.pi)
+    scores, samples = np.empty((dim, count, size)), np.arange(count)[:, None]
+    for j, order in enumerate(orders):
+        scores[j, samples, order] = (2 * np.arange(size) + 1.0) / size - 1
+    if codes is not None:
+        scores = scores * _SHRINKAGE.take(codes) + _SHIFT.take(codes)
+        scores -= scores.mean(axis=-1, keepdims=True)
+    total = (scores / np.sqrt(np.vecdot(scores, scores) + 1e-9)[..., None]).sum(axis=0)
+    rho = (np.vecdot(total, total) - dim) / (dim * (dim - 1))
+    return np.arcsin((2 * np.sin(np.pi / 6 * rho)).clip(-1, 1))[:, None] * (2 / np.pi)

@@ -52,7 +52,8 @@ def prepare(
 def run(family: Family, task: Task, sample: Sample, labels: Labels, rng: Any = None) -> Fitted:
     refuse_many_intervals(task, sample)
     refuse_outside_support(task, sample, labels)
-    if not labels.stacked:
-        refuse_degenerate(task, sample, labels)
     rng = np.random.default_rng(rng) if task.method == "augmented" else None
-    return Fitted(family, task, sample, labels, estimate(task, sample, rng))
+    estimates = estimate(task, sample, rng)
+    if not labels.stacked and not estimates.success[0]:
+        refuse_degenerate(task, sample, labels)
+    return Fitted(family, task, sample, labels, estimates)

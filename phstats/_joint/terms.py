@@ -14,6 +14,7 @@ from .._dependence.dependence import Dependence, Values
 from .._dependence.independence import Independence
 from .._margins.law import Law
 from .._numerics.jet import Array, Value, value_of
+from .._numerics.ranges import within
 from .._numerics.subsets import by_case
 
 OBSERVED, RIGHT, MISSING, LEFT, INTERVAL = range(5)
@@ -116,12 +117,13 @@ def _component(law: Law, points: Points, status: Array, kind: int) -> Values:
         return cumulative, True, None, log_hazard
     if missing.any():
         cumulative = np.where(missing, 0.0, cumulative)
-    return (
-        cumulative,
-        observed,
-        None,
-        None if log_hazard is None else np.where(observed, log_hazard, 0.0),
-    )
+    if log_hazard is not None:
+        # A product is far quicker than `where`, but would turn an infinity into NaN.
+        finite = law.exact_derivatives and within(value_of(log_hazard), -np.inf, np.inf)
+        log_hazard = (
+            log_hazard * (observed * 1.0) if finite else np.where(observed, log_hazard, 0.0)
+        )
+    return cumulative, observed, None, log_hazard
 
 
 def _log_box(

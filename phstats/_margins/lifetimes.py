@@ -41,7 +41,7 @@ class Weibull(Law):
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         (c,) = shapes
         log_z = np.log(z)
-        log_power = c * log_z
+        log_power = log_z * c
         log_hazard = log_power - log_z + np.log(c)
         at_end = np.isinf(value_of(log_z))
         if at_end.any():

@@ -20,7 +20,7 @@ _BODY_START, _BODY_END, _BODY_CELLS_PER_UNIT = -8.0, 24.0, 256
 #: Up to this many points, one call of scipy's scalar loop is quicker than a table's dozen calls.
 FEW = 512
 #: Up to this z, log w loses under two digits as log(pdf) + L.
-_UNCANCELLED = 6.0
+UNCANCELLED = 6.0
 #: Up to this log L, `ndtri_exp` keeps all its digits.
 _NDTRI_EXP_END = 7.0
 _INVERSE_END, _INVERSE_CELLS_PER_UNIT = 44.0, 512
@@ -94,7 +94,7 @@ def log_density(z: Value) -> Value:
 
 def cumulative_and_log_hazard(z: Array) -> tuple[Array, Array]:
     """The first two results of `hazards`, by a shorter way where few points are far right."""
-    far = False if greatest(z) < _UNCANCELLED else z >= _UNCANCELLED
+    far = False if greatest(z) < UNCANCELLED else z >= UNCANCELLED
     if np.count_nonzero(far) > z.size // 8:
         return hazards(z)[:2]
     cumulative, log_hazard = cumulative_hazard(z), log_density(z)
