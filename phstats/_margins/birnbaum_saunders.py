@@ -131,8 +131,9 @@ class BirnbaumSaunders(OverBaseline):
         """Match the distance between the quartiles, with the median for the scale."""
         if self.baseline.bounds[0] >= 0 or self.baseline.bounds[1] <= 0:
             return []
-        w = _to_baseline(x / np.median(x, axis=-1, keepdims=True), 1.0)
-        spread = np.diff(np.quantile(w, [0.25, 0.75], axis=-1), axis=0)[0]
+        x, size = np.sort(x, axis=-1), x.shape[-1]
+        w = _to_baseline(x / x[..., size // 2, None], 1.0)
+        spread = w[..., -1 - size // 4] - w[..., size // 4]
         spread = np.where(spread > 0, spread, w.std(axis=-1))
         found = []
         for rest in self._baseline_guesses(w):

@@ -9,9 +9,9 @@ from scipy import special
 from .jet import Array, Jet, Value, any_jet, compose, value_of
 from .ranges import least
 
-#: Below this, the closed forms of the derivatives in the shape lose more than three digits.
-_SERIES_RADIUS = 0.1
-_POWERS = np.arange(16)
+#: Below this, the closed forms of the derivatives in the shape lose more than four digits.
+_SERIES_RADIUS = 0.01
+_POWERS = np.arange(7)
 _CURVATURE_SERIES = (-1.0) ** _POWERS * (_POWERS + 1) * (_POWERS + 2) / (_POWERS + 3)
 
 
