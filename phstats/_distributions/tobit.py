@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from .._dependence.pareto import Pareto
-from .._estimation.reading import Labels, refuse_reordered
+from .._estimation.labels import Labels, refuse_reordered
 from .._estimation.task import Task
 from .._inference.fitted import Limits
 from .._inference.fitting import prepare, run

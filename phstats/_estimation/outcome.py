@@ -9,7 +9,7 @@ from .._dependence.independence import Independence
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
 from .._numerics.ranges import within
-from .reading import Labels
+from .labels import Labels
 from .sample import Sample
 from .task import Task
 
@@ -64,6 +64,7 @@ def _flaws(task: Task, sample: Sample) -> list[tuple[Outcome, int, Array]]:
         x, codes = pooled.x[0], pooled.status
         least, greatest = x.min(axis=-1), x.max(axis=-1)
         constant, size = (least == greatest) & (sample.size > 1), np.maximum(greatest, -least)
+        flaws.append((Outcome.NO_START, group[0], ~(size < np.inf)))  # a draw that overflowed
         if size.max() > 1e140:
             size = np.median(np.abs(x), axis=-1)
         flaws.append(

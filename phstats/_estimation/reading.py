@@ -1,63 +1,17 @@
 """Check the data of a fit, once, and turn them into a `Sample`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.arrays import as_float, column_names, require_components
-from .._numerics.jet import Array, Value
-from .covariates import Covariates, read_exog
+from .._numerics.jet import Array
+from .covariates import read_exog
+from .labels import Labels, refuse_reordered
 from .sample import Sample
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """How the user's data were laid out and named."""
-
-    argument: str
-    dim: int
-    #: The columns' own names, if they had any.
-    columns: Sequence[str] | None
-    stacked: bool
-    covariates: Covariates | None = None
-    #: Which of the user's rows a single sample kept, or None for all.
-    kept: Array | None = None
-
-    @property
-    def responses(self) -> Sequence[str]:
-        numbered = [f"{self.argument}{j + 1}" for j in range(self.dim)]
-        return self.columns or ([self.argument] if self.dim == 1 else numbered)
-
-    def column(self, j: int) -> str:
-        if self.columns:
-            return f"column {self.columns[j]!r}"
-        return f"column {j}" if self.dim > 1 else f"`{self.argument}`"
-
-    def refuse(self, bad: Value, complaint: str, values: Array | None = None) -> None:
-        """Raise `complaint`, with the first place at which `bad` holds."""
-        if not bad.any():
-            return
-        by_row = np.moveaxis(bad, 0, -1) if bad.ndim == 3 else bad
-        sample, row, *column = np.unravel_index(by_row.argmax(), by_row.shape)
-        place = f"row {row if self.kept is None else np.flatnonzero(self.kept)[row]}"
-        if column and (self.dim > 1 or self.columns):
-            place += f" of {self.column(int(column[0]))}"
-        if self.stacked:
-            place += f" in sample {sample}"
-        if values is not None:
-            place += f", which is {np.broadcast_to(values, bad.shape)[*column, sample, row]:g}"
-        raise ValueError(f"{complaint}: see {place}.")
-
-    def by_row(self, values: Array) -> Array:
-        """Lay out `values`, one for each kept row, by the user's rows, with NaN for the others."""
-        if self.kept is None:
-            return values
-        whole = np.full((len(self.kept), *values.shape[1:]), np.nan)
-        whole[self.kept] = values
-        return whole
 
 
 def read_sample(
@@ -109,19 +63,6 @@ def read_sample(
         sample, covariates = labels.covariates.screened(sample, shared)
         labels = replace(labels, covariates=covariates)
     return _trimmed(sample), labels
-
-
-def refuse_reordered(x: Any, other: Any, name: str, axes: Sequence[str] = ("index",)) -> None:
-    """Arguments go by position, so the same pandas labels in another order are a mistake."""
-    for axis in axes:
-        own: Any = getattr(x, axis, None)
-        theirs: Any = getattr(other, axis, None)
-        labelled = hasattr(own, "equals") and hasattr(theirs, "equals")
-        if labelled and not own.equals(theirs) and set(own) == set(theirs):
-            raise ValueError(
-                f"`{name}` has the labels of the data's {axis} in another order. Arguments are "
-                f"matched by position: reorder it with `reindex`, or pass an array."
-            )
 
 
 def _tables(exog: Any, dim: int) -> Iterator[Any]:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from .._estimation.estimate import Estimates, trial_arithmetic
+from .._estimation.labels import Labels
 from .._estimation.model import Model
 from .._estimation.outcome import EXPLANATIONS, Outcome
 from .._estimation.problem import Problem
-from .._estimation.reading import Labels
 from .._estimation.sample import Sample
 from .._estimation.task import Task
 from .._joint.joint import Joint

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._estimation.estimate import estimate
+from .._estimation.labels import Labels
 from .._estimation.model import Model
 from .._estimation.outcome import refuse_degenerate, refuse_many_intervals, refuse_outside_support
-from .._estimation.reading import Labels, read_sample
+from .._estimation.reading import read_sample
 from .._estimation.sample import Sample
 from .._estimation.task import Task
 from .fitted import Family, Fitted

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from .._estimation.estimate import estimate
 from .._estimation.task import Task
 from .._numerics.jet import Array
 from .nesting import count_edges
 from .resampling.parametric import Parametric, observations
-from .resampling.replicate import Plan, refit, warn_of_failures
+from .resampling.replicate import Plan, warn_of_failures
 from .resampling.significance import Significance
 from .resampling.workers import Workers
 from .result import FitResult
@@ -112,6 +113,6 @@ def _batch(
     null: Task, full: Task, scheme: Parametric, exog: Any, which: slice, rng: Any
 ) -> tuple[Array, Array]:
     sample = scheme.draw(which, rng)
-    inner, outer = refit(null, sample, rng), refit(full, replace(sample, exog=exog), rng)
+    inner, outer = estimate(null, sample, rng), estimate(full, replace(sample, exog=exog), rng)
     outcomes = np.where(inner.success, outer.outcome, inner.outcome)
     return _statistic(inner.loglik, outer.loglik), outcomes

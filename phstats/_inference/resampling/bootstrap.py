@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._estimation.estimate import trial_arithmetic
+from ..._estimation.estimate import estimate, trial_arithmetic
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from ..intervals import read_level
@@ -17,7 +17,7 @@ from ..tables import Report, Table
 from ..targets import ParameterTarget, Walks
 from .bootstrap_limits import METHODS, bootstrap_limits, deviation
 from .parametric import Parametric, obstacle
-from .replicate import Plan, Refits, describe_failures, refit, require_some_success
+from .replicate import Plan, Refits, describe_failures, require_some_success
 from .replications import Replications
 from .rows import Jackknife, Rows, frequencies
 
@@ -49,7 +49,7 @@ def _refits(label: str, fitted: Fitted, scheme: Scheme, plan: Plan) -> tuple[Ref
 
 def _refit_batch(fitted: Fitted, scheme: Scheme, which: slice, rng: Any) -> tuple[Array, ...]:
     sample = scheme.draw(which, rng)
-    estimates = refit(fitted.task, sample, rng)
+    estimates = estimate(fitted.task, sample, rng)
     runaways = _runaways(replace(fitted, sample=sample, estimates=estimates))
     return *Refits.of(estimates, fitted.estimates.unidentified[0]), runaways
 

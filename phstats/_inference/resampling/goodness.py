@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._estimation.estimate import trial_arithmetic
+from ..._estimation.estimate import estimate, trial_arithmetic
 from ..._estimation.task import Task
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from .discrepancy import discrepancy
 from .parametric import Parametric
-from .replicate import Plan, refit
+from .replicate import Plan
 from .significance import Significance
 
 
@@ -31,7 +31,7 @@ def goodness_of_fit(fitted: Fitted, plan: Plan, left: Any, right: Any) -> Signif
 
 def _batch(task: Task, scheme: Parametric, which: slice, rng: Any) -> tuple[Array, Array]:
     sample = scheme.draw(which, rng)
-    estimates, statistics = refit(task, sample, rng), np.full(sample.count, np.nan)
+    estimates, statistics = estimate(task, sample, rng), np.full(sample.count, np.nan)
     sound = np.flatnonzero(estimates.success)
     if len(sound):
         statistics[sound] = discrepancy(task.model, estimates.values[sound], sample.select(sound))

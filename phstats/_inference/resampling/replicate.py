@@ -14,9 +14,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..._estimation.estimate import Estimates, estimate, trial_arithmetic
+from ..._estimation.estimate import Estimates, trial_arithmetic
 from ..._estimation.outcome import Outcome
-from ..._estimation.sample import Sample
 from ..._estimation.task import Task
 from ..._numerics.blocks import slices
 from ..._numerics.jet import Array
@@ -76,18 +75,6 @@ def _run_batch(work: Work, total: int, batches: int, entropy: int, k: int) -> li
         return list(work(which, np.random.default_rng([entropy, k])))
 
 
-def refit(task: Task, sample: Sample, rng: np.random.Generator) -> Estimates:
-    """As `estimate`, but a sample with a draw that overflowed fails, alone."""
-    finite = np.isfinite(sample.x).all(axis=(0, 2))
-    if finite.all():
-        return estimate(task, sample, rng)
-    found = Estimates.blank(task, sample, np.full(sample.count, Outcome.NO_START, np.int8))
-    if finite.any():
-        for field, part in zip(found, estimate(task, sample.select(np.flatnonzero(finite)), rng)):
-            field[finite] = part
-    return found
-
-
 class Refits(NamedTuple):
     """What is kept of many fits. The values are NaN for one that failed."""
 
@@ -117,15 +104,13 @@ _REASONS = {
     Outcome.TOO_FEW_ROWS: "had too few rows",
     Outcome.CONSTANT: "had a constant column",
     Outcome.NO_EVENT: "had a column with no event",
+    Outcome.OUT_OF_RANGE: "had values too large or too small",
 }
 
 
 def count_failures(outcomes: Array) -> dict[str, int]:
     codes, counts = np.unique(outcomes[outcomes != Outcome.CONVERGED], return_counts=True)
-    return {
-        _REASONS.get(code) or Outcome(code).name.lower(): count
-        for code, count in zip(codes.tolist(), counts.tolist())
-    }
+    return {_REASONS[code]: count for code, count in zip(codes.tolist(), counts.tolist())}
 
 
 def describe_failures(outcomes: Array) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._estimation.reading import Labels
+from ..._estimation.estimate import estimate
+from ..._estimation.labels import Labels
 from ..._estimation.task import Task
 from ..._joint.terms import OBSERVED
 from ..._numerics.jet import Array
@@ -15,7 +16,7 @@ from ..intervals import intervals
 from ..quantities import read_quantities
 from ..tables import Report, Table
 from .parametric import Parametric
-from .replicate import Plan, Refits, describe_failures, refit, require_some_success
+from .replicate import Plan, Refits, describe_failures, require_some_success
 from .replications import Replications
 
 
@@ -37,7 +38,7 @@ class Experiment:
 
     def _batch(self, which: slice, rng: Any) -> tuple[Array, ...]:
         sample = self.scheme.draw(which, rng)
-        estimates = refit(self.task, sample, rng)
+        estimates = estimate(self.task, sample, rng)
         limits = np.empty((sample.count, 0, 2))
         if self.level is not None and self.task.free:
             fitted = Fitted(self.family, self.task, sample, self.labels, estimates)

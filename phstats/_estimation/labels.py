@@ -1,0 +1,70 @@
+"""Speak of the data in the user's own rows and names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._numerics.jet import Array, Value
+from .covariates import Covariates
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """How the user's data were laid out and named."""
+
+    argument: str
+    dim: int
+    #: The columns' own names, if they had any.
+    columns: Sequence[str] | None
+    stacked: bool
+    covariates: Covariates | None = None
+    #: Which of the user's rows a single sample kept, or None for all.
+    kept: Array | None = None
+
+    @property
+    def responses(self) -> Sequence[str]:
+        numbered = [f"{self.argument}{j + 1}" for j in range(self.dim)]
+        return self.columns or ([self.argument] if self.dim == 1 else numbered)
+
+    def column(self, j: int) -> str:
+        if self.columns:
+            return f"column {self.columns[j]!r}"
+        return f"column {j}" if self.dim > 1 else f"`{self.argument}`"
+
+    def refuse(self, bad: Value, complaint: str, values: Array | None = None) -> None:
+        """Raise `complaint`, with the first place at which `bad` holds."""
+        if not bad.any():
+            return
+        by_row = np.moveaxis(bad, 0, -1) if bad.ndim == 3 else bad
+        sample, row, *column = np.unravel_index(by_row.argmax(), by_row.shape)
+        place = f"row {row if self.kept is None else np.flatnonzero(self.kept)[row]}"
+        if column and (self.dim > 1 or self.columns):
+            place += f" of {self.column(int(column[0]))}"
+        if self.stacked:
+            place += f" in sample {sample}"
+        if values is not None:
+            place += f", which is {np.broadcast_to(values, bad.shape)[*column, sample, row]:g}"
+        raise ValueError(f"{complaint}: see {place}.")
+
+    def by_row(self, values: Array) -> Array:
+        """Lay out `values`, one for each kept row, by the user's rows, with NaN for the others."""
+        if self.kept is None:
+            return values
+        whole = np.full((len(self.kept), *values.shape[1:]), np.nan)
+        whole[self.kept] = values
+        return whole
+
+
+def refuse_reordered(x: Any, other: Any, name: str, axes: Sequence[str] = ("index",)) -> None:
+    """Arguments go by position, so the same pandas labels in another order are a mistake."""
+    for axis in axes:
+        own: Any = getattr(x, axis, None)
+        theirs: Any = getattr(other, axis, None)
+        labelled = hasattr(own, "equals") and hasattr(theirs, "equals")
+        if labelled and not own.equals(theirs) and set(own) == set(theirs):
+            raise ValueError(
+                f"`{name}` has the labels of the data's {axis} in another order. Arguments are "
+                f"matched by position: reorder it with `reindex`, or pass an array."
+            )
