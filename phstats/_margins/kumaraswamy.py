@@ -11,7 +11,7 @@ from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.special import log1mexp, log_cdf
 from .._numerics.subsets import amend
-from .law import DEEP, Law
+from .law import DEEP
 from .proportional import OverBaseline, ProportionalHazard, prepend_shapes
 
 #: Past this cumulative hazard, 1 - G ** a is a * (1 - G) for any a between 1e-40 and 1e240.
@@ -87,9 +87,7 @@ class Exponentiated(OverBaseline):
 
 
 @dataclass(frozen=True)
-class Kumaraswamy(Law):
-    baseline: Law
-
+class Kumaraswamy(OverBaseline):
     @property
     def name(self) -> str:
         return f"kwg({self.baseline.name})"
@@ -102,14 +100,6 @@ class Kumaraswamy(Law):
     def _law(self) -> ProportionalHazard:
         """The same law, with b before a."""
         return ProportionalHazard(Exponentiated(self.baseline))
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return self.baseline.bounds
-
-    @property
-    def exact_derivatives(self) -> bool:
-        return self.baseline.exact_derivatives
 
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         return self.baseline.support(*shapes[2:])
@@ -132,7 +122,7 @@ class Kumaraswamy(Law):
         return self._law.inverse(log_cumulative, *_swap(shapes))
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        rests = self.baseline.guesses(x) if self.baseline.shapes else [()]
+        rests = self._baseline_guesses(x)
         return [(a, b, *rest) for a, b in _STARTS for rest in rests[:1]]
 
 

@@ -25,7 +25,7 @@ def prepend_shapes(own: Sequence[Parameter], baseline: Law) -> tuple[Parameter, 
 
 @dataclass(frozen=True)
 class OverBaseline(Law):
-    """A law with one shape of its own, then those of a baseline."""
+    """A law with shapes of its own, one unless it overrides, then those of a baseline."""
 
     baseline: Law
 

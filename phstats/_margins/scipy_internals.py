@@ -21,6 +21,10 @@ class WholeNumber(Parameter):
     """A shape that takes integer values only."""
 
 
+def is_scipys_own(dist: Any) -> bool:
+    return type(getattr(stats, dist.name, None)) is type(dist)
+
+
 def overrides(dist: Any, method: str) -> bool:
     """Whether a law has its own formula for `method`, such as "sf", in place of scipy's default."""
     return getattr(type(dist), f"_{method}") is not getattr(stats.rv_continuous, f"_{method}")

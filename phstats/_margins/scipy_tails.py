@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import least, within
@@ -13,6 +12,7 @@ from .._numerics.special import log1mexp, log_hazard_of_log_cdf
 from .._numerics.subsets import by_case, take
 from . import scipy_internals
 from .mills_ratio import CONVERGED, log_mills_ratio
+from .scipy_internals import is_scipys_own
 
 #: Laws whose cdf and sf keep their relative accuracy until they underflow. The tests check it.
 ACCURATE_TAILS = frozenset(
@@ -30,10 +30,6 @@ _UNCANCELLED = 1e-7
 _TAIL, _UNDERFLOWING = 1e-3, 1e-280
 #: The values of log H between which both tails hold more than `_TAIL`.
 _PLAIN_TARGETS = tuple(np.log([-np.log1p(-_TAIL), -np.log(_TAIL)]).tolist())
-
-
-def is_scipys_own(dist: Any) -> bool:
-    return type(getattr(stats, dist.name, None)) is type(dist)
 
 
 @dataclass(frozen=True)

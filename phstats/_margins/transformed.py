@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._numerics.jet import Array, Value
+from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.special import log_cdf
 from .._numerics.subsets import amend
@@ -110,6 +110,14 @@ class Mirrored(Law):
         log_hazard = np.where(opposite >= np.inf, -np.inf, log_hazard - opposite + cumulative)
         deep = (cumulative > DEEP) & (cumulative < np.inf)
         return cumulative, amend(log_hazard, deep, self.law._log_tiny_growth, -z, *shapes)
+
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        if any_jet(z, *shapes):
+            return self._hazards(z, *shapes)[0]
+        return self.law.reversed_cumulative(-z, *shapes)
+
+    def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
+        return self.law.cumulative_hazard(-z, *shapes)
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return -self.law.cumulative_hazard(-z, *shapes)
