@@ -71,10 +71,15 @@ def composed_rvs(size, rng, shapes, alpha, loc, scale):
     return stats.powernorm.isf(survival, shapes, loc, scale)
 
 
+def composed_search(x):
+    def cost(point):
+        return -composed_logpdf(x, *_unpack(np, point)).mean()
+
+    return optimize.minimize(cost, bphn_start(x), method="BFGS")
+
+
 def composed_fit(x):
-    return bfgs(
-        lambda point: -composed_logpdf(x, *_unpack(np, point)).mean(), bphn_start(x), len(x)
-    )
+    return -len(x) * composed_search(x).fun
 
 
 def plain_logpdf(xp, x, shapes, alpha, loc, scale):

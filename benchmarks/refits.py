@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from scipy import optimize
 
 from phstats import bphn, simulation_study
 
@@ -19,10 +18,7 @@ COMPARED = ("alpha", "loc1")
 
 def composed_refits(dist, n, count):
     def refit(x):
-        def cost(point):
-            return -peers.composed_logpdf(x, *peers._unpack(np, point)).mean()
-
-        point = optimize.minimize(cost, peers.bphn_start(x), method="BFGS").x
+        point = peers.composed_search(x).x
         return np.exp(point[2]), point[3]
 
     rng, values = np.random.default_rng(1), np.array(list(dist.params.values()))

@@ -1,12 +1,14 @@
 """The short formulas for the body of a law are as right as the guarded ones, on either route."""
 
+from itertools import combinations
+
 import mpmath as mp
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from phstats import bphn, bpn, phn
+from phstats import bphn, bpn, pareto_copula, phn
 from phstats._numerics import special
 
 from . import oracle
@@ -120,3 +122,22 @@ class Zeros(np.random.RandomState):
 @every_law
 def test_a_zero_from_the_generator_gives_a_finite_draw(family, shapes):
     assert np.isfinite(family.rvs(*shapes, size=2, random_state=Zeros())).all()
+
+
+@pytest.mark.parametrize("alpha", [1e-3, 0.05, 0.7, 1e4])
+@pytest.mark.parametrize("dim", [3, 6])
+def test_the_cdf_of_many_components(dim, alpha):
+    dist = pareto_copula(alpha, dim)
+    u = np.concatenate([dist.rvs(8, random_state=0), [[0.9997] * dim, [1 - 1e-9] * dim]])
+    with mp.workdps(60):
+        excesses = [[(1 - mp.mpf(value)) ** (-1 / mp.mpf(alpha)) - 1 for value in row] for row in u]
+        expected = [
+            sum(
+                (-1) ** count * (1 + sum(chosen, mp.mpf(0))) ** -alpha
+                for count in range(dim + 1)
+                for chosen in combinations(row, count)
+            )
+            for row in excesses
+        ]
+        assert_close(dist.cdf(u), list(map(float, expected)))
+        assert_close(dist.logcdf(u), [float(mp.log(value)) for value in expected])

@@ -122,6 +122,21 @@ def build(name, method, n, frozen, label):
     return race(label, name, n, ours(subject, method, frozen, given), rivals, **options)
 
 
+def five_components(method, n, label):
+    dist, rng = pareto_copula(0.6, 5), np.random.default_rng(12)
+    u, clayton = dist.rvs(n, rng), joint_peers.ClaytonCopula(1 / 0.6, k_dim=5)
+    subsets = np.array(list(product((0, 1), repeat=5)))
+    rival = {
+        "logpdf": lambda: clayton.logpdf(1 - u),
+        "sf": lambda: clayton.cdf(1 - u),
+        "cdf": lambda: sum((-1) ** row.sum() * clayton.cdf(1 - u * row) for row in subsets),
+        "rvs": lambda: 1 - clayton.rvs(n, rng=rng),
+    }[method]
+    ours = partial(getattr(dist, method), *((n, rng) if method == "rvs" else (u,)))
+    options = {"check": same_law} if method == "rvs" else {}
+    return race(label, "five components", n, ours, {"statsmodels": rival}, **options)
+
+
 def measure(function, method, label):
     copula = joint_peers.OpenTurns(1 / 0.6).copula
     rivals = {"OpenTURNS": lambda: getattr(type(copula)(1 / 0.6), method)()[0, 1]}
@@ -133,6 +148,9 @@ def cases():
         for method, frozen in product(subject.methods, (True, False) if n < 10_000 else (True,)):
             label = f"{name}.{method}{'' if frozen else ' unfrozen'}, n = {n:,}"
             yield Deferred(label, partial(build, name, method, n, frozen))
+    for n, method in product(SIZES, ("logpdf", "sf", "cdf", "rvs")):
+        label = f"pareto_copula(dim=5).{method}, n = {n:,}"
+        yield Deferred(label, partial(five_components, method, n))
     for name, method in (
         ("kendall_tau", "getKendallTau"),
         ("spearman_rho", "getSpearmanCorrelation"),

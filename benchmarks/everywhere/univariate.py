@@ -22,6 +22,7 @@ AT_PROBABILITIES = "ppf", "isf", "interval"
 SUMMARIES = {
     **dict.fromkeys(["mean", "var", "std", "median", "stats", "entropy", "support"], ()),
     "moment": (3,),
+    "expect": (np.tanh,),
 }
 
 
@@ -79,6 +80,8 @@ def build(name, method, n, frozen, label):
     def bind(law, *shapes):
         if frozen:
             return call(law(*shapes, **PLACING), method, leading)
+        if method == "expect":
+            return call(law, method, leading, args=shapes, **PLACING)
         return call(law, method, leading, *shapes, **PLACING)
 
     low = family.support(*shapes)[0]

@@ -68,6 +68,18 @@ def pair_probability(start: Values | None, widths: Values, alpha: Value) -> Arra
     return pair_cdf(first, second, *logs, alpha) * np.exp(np.log1p(excess) * -alpha)
 
 
+def orthant_probability(cumulative: Values, alpha: Value) -> Array:
+    """P(H <= cumulative) in all components, by inclusion-exclusion: it errs by about 2**dim eps."""
+
+    def alternating_sum(excess: Value, rest: Values) -> Value:
+        if not rest:
+            return np.exp(np.log1p(excess) * -alpha)
+        return alternating_sum(excess, rest[1:]) - alternating_sum(excess + rest[0], rest[1:])
+
+    excesses = [np.expm1(value / alpha) for value in cumulative]
+    return np.where(reduce(add, excesses) < np.inf, alternating_sum(0.0, excesses), np.nan)
+
+
 def _count(observed: Values) -> Value:
     return sum(observed, 0.0)
 

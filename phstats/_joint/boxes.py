@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from .._dependence.dependence import Dependence, Values
-from .._dependence.pareto import Pareto, pair_probability
+from .._dependence.pareto import Pareto, orthant_probability, pair_probability
 from .._margins.law import NARROW, TINY
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest, within
@@ -14,8 +14,11 @@ from .._numerics.subsets import amend, by_case
 from .joint import Joint
 from .terms import INTERVAL, LEFT, MISSING, RIGHT, Points, log_terms
 
-#: Between these, `pair_probability` has neither underflowed nor rounded past 1.
-_LEAST, _MOST = 1e-250, 1 - 1e-14
+#: The least probabilities that are taken from a product, and from each term of an alternating sum.
+_UNDERFLOWING, _UNCANCELLED = 1e-250, 1e-4
+_MOST_SUMMED = 8
+#: Closer to 0, a log probability has lost digits and is taken from its complement.
+_NEAR_ONE = 1e-3
 
 
 def orthant(joint: Joint, x: Array, log: bool) -> Array:
@@ -24,10 +27,10 @@ def orthant(joint: Joint, x: Array, log: bool) -> Array:
     total, doubtful = _from_hazards(joint, None, cumulative, log)
     if doubtful is not None:
         total = _mend(joint, total, doubtful, log, x, np.full(x.shape, -joint.sign * np.inf))
-    if not log or greatest(total) < -1e-3:
+    if not log or greatest(total) < -_NEAR_ONE:
         return total
     arguments = joint.dependence, list(cumulative), joint.theta
-    return amend(total, total >= -1e-3, _log_near_one, *arguments)
+    return amend(total, total >= -_NEAR_ONE, _log_near_one, *arguments)
 
 
 def rectangle(joint: Joint, upper: Array, lower: Array, log: bool) -> Array:
@@ -52,29 +55,33 @@ def _narrow_width(j: int, joint: Joint, near: Array, far: Array) -> Array:
 def _from_hazards(
     joint: Joint, start: Values | None, widths: Values, log: bool
 ) -> tuple[Array, Array | None]:
-    """A pair's box from its extent in H, and a mask of any rows where H does not suffice."""
-    if len(widths) > 2:
-        return np.empty(len(widths[0])), np.ones(len(widths[0]), bool)
-    sound: Value = True
-    if isinstance(joint.dependence, Pareto):
-        total = pair_probability(start, widths, joint.theta[0])
-        if not within(total, _LEAST, _MOST):
-            sound = (total > _LEAST) & (total < _MOST)
-        total = np.log(total) if log else total
+    """A box from its extent in H, and a mask of any rows where that does not suffice."""
+    dim, pareto = len(widths), isinstance(joint.dependence, Pareto)
+    if dim == 2 and not pareto:
+        total, doubtful = _log_pair(joint, start, widths)
+        return total if log else np.exp(total), doubtful if np.count_nonzero(doubtful) else None
+    if dim == 2:
+        total, least = pair_probability(start, widths, joint.theta[0]), _UNDERFLOWING
+    elif pareto and start is None and dim <= _MOST_SUMMED:
+        total, least = orthant_probability(widths, joint.theta[0]), 2**dim * _UNCANCELLED
     else:
+        total, least = np.zeros(len(widths[0])), 0.0
+    most = 1 - 2**dim * 1e-14  # past it, rounding could give more than 1
+    sound = within(total, least, most)
+    return np.log(total) if log else total, None if sound else ~((total > least) & (total < most))
 
-        def log_box(usable: int, start: Values, widths: Values, theta: Values) -> Value:
-            if not usable:
-                return np.zeros_like(widths[0])
-            logs = [np.log(width) for width in widths]
-            return np.minimum(joint.dependence.log_box(start, [False] * 2, logs, theta), 0.0)
 
-        sound = (np.minimum(*widths) > TINY) & (np.maximum(*widths) < np.inf)
-        start = [0.0, 0.0] if start is None else list(start)
-        total = by_case(sound, log_box, start, list(widths), joint.theta)
-        sound &= ~np.isnan(total)
-        total = total if log else np.exp(total)
-    return total, None if sound is True or np.count_nonzero(sound) == len(total) else ~sound
+def _log_pair(joint: Joint, start: Values | None, widths: Values) -> tuple[Array, Array]:
+    def log_box(usable: int, start: Values, widths: Values, theta: Values) -> Value:
+        if not usable:
+            return np.full_like(widths[0], np.nan)
+        logs = [np.log(width) for width in widths]
+        return np.minimum(joint.dependence.log_box(start, [False] * 2, logs, theta), 0.0)
+
+    usable = (np.minimum(*widths) > TINY) & (np.maximum(*widths) < np.inf)
+    start = [0.0, 0.0] if start is None else list(start)
+    total = by_case(usable, log_box, start, list(widths), joint.theta)
+    return total, np.isnan(total)
 
 
 def _mend(joint: Joint, total: Array, rows: Array, log: bool, *corners: Array) -> Array:

@@ -28,7 +28,7 @@ _LEAST_BETA, _LEAST_ALPHA = 0.05, 0.02
 
 
 class NormalPairDensity:
-    __slots__ = ("_constant", "_loc", "_rate", "_scale", "_weights")
+    __slots__ = ("_constant", "_loc", "_rate", "_standardise", "_weights")
 
     @staticmethod
     def serves(margins: Sequence[Margin], dependence: Dependence, theta: Values) -> bool:
@@ -46,27 +46,29 @@ class NormalPairDensity:
         rate1, rate2 = -beta1 / alpha, -beta2 / alpha
         constant = math.log(beta1) + math.log(beta2) - math.log(scale1) - math.log(scale2)
         constant += math.log1p(1 / alpha) - 2 * normal.LOG_SQRT_2PI
-        columns = loc1, loc2, -sign * scale1, -sign * scale2, rate1, rate2
-        packed = np.array([*columns, -0.5, -0.5, rate1 - 1, rate2 - 1, -2 - alpha, constant])
-        pairs = packed.reshape(-1, 2, 1)
-        self._loc, self._scale, self._rate = pairs[0], pairs[1], pairs[2]
-        self._weights, self._constant = packed[6:11], packed[11, ...]
+        diagonals = -sign / scale1, 0.0, 0.0, -sign / scale2, rate1, 0.0, 0.0, rate2
+        weights = -0.5, -0.5, rate1 - 1, rate2 - 1, -2 - alpha
+        packed = np.array([*diagonals, loc1, loc2, *weights, constant])
+        # A diagonal matrix scales the rows of a small array in half the time of broadcasting.
+        matrices = packed.reshape(4, 2, 2)
+        self._standardise, self._rate, self._loc = matrices[0], matrices[1], packed[8:10, None]
+        self._weights, self._constant = packed[10:15], packed[15, ...]
 
     def __call__(self, x: Array) -> tuple[Array, Value]:
         """The log densities, and a mask of the points outside the body, or None."""
         table = np.empty((5, x.shape[1]))
-        minus_z, log_tails = np.subtract(x, self._loc, table[:2]), table[2:4]
-        minus_z /= self._scale
+        minus_z, log_tails = table[:2], table[2:4]
+        self._standardise.dot(np.subtract(x, self._loc, log_tails), minus_z)
         few = minus_z.size <= normal.FEW
         if few:
             special.log_ndtr(minus_z, log_tails)
         else:
             np.negative(normal.cumulative_hazard(-minus_z), log_tails)
         minus_z *= minus_z
-        excess = log_tails * self._rate
+        excess = self._rate.dot(log_tails)
         np.expm1(excess, excess)
         np.log1p(excess[0] + excess[1], table[4])
-        # On a large table `dot` would start the threads of BLAS, inside ours.
+        # On a large table, BLAS would sum in an order that depends on its own threads.
         total = self._weights.dot(table) if few else np.einsum("i,ij->j", self._weights, table)
         total += self._constant
         return total, None if table.item(table.argmax()) < _BODY else ~(table < _BODY).all(axis=0)
