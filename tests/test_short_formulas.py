@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
-from phstats import bphn, bpn, pareto_copula, phn
+from phstats import bphn, bpn, frailty_copula, pareto_copula, phn
 from phstats._numerics import special
 
 from . import oracle
+from .frailty_cases import FRAILTIES
 from .reference import assert_close
 from .test_joint_reference import QUANTITIES
 from .univariate_laws import every_law
@@ -141,3 +143,14 @@ def test_the_cdf_of_many_components(dim, alpha):
         ]
         assert_close(dist.cdf(u), list(map(float, expected)))
         assert_close(dist.logcdf(u), [float(mp.log(value)) for value in expected])
+
+
+@pytest.mark.parametrize("frailty", ["gamma", "stable", None])
+@pytest.mark.parametrize(("copula", "theta"), [("gumbel", 1.2), ("gumbel", 30), ("fgm", -1)])
+def test_conditional_quantiles_by_newton_and_by_bracketing(frailty, copula, theta):
+    dist = frailty_copula([stats.expon] * 2, frailty, copula)(**FRAILTIES[frailty], theta=theta)
+    law = dist.conditional(x1=np.array([[1e-9], [0.01], [1], [30]]))
+    q = np.array([1e-100, 1e-9, 0.01, 0.5, 0.9])
+    assert_close(law.cdf(law.ppf(q)), q, 1e-10)
+    assert_close(law.sf(law.isf(q)), q, 1e-10)
+    np.testing.assert_array_equal(law.ppf([0, 1, np.nan]), [[0, np.inf, np.nan]] * 4)

@@ -8,7 +8,7 @@ from operator import add
 
 import numpy as np
 
-from .._numerics.increasing_root import increasing_root
+from .._numerics.increasing_root import increasing_root, newton_root
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.special import log_hazard_of_log_cdf
 from .._numerics.subsets import amend
@@ -30,9 +30,19 @@ def conditional_inverse(
     def function(log_x: Array, whole: Array, *rest: Array) -> Array:
         return _log_total(model, log_x, whole, rest[: len(given)], rest[len(given) :])
 
+    def with_slope(log_x: Array, whole: Array, *rest: Array) -> tuple[Array, Array]:
+        log_total, own = function(log_x, whole, *rest), (rest[: len(given)], rest[len(given) :])
+        log_density = _log_part(model, np.exp(log_x), True, None, *own) - whole
+        return log_total, log_density + np.exp(log_total) + (log_x - log_total)
+
+    def bracketed(log_target: Value, *rest: Value) -> Array:
+        return increasing_root(function, np.atleast_1d(log_target), *rest)
+
     whole = _log_part(model, np.zeros(1), False, None, given, theta)
     start = np.minimum(log_target, 0.0) + np.log(reduce(add, given))
-    return increasing_root(function, log_target, start, whole, *given, *theta)
+    arguments = log_target, start, whole, *given, *theta
+    root = newton_root(with_slope, *arguments)
+    return amend(root, np.isnan(root), bracketed, *arguments)
 
 
 def _log_part(

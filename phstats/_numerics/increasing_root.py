@@ -6,8 +6,37 @@ import numpy as np
 from scipy.optimize import elementwise
 
 from .jet import Array, Value
+from .subsets import shape_of, take
 
 _LARGEST_LOG = 709.0
+_NEWTON_STEPS = 10
+
+
+def newton_root(
+    function: Callable[..., tuple[Array, Array]], target: Array, start: Array, *arguments: Value
+) -> Array:
+    """As `increasing_root`, for a function that gives its log slope too. NaN where it stalls.
+
+    It takes a quarter of the evaluations where the function is nearly straight or bends one way.
+    """
+    shape = shape_of(target, start, *arguments)
+    root = np.full(shape, np.nan)
+    index = np.flatnonzero(np.isfinite(target + start + np.zeros(shape)))
+    x, target = (np.broadcast_to(value, shape).take(index) for value in (start, target))
+    rest = take(arguments, shape, index)
+    for count in range(_NEWTON_STEPS):
+        if not len(index):
+            break
+        value, log_slope = function(x, *rest)
+        miss, reach = value - target, 2.0 ** (count + 1)
+        step = miss * np.exp(-log_slope)
+        x = x - np.clip(step, -reach, reach)
+        # The error after a step is about the square of the step, or of the miss.
+        close = (np.abs(miss) < 1e-8) & (np.abs(step) < 1e-8)
+        root.reshape(-1)[index[close]] = x[close]
+        going = np.flatnonzero(~close & (np.abs(x) < _LARGEST_LOG))
+        index, x, target, rest = index[going], x[going], target[going], take(rest, x.shape, going)
+    return root
 
 
 def increasing_root(
