@@ -1,7 +1,8 @@
 """Time phstats beside what a user could call instead, and check that the answers agree.
 
 The tables are reStructuredText. The exit status is 1 if an answer differs; a missed target is
-only reported. The peers come with ``pip install ".[benchmarks]"``.
+only reported. "everywhere" shows the worst call of each family and size, unless --all is given.
+The peers come with ``pip install ".[benchmarks]"``.
 """
 
 import argparse

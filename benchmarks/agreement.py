@@ -11,12 +11,12 @@ class Agreement(NamedTuple):
     text: str = ""
 
 
-def same_values(ours, theirs):
+def same_values(ours, theirs, rtol=1e-6):
     """To 1e-6, which is all that the peers keep. A peer may have done only the first points."""
     theirs = np.ravel(theirs)
     ours = np.ravel(ours)[: theirs.size]
     lost = ~np.isfinite(theirs) & (ours != theirs)
-    close = np.isclose(ours, theirs, rtol=1e-6, atol=1e-6)
+    close = np.isclose(ours, theirs, rtol=rtol, atol=1e-6)
     if not (close | lost).all() or np.isnan(ours).any():
         return Agreement(False, f"{np.sum(~close)} of {close.size} values differ")
     return Agreement(True, f"peer not finite at {lost.sum()} points" if lost.any() else "agree")

@@ -11,7 +11,7 @@ from scipy import stats
 import phstats
 from phstats import bphf, bphn, bpn, frailty_copula, joint, pareto_copula
 
-from ..agreement import same_law
+from ..agreement import same_law, same_values
 from ..timing import Deferred
 from . import joint_peers, plain
 from .joint_peers import GammaFrailtyWeibull, Joined, Uniform
@@ -25,12 +25,21 @@ METHODS = *SWAPPED, "hazard_gradient", "rectangle", "conditional_sf", "condition
 class Subject(NamedTuple):
     family: Any
     arguments: tuple
-    #: Clayton's parameter.
-    theta: float
+    #: By library.
+    copulas: dict
     formulas: list
     scipy: list
     layout: Any = np.asarray
     methods: tuple = METHODS
+
+
+def claytons(theta):
+    return {
+        "NumPy": joint_peers.PlainClayton(theta),
+        "statsmodels": joint_peers.Statsmodels(theta),
+        "pyvinecopulib": joint_peers.Vinecopulib(theta),
+        "OpenTURNS": joint_peers.OpenTurns(theta),
+    }
 
 
 def normal_powers(shapes, alpha, family=bphn, **options):
@@ -40,10 +49,13 @@ def normal_powers(shapes, alpha, family=bphn, **options):
         stats.powernorm(beta, 0, 2) if beta > 0.1 else plain.in_scipy(law, -np.inf)(0, 2)
         for beta, law in zip(shapes, formulas)
     ]
-    return Subject(family, (*shapes, alpha, 0, 2), 1 / alpha, placed, known, **options)
+    return Subject(family, (*shapes, alpha, 0, 2), claytons(1 / alpha), placed, known, **options)
 
 
-_FRAIL = [GammaFrailtyWeibull(1.5, 0.7), GammaFrailtyWeibull(0.8, 0.7)]
+_FRAIL_MARGINS = (
+    [GammaFrailtyWeibull(c, 0.7) for c in (1.5, 0.8)],
+    [stats.burr12(c, 1 / 0.7, scale=0.7 ** (-1 / c)) for c in (1.5, 0.8)],
+)
 SUBJECTS = {
     "bphn": normal_powers((0.5, 1.2), 0.6),
     "bphn(strong, data frame)": normal_powers((2, 0.3), 0.04, layout=pd.DataFrame),
@@ -53,30 +65,35 @@ SUBJECTS = {
     "bphf(fisk)": Subject(
         bphf(stats.fisk),
         (3, 0.7, 0.6, 2.5, 4),
-        1 / 0.6,
+        claytons(1 / 0.6),
         [Power(plain.Fisk(2.5), 3), Power(plain.Fisk(4), 0.7)],
         [stats.burr12(2.5, 3), stats.burr12(4, 0.7)],
     ),
     "joint(weibull_min, gamma)": Subject(
         joint([stats.weibull_min, stats.gamma]),
         (1.5, 2.5, 0.6),
-        1 / 0.6,
+        claytons(1 / 0.6),
         [plain.Weibull(1.5), plain.Gamma(2.5)],
         [stats.weibull_min(1.5), stats.gamma(2.5)],
     ),
-    "pareto_copula": Subject(pareto_copula, (0.6,), 1 / 0.6, [Uniform()] * 2, [Uniform()] * 2),
+    "pareto_copula": Subject(
+        pareto_copula, (0.6,), claytons(1 / 0.6), [Uniform()] * 2, [Uniform()] * 2
+    ),
     "frailty_copula(gamma)": Subject(
         frailty_copula([stats.weibull_min] * 2),
         (1.5, 0.8, 0.7),
-        0.7,
-        _FRAIL,
-        [stats.burr12(law.c, 1 / 0.7, scale=0.7 ** (-1 / law.c)) for law in _FRAIL],
+        claytons(0.7),
+        *_FRAIL_MARGINS,
     ),
-}
-COPULAS = {
-    "statsmodels": joint_peers.Statsmodels,
-    "pyvinecopulib": joint_peers.Vinecopulib,
-    "OpenTURNS": joint_peers.OpenTurns,
+    "frailty_copula(gamma, gumbel)": Subject(
+        frailty_copula([stats.weibull_min] * 2, "gamma", "gumbel"),
+        (1.5, 0.8, 0.7, 1.5),
+        {
+            "NumPy": joint_peers.PlainBB1(0.7, 1.5),
+            "pyvinecopulib": joint_peers.VinecopulibBB1(0.7, 1.5),
+        },
+        *_FRAIL_MARGINS,
+    ),
 }
 
 
@@ -111,14 +128,20 @@ def build(name, method, n, frozen, label):
         "rectangle": (upper, lower),
         "conditional_isf": (x, q),
     }.get(method, (x,))
-    laws = {"NumPy": Joined(*subject.formulas, joint_peers.PlainClayton(subject.theta))}
-    # Past 1e4 points the margins' own cost decides, and NumPy's are the cheaper.
-    if n < SIZES[-1] or subject.family is pareto_copula:
-        laws |= {key: Joined(*subject.scipy, make(subject.theta)) for key, make in COPULAS.items()}
+    laws = {
+        key: Joined(*(subject.formulas if key == "NumPy" else subject.scipy), copula)
+        for key, copula in subject.copulas.items()
+    }
+    if method in ("rvs", "conditional_isf") and not hasattr(laws["NumPy"].copula, "rvs"):
+        del laws["NumPy"]
+    elif n == SIZES[-1] and subject.family is not pareto_copula:
+        laws = {"NumPy": laws["NumPy"]}  # scipy's margins alone take longer
     if subject.family is bpn:
         laws = {key: joint_peers.Mirrored(law) for key, law in laws.items()}
     rivals = {key: partial(getattr(law, method), *given) for key, law in laws.items()}
     options = {"check": same_law} if method == "rvs" else {}
+    if method == "conditional_isf" and "NumPy" not in laws and "gumbel" in name:
+        options = {"check": partial(same_values, rtol=1e-5)}  # its bisection errs by up to 4e-6
     return race(label, name, n, ours(subject, method, frozen, given), rivals, **options)
 
 

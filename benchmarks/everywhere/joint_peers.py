@@ -77,6 +77,47 @@ class Vinecopulib(PlainClayton):
         return self.copula.sample(size, seeds=[rng.integers(2**30)]).T
 
 
+@dataclass
+class VinecopulibBB1(Vinecopulib):
+    """A gamma frailty of variance `theta` over Gumbel's copula with the exponent `delta`."""
+
+    delta: float
+
+    @cached_property
+    def copula(self):
+        parameters = np.array([[self.theta], [self.delta]])
+        return pyvinecopulib.Bicop(pyvinecopulib.families.bb1, 0, parameters)
+
+
+@dataclass
+class PlainBB1:
+    """It has no closed conditional quantile."""
+
+    theta: float
+    delta: float
+
+    def _parts(self, u, v):
+        x, y = u**-self.theta - 1, v**-self.theta - 1
+        return x, y, (x**self.delta + y**self.delta) ** (1 / self.delta)
+
+    def cdf(self, u, v):
+        return (1 + self._parts(u, v)[2]) ** (-1 / self.theta)
+
+    def logpdf(self, u, v):
+        x, y, norm = self._parts(u, v)
+        bracket = 1 + self.theta + self.theta * (self.delta - 1) * (1 + norm) / norm
+        return (
+            np.log(bracket)
+            - (2 + 1 / self.theta) * np.log1p(norm)
+            + (self.delta - 1) * np.log(x * y / norm**2)
+            - (1 + self.theta) * np.log(u * v)
+        )
+
+    def given(self, u, v):
+        x, _, norm = self._parts(u, v)
+        return ((1 + x) / (1 + norm)) ** (1 + 1 / self.theta) * (x / norm) ** (self.delta - 1)
+
+
 class OpenTurns(PlainClayton):
     @cached_property
     def copula(self):
