@@ -274,3 +274,12 @@ def test_exact_derivatives_of_a_density(name, shape):
         expected = [float(mp.diff(formula, (z, shape), order)) for order in orders]
     np.testing.assert_allclose(np.ravel(entries), expected, rtol=1e-11, atol=1e-14)
     assert type(pickle.loads(pickle.dumps(law))) is type(law)
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"), [row for row in BASELINES if row[0] in ACCURATE_TAILS - SLOW]
+)
+def test_the_quantiles_that_are_taken_on_trust_invert_the_tails(name, shapes):
+    law, q = phf(getattr(stats, name))(1, *shapes), np.geomspace(2e-3, 0.45, 25)
+    assert_close(law.cdf(law.ppf(q)), q, 2e-12)
+    assert_close(law.sf(law.isf(q)), q, 2e-12)

@@ -23,6 +23,8 @@ ACCURATE_TAILS = frozenset(
     maxwell moyal nakagami powerlaw t weibull_max
     """.split()  # noqa: SIM905
 )
+#: Those of them whose quantiles have only about ten digits in some versions of scipy.
+_ROUGH_QUANTILES = frozenset({"t"})
 #: Laws whose cdf is a call to `quad`, which can miss the mass from afar.
 _INTEGRATED = frozenset({"genhyperbolic", "geninvgauss"})
 #: A probability above this has nine digits even if it was taken as one minus its complement.
@@ -52,6 +54,10 @@ class Tails:
         return scipy_internals.overrides(self.dist, "ppf")
 
     @cached_property
+    def _exact_quantiles(self) -> bool:
+        return self._accurate and self._has_quantiles and self.dist.name not in _ROUGH_QUANTILES
+
+    @cached_property
     def _least_log_density(self) -> float:
         """The log of a subnormal density has lost digits."""
         return -np.inf if scipy_internals.overrides(self.dist, "logpdf") else -715.0
@@ -73,7 +79,7 @@ class Tails:
             inset = np.minimum((high - low) / 2, 1.0)
             return np.clip(0.0, low + inset, high - inset), np.zeros(len(target), bool)
         z, mass = self._from_nearer_quantile(target, *shapes)
-        return z, self._accurate & (mass > _TAIL)
+        return z, self._exact_quantiles & (mass > _TAIL)
 
     def _from_nearer_quantile(self, target: Array, *shapes: Value) -> tuple[Array, Array]:
         """scipy's quantiles, and the mass of the tail that they were asked for."""
@@ -105,7 +111,7 @@ class Tails:
 
     def plain_quantile(self, target: Array, *shapes: Value) -> Array | None:
         """As `quantile`, if that is the answer at all of the points."""
-        if not (self._accurate and self._has_quantiles and within(target, *_PLAIN_TARGETS)):
+        if not (self._exact_quantiles and within(target, *_PLAIN_TARGETS)):
             return None
         return self._from_nearer_quantile(target, *shapes)[0]
 
