@@ -9,7 +9,7 @@ from .._margins import scipy_internals
 from .._margins.birnbaum_saunders import FatigueLife
 from .._margins.extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
 from .._margins.law import Law, Margin
-from .._margins.lifetimes import Exponential, Lognormal, Rayleigh, Uniform, Weibull
+from .._margins.lifetimes import Exponential, Gompertz, Lognormal, Rayleigh, Uniform, Weibull
 from .._margins.logistic import Laplace, Logistic, LogLogistic
 from .._margins.normal import Normal
 from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
@@ -26,6 +26,7 @@ _OWN_FORMULAS = {
         FatigueLife(),
         GeneralisedExtreme(),
         GeneralisedPareto(),
+        Gompertz(),
         GumbelLeft(),
         GumbelRight(),
         Laplace(),

@@ -171,6 +171,10 @@ def _report(
     outcomes = np.where(kinked, Outcome.CONVERGED, outcomes)
     overflowed = (outcomes == Outcome.CONVERGED) & ~np.isfinite(values).all(axis=1)
     outcomes = np.where(overflowed, Outcome.NOT_CONVERGED, outcomes).astype(np.int8)
+    if task.model.effects:
+        positive = [p.low == 0 and p.name in task.free for p in task.model.parameters.values()]
+        remote = (np.abs(np.log10(values[:, positive])) > 140).any(axis=1)
+        outcomes[overflowed | remote & (outcomes == Outcome.CONVERGED)] = Outcome.FAR_ORIGIN
     found = (outcomes == Outcome.CONVERGED)[:, None]
     slopes = jacobian(list(natural.values()), count, dim)
     point_cov = information.inverse / problem.unit[:, None, None]

@@ -116,6 +116,12 @@ class Model:
         plain = self.effect(j) != "hazard" or isinstance(law, ProportionalHazard)
         return law if plain else ProportionalHazard(law)
 
+    def hazard_intercept(self, j: int) -> str | None:
+        """The name of the parameter that can multiply a margin's hazard, if it has one."""
+        law = self.laws[j]
+        own = (*(shape.name for shape in law.shapes), "loc", "scale")
+        return dict(zip(own, self.names[j].all)).get(law.hazard_intercept or "")
+
     def renamed(self, new: Mapping[str, str]) -> "Model":
         def rename(name: str) -> str:
             return new.get(name, name)

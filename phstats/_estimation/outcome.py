@@ -23,8 +23,9 @@ class Outcome(IntEnum):
     CONSTANT = 5
     NO_EVENT = 6
     OUT_OF_RANGE = 7
+    FAR_ORIGIN = 8
     #: A search's word for a maximum with no derivatives. Estimates call it converged and irregular.
-    KINK = 8
+    KINK = 9
 
 
 EXPLANATIONS = {
@@ -45,6 +46,10 @@ EXPLANATIONS = {
     Outcome.CONSTANT: "A column is constant.",
     Outcome.NO_EVENT: "A column has no observed event: every value is censored or missing.",
     Outcome.OUT_OF_RANGE: "A column's typical size is outside 1e-140 to 1e140. Change its units.",
+    Outcome.FAR_ORIGIN: (
+        "The parameters where all covariates are zero are beyond the range of float64. Subtract a "
+        "typical value from any covariate that is far from zero, such as a calendar year."
+    ),
 }
 _COMPLAINTS = {
     Outcome.CONSTANT: "is constant",

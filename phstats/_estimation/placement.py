@@ -13,6 +13,7 @@ import numpy as np
 
 from .._dependence.dependence import Values
 from .._margins.anchor import anchor
+from .._margins.law import Margin
 from .._numerics.jet import Array, Value
 from .likelihood import Column, Inputs
 from .model import Model
@@ -32,6 +33,11 @@ class Placement:
         # Where covariates needed a shape that multiplies the hazard, it has no name and is 1.
         self.shape_names = ("",) * (len(law.shapes) - len(names.shapes)) + names.shapes
         self.fixed = {"": np.float64(1.0), **fixed}
+        self._own_law = model.laws[j]
+        #: Whether a free parameter takes up the hazard ratio at the mean covariates.
+        self.absorbs = (
+            self.effect == "hazard" and (model.hazard_intercept(j) or "") not in self.fixed
+        )
         self.free_loc, self.free_scale = names.loc not in fixed, names.scale not in fixed
         self.spread, self.centre = sketch.spread, sketch.centre
         self.log_spread = np.log(sketch.spread)
@@ -103,7 +109,7 @@ class Placement:
         ]
         loc = 0.0
         log_scale: Value = None if self.free_scale else np.log(fixed[names.scale])
-        if self.effect == "hazard" and self.shape_names[0] not in point:
+        if self.effect == "hazard" and not self.absorbs:
             shapes[0] = shapes[0] * np.exp(self._shift(coefficients, samples))
         elif self.effect == "location" and not self.free_loc:
             loc = self._shift(coefficients, samples)
@@ -171,11 +177,13 @@ class Placement:
         """The parameters as users know them: at covariates of zero."""
         shapes, loc, log_scale, coefficients = inputs
         shift = self._shift(coefficients, samples)
-        if self.effect == "hazard":
-            shapes = [shapes[0] * np.exp(-shift), *shapes[1:]]
         loc = (loc - shift if self.effect == "location" else loc) + own(self.origin, samples)
         scale = np.exp(log_scale - shift if self.effect == "scale" else log_scale)
-        names = *self.shape_names, self.names.loc, self.names.scale, *self.names.coefficients
+        shapes = shapes[len(shapes) - len(self.names.shapes) :]
+        if self.absorbs:
+            at_mean = Margin(self._own_law, shapes, loc, scale)
+            _, shapes, loc, scale = self._own_law.with_hazard_ratio(-shift, at_mean)
+        names = *self.names.all, *self.names.coefficients
         return dict(zip(names, (*shapes, loc, scale, *coefficients)))
 
     def is_spike(self, name: str, coordinate: Array, slope: Array, samples: Any) -> Array:

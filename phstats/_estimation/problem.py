@@ -99,9 +99,16 @@ class Problem:
         return likelihood.sums(*self.inputs(points, samples, jets=False), samples, 0).value
 
     def terms(self, point: Array, dependence: Dependence) -> Array:
-        """Each row's own log-likelihood in a single sample, under some dependence model."""
+        """Each row's own log-likelihood in a single sample, under some dependence model.
+
+        Truncation is left out.
+        """
         samples = np.zeros(1, int)
-        likelihood = replace(self.likelihood, dependence=dependence)
+        likelihood = replace(
+            self.likelihood,
+            sample=replace(self.likelihood.sample, entry=None),
+            dependence=dependence,
+        )
         return likelihood.terms(*self.inputs(point[None], samples, jets=False))
 
     def natural(self, points: Array, samples: Any, jets: bool = True) -> dict[str, Value]:

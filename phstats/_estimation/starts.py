@@ -27,10 +27,10 @@ def margin_starts(placement: Placement, sketch: Sketch, known: Mapping[str, Valu
     given = [known.get(name) for name in placement.shape_names]
     loc, scale = known.get(names.loc), known.get(names.scale)
     if placement.effect == "hazard":
-        wrapped = len(given) > len(names.shapes)
-        given[0] = (
-            np.exp(shift) if wrapped else None if given[0] is None else given[0] * np.exp(shift)
-        )
+        if len(given) > len(names.shapes):
+            given[0] = 1.0 if placement.absorbs else np.exp(shift)
+        elif given[0] is not None:
+            given[0] = given[0] * np.exp(shift)
     elif placement.effect == "location" and loc is not None:
         loc = loc + shift
     elif placement.effect == "scale" and scale is not None:

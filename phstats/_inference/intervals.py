@@ -91,7 +91,8 @@ def _profile_parameters(region: Region, wanted: set[str | None]) -> Array:
         limits[:, columns] = region.limits(ParameterTarget(fitted, names))
     limits[estimates.irregular] = np.nan
     for k, parameter in enumerate(model.parameters.values()):
-        limits[estimates.unidentified[:, k], k] = parameter.low, parameter.high
+        unknown = estimates.unidentified[:, k, None] & np.isnan(limits[:, k])
+        limits[:, k] = np.where(unknown, [parameter.low, parameter.high], limits[:, k])
         if not is_bounded(parameter):  # a support that ends at a datum has no chi-square theory
             limits[estimates.edge[:, k] < 0, k] = np.nan
     return limits
@@ -115,9 +116,7 @@ def profile_curve(fitted: Fitted, name: str, count: int = 41) -> tuple[Array, Ar
     fitted.require_success()
     fitted.require_ml("Profile likelihoods are")
     if name not in fitted.task.free:
-        raise ValueError(
-            f"{name!r} is not among the free parameters, {', '.join(fitted.task.free)}."
-        )
+        raise ValueError(f"{name!r} is not among the free parameters, {list(fitted.task.free)}.")
     with trial_arithmetic():
         region = Region(fitted, 2.807)
         _profile_parameters(region, {name})

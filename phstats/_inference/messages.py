@@ -55,6 +55,12 @@ def describe(task: Task, estimates: Estimates, i: int) -> str:
             "The density falls to an end of the support so abruptly that the estimate of that end "
             f"is not asymptotically normal, so {', '.join(names)} has no valid standard error."
         )
+    for law in dict.fromkeys(model.laws if "hazard" in model.effects else ()):
+        if not law.hazard_intercept:
+            sentences.append(
+                f"No parameter of {law.name} multiplies its hazard, so this model has no intercept "
+                f"and depends on where each covariate is zero. phf({law.name}) has one."
+            )
     return " ".join(sentences)
 
 
@@ -73,6 +79,8 @@ def _edge(task: Task, name: str, upper: bool) -> str:
             )
         return f"{name} is at an edge: the support of {subject} ends at the most extreme value."
     tendency = model.parameters[name].edges[upper]
+    if own and model.sign < 0 and tendency:
+        tendency += ", mirrored"
     if own and model.dim > 1 and tendency:
         tendency = f"in {subject}, {tendency}"
     sentence = f"{name} is at its {'upper' if upper else 'lower'} edge"

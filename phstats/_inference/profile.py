@@ -40,14 +40,15 @@ class Region:
         centre, guess, known = self._first_steps(target, walks)
         distance, points, _ = found = walk(target, walks, z, centre, guess, known)
         self._add_seeds(points, distance >= 0)
-        rows = np.flatnonzero(self._meets_soft_edge()[samples])
+        rows = np.flatnonzero(self._meets_edge()[samples])
+        starts = self._starts if self.fitted.problem.soft else self._starts_and_edges()
         for _ in range(self._starts.shape[1] - 1):
             rows = rows[(distance[rows] > 0) & (distance[rows] < np.inf)]
             if not len(rows):
                 break
             own = Ends._make(field[rows] for field in found)
             beaten, higher = higher_branches(
-                target, walks.take(rows), centre[rows], own, self._starts[samples[rows]]
+                target, walks.take(rows), centre[rows], own, starts[samples[rows]]
             )
             rows, known = rows[beaten], own.distance[beaten]
             again = walk(
@@ -64,10 +65,19 @@ class Region:
         self._add_seeds(points, distance >= 0)
         return target.natural((centre + walks.sides * distance).reshape(count, target.size, 2))
 
-    def _meets_soft_edge(self) -> Value:
-        """Such an edge often has a maximum of its own."""
+    def _at_edge(self) -> Value:
         problem = self.fitted.problem
-        return (self.seeds <= problem.low[:, None])[..., problem.soft].any(axis=(1, 2))
+        return (self.seeds <= problem.low[:, None]) | (self.seeds >= problem.high[:, None])
+
+    def _meets_edge(self) -> Value:
+        """A shape's edge often has a maximum of its own."""
+        problem = self.fitted.problem
+        shapes = [name for names in self.fitted.model.names for name in names.shapes]
+        return self._at_edge()[..., np.isin(problem.task.free, shapes)].any(axis=(1, 2))
+
+    def _starts_and_edges(self) -> Array:
+        """The usual starts know of soft edges alone, so add the seeds that are on others."""
+        return np.concatenate([self._starts, self.seeds[:, self._at_edge().any(axis=(0, 2))]], 1)
 
     def _first_steps(self, target: Target, walks: Walks) -> tuple[Array, Ends, Array]:
         """g at the estimate; then a guess at each limit, and a floor for its distance."""

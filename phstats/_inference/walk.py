@@ -139,7 +139,9 @@ def _step(target: Target, walks: Walks, z: float, old: _Progress, bisect: bool) 
     arrived = ascent.converged & (np.abs(fallen - z) < 3e-3) & (slope > 0)
     stuck = inside & (np.abs(reached - old.reached) < 1e-7 * old.first)
     pinched = outer - inner < 1e-6 * inner
-    endless = inside & (target.runs_off(ascent.point, walks) | (reached > 1e8 * old.first))
+    # A profile that is flat until the arithmetic fails has no limit that can be known.
+    flat = (reached > np.where(fallen < 0.01, 300, 1e8) * old.first) | stuck & ~ascent.converged
+    endless = inside & (flat | target.runs_off(ascent.point, walks))
     return old._replace(
         points=np.where(trusted[:, None], ascent.point, safe),
         safe=safe,

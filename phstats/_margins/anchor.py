@@ -24,8 +24,8 @@ def anchor(law: Law, shapes: Sequence[Value]) -> tuple[Value, Value]:
 
 @lru_cache(maxsize=64)
 def _constant_anchor(law: Law, *shapes: float) -> tuple[Value, Value]:
-    z, log_hazard = _solved_anchor(law, shapes)
-    return z[0], log_hazard[0]
+    z, log_hazard = law.closed_anchor(*shapes) or _solved_anchor(law, shapes)
+    return np.ravel(z)[0], np.ravel(log_hazard)[0]
 
 
 def tabulated_anchor(law: Law, shape: Value) -> tuple[Value, Value] | None:

@@ -11,7 +11,7 @@ from .._numerics.jet import Array, Value, any_jet, value_of, with_derivatives
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, LOG_EPSILON, log_cdf
 from .._numerics.subsets import amend
-from .law import Law
+from .law import Law, Margin
 
 #: Below -1 the likelihood is unbounded at the end of the support.
 GAMMA = Parameter(
@@ -191,3 +191,7 @@ class GumbelRight(_Gumbel, Maxima):
 @dataclass(frozen=True)
 class GumbelLeft(_Gumbel, Minima):
     name = "gumbel_l"
+    hazard_intercept = "loc"
+
+    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
+        return margin._replace(loc=margin.loc - margin.scale * log_ratio)

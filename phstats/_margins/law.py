@@ -119,6 +119,16 @@ class Law:
         """
         return None
 
+    @property
+    def hazard_intercept(self) -> str | None:
+        """The parameter, if any, that can multiply the hazard: "loc", "scale" or a shape."""
+        return None
+
+    def with_hazard_ratio(self, log_ratio: Value, margin: "Margin") -> "Margin":
+        """Multiply the hazard by moving `hazard_intercept`, which by default is the first shape."""
+        first, *others = margin.shapes
+        return margin._replace(shapes=[first * np.exp(log_ratio), *others])
+
     def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
         """Mean, variance, skewness and excess kurtosis, if they have closed forms."""
         return None

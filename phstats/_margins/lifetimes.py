@@ -1,4 +1,4 @@
-"""The exponential, Weibull, Rayleigh, lognormal and uniform laws, with scipy's shapes."""
+"""The exponential, Weibull, Rayleigh, Gompertz, lognormal and uniform laws, with scipy's shapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from scipy import special
 
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
-from .._numerics.special import LOG_2
+from .._numerics.special import LOG_2, softplus
 from .anchor import anchor
-from .law import Law
+from .law import Law, Margin
 from .normal import Normal
 
 _NORMAL = Normal()
@@ -24,6 +24,10 @@ def log_deviation(x: Array) -> Array:
 class Exponential(Law):
     name = "expon"
     bounds = (0.0, np.inf)
+    hazard_intercept = "scale"
+
+    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
+        return margin._replace(scale=margin.scale * np.exp(-log_ratio))
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         return z, np.where(np.isnan(z), np.nan, 0.0)
@@ -37,6 +41,10 @@ class Weibull(Law):
     name = "weibull_min"
     shapes = (Parameter("c", edges=("", "it tends to `gumbel_l`")),)
     bounds = (0.0, np.inf)
+    hazard_intercept = "scale"
+
+    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
+        return margin._replace(scale=margin.scale * np.exp(-log_ratio / margin.shapes[0]))
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         (c,) = shapes
@@ -69,6 +77,10 @@ class Weibull(Law):
 class Rayleigh(Law):
     name = "rayleigh"
     bounds = (0.0, np.inf)
+    hazard_intercept = "scale"
+
+    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
+        return margin._replace(scale=margin.scale * np.exp(log_ratio * -0.5))
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         return 0.5 * z * z, np.log(z)
@@ -78,6 +90,23 @@ class Rayleigh(Law):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return np.exp(0.5 * (log_cumulative + LOG_2))
+
+
+@dataclass(frozen=True)
+class Gompertz(Law):
+    name = "gompertz"
+    shapes = (Parameter("c", search=(1e-30, 1e6), edges=("", "it tends to an exponential law")),)
+    bounds = (0.0, np.inf)
+    hazard_intercept = "c"
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        return np.expm1(z) * shapes[0], z + np.log(shapes[0])
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return np.log(np.expm1(z)) + np.log(shapes[0])
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return softplus(log_cumulative - np.log(shapes[0]))
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ def _quartile_gamma(x: Array) -> Array:
 class Lomax(Law):
     name = "lomax"
     shapes = (_INDEX,)
+    hazard_intercept = "c"
     bounds = (0.0, np.inf)
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
@@ -44,6 +45,7 @@ class Lomax(Law):
 class Pareto(Lomax):
     name = "pareto"
     shapes = (replace(_INDEX, name="b"),)
+    hazard_intercept = "b"
     bounds = (1.0, np.inf)
 
 

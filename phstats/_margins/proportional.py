@@ -49,6 +49,8 @@ class OverBaseline(Law):
 
 @dataclass(frozen=True)
 class ProportionalHazard(OverBaseline):
+    hazard_intercept = "beta"
+
     @property
     def name(self) -> str:
         return "phn" if self.baseline == Normal() else f"phf({self.baseline.name})"

@@ -105,6 +105,7 @@ _REASONS = {
     Outcome.CONSTANT: "had a constant column",
     Outcome.NO_EVENT: "had a column with no event",
     Outcome.OUT_OF_RANGE: "had values too large or too small",
+    Outcome.FAR_ORIGIN: "had an intercept beyond float64",
 }
 
 
