@@ -19,6 +19,7 @@ CASES = [
     stats.genpareto(-0.3),
     stats.genpareto(0.0),
     stats.genpareto(0.6),
+    stats.gompertz(0.4),
     stats.gumbel_l(),
     stats.gumbel_r(),
     stats.laplace(),

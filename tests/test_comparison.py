@@ -133,13 +133,6 @@ INTERIOR, MIXTURE, SIMULATED = "chi-square", "chi-square mixture", "bootstrap"
         (lambda: (phn.fit(X, fbeta=1e-6), phn.fit(X)), SIMULATED),
         (lambda: (fit(stats.expon, X, floc=0), fit(stats.lomax, X, floc=0)), SIMULATED),
         (lambda: (fit(stats.gumbel_r, X), evbs_max.fit(X, fgamma=0)), SIMULATED),
-        (
-            lambda: (
-                fit(stats.norm, X, exog=EXOG[:, 0]),
-                fit(stats.norm, X, exog=np.c_[X**2, X**3]),
-            ),
-            SIMULATED,
-        ),
     ],
 )
 def test_the_null_law_suits_the_nesting(fits, method):
@@ -147,6 +140,12 @@ def test_the_null_law_suits_the_nesting(fits, method):
     test = likelihood_ratio_test(null, full, n_resamples=19, rng=1)
     assert (test.method, test.df) == (method, len(full.free) - len(null.free))
     assert_allclose(test.statistic, max(2 * (full.loglik - null.loglik), 0), atol=1e-6)
+
+
+def test_other_covariates_are_not_nested():
+    null, full = fit(stats.norm, X, exog=EXOG[:, 0]), fit(stats.norm, X, exog=np.c_[X**2, X**3])
+    with pytest.raises(ValueError, match="lacks some of its covariates"):
+        likelihood_ratio_test(null, full)
 
 
 @edges_allowed

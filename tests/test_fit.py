@@ -293,9 +293,11 @@ class TestEdges:
         assert_allclose(result.loglik, stats.laplace.logpdf(x, *stats.laplace.fit(x)).sum())
         assert np.isnan(values(result.stderr)).all()
 
-    def test_a_search_that_is_stuck_on_a_wall_has_failed(self):
+    @pytest.mark.parametrize(("n", "seed"), [(30, 0), (200, 1)])
+    def test_a_search_that_is_stuck_on_a_wall_has_failed(self, n, seed):
+        x = stats.truncexpon.rvs(4.69, size=n, random_state=seed)
         with pytest.warns(FitWarning, match="failed"):
-            result = phstats.fit(stats.truncexpon, stats.truncexpon.rvs(4, size=30, random_state=0))
+            result = phstats.fit(stats.truncexpon, x)
         assert not result.success
 
     def test_irregular_extreme_values_get_no_errors(self):

@@ -66,6 +66,7 @@ def test_masked_and_nullable_gaps_are_missing_values():
     expected = bphn.fit(np.where(gaps, np.nan, X), nan_policy="marginal")
     for x in (np.ma.masked_array(X, gaps), pd.DataFrame(X).astype("Int64").mask(gaps)):
         assert_same_fit(bphn.fit(x, nan_policy="marginal"), expected)
+        assert_same_fit(bphn.fit_many([x, x], nan_policy="marginal")[1], expected)
         with pytest.raises(ValueError, match="missing value"):
             bphn.fit(x)
 
@@ -126,6 +127,12 @@ def test_labels_in_another_order_are_refused():
     ]:
         with pytest.raises(ValueError, match=f"`{name}` has the labels .* in another order"):
             bphn.fit(x, **{name: given})
+    with pytest.raises(ValueError, match="in another order"):
+        bphn.fit_many([x, x[["b", "a"]]])
+
+
+def test_one_entry_time_for_each_component():
+    assert_same_fit(bphn.fit(X, entry=[-400, -np.inf]), bphn.fit(X, entry=0 * X - [400, np.inf]))
 
 
 def test_text_is_refused():

@@ -239,3 +239,10 @@ def test_kidney(baseline, loglik, rate, expected):
     for name, (estimate, stderr) in expected.items():
         assert_close(result.params[name], estimate, 1e-6)
         assert_close(result.stderr[name], stderr, 1e-5)
+
+
+def test_truncation_does_not_change_a_rows_frailty():
+    times = np.array([[1.5, 2.0], [3.0, 1.1]])
+    fixed = {"variance": 1, "scale1": 1, "scale2": 1}
+    result = frailty_copula([stats.expon] * 2).fit(times, entry=1, fixed=fixed)
+    np.testing.assert_allclose(result.predict_frailty(), 3 / (1 + times.sum(axis=1)))

@@ -143,3 +143,16 @@ def test_a_stack_of_intervals_covers():
 def test_bad_arguments(options, match):
     with pytest.raises(ValueError, match=match):
         RESULT.confint(**options)
+
+
+@pytest.mark.parametrize(
+    ("law", "shapes", "seed"), [(stats.t, (5,), 1), (phstats.kwg(stats.norm), (2, 0.5), 24)]
+)
+@edges_allowed
+def test_weakly_identified_shapes(law, shapes, seed):
+    x = law.rvs(*shapes, size=40, random_state=seed)
+    result = phstats.fit(law, x)
+    for name, limits in result.confint().items():
+        for limit in set(limits) - {0, np.inf, -np.inf}:
+            fall = deviance(result, lambda **held: phstats.fit(law, x, **held), name, limit)
+            assert fall > stats.chi2.ppf(0.95, 1) - 0.02

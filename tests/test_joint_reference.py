@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from phstats import bphn, bpn
+from phstats import bphn, bpn, frailty_copula, joint, pareto_copula
 
 from .reference import CORE, EXTENSIONS, assert_close
 
@@ -47,3 +48,18 @@ def test_conditioning_far_in_the_tail(alpha, given):
     assert np.isfinite(x).all()
     assert np.all(np.diff(x) > 0)
     assert_close(law.cdf(x), q, 1e-8)
+
+
+@pytest.mark.parametrize("c", [2.06, 2.1, 2.5, 3, 8])
+def test_covariance_of_heavy_tails(c):
+    lomax = joint([stats.lomax(c)] * 2, pareto_copula(c))
+    assert_close(lomax.cov()[0, 1], 1 / ((c - 1) ** 2 * (c - 2)), rtol=1e-7)
+    shared = frailty_copula([stats.expon] * 2)(variance=1 / c)
+    assert_close(shared.cov()[0, 1], c**2 / ((c - 1) ** 2 * (c - 2)), rtol=1e-7)
+
+
+def test_a_covariance_out_of_reach_is_refused():
+    with pytest.raises(ValueError, match="out of reach"):
+        joint([stats.lomax(2.005)] * 2, pareto_copula(2)).cov()
+    one_heavy = joint([stats.lomax(2.005), stats.norm()], pareto_copula(2)).cov()
+    assert 0 < one_heavy[0, 1] < np.sqrt(one_heavy[0, 0])

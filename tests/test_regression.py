@@ -125,6 +125,11 @@ def test_a_group_with_no_event_has_no_finite_coefficient(effect):
         )
     assert np.isnan(result.stderr["treated"])
     assert "treated" in result.message
+    finite, endless = result.confint()["treated"][:: 1 if effect == "scale" else -1]
+    assert abs(endless) == np.inf
+    options = {"censored": censored, "exog": EXOG, "effect": effect, "fixed": {"treated": finite}}
+    refit = phstats.fit(stats.weibull_min, TIMES["left"], floc=0, **options)
+    assert_allclose(2 * (result.loglik - refit.loglik), stats.chi2.ppf(0.95, 1), atol=2e-3)
 
 
 def test_predict():
@@ -149,3 +154,32 @@ def test_a_stack_with_common_or_own_covariates():
     assert_same_fit(phn.fit_many(samples, exog=EXOG)[2], expected)
     own = np.stack([EXOG[::-1], EXOG * 2, EXOG])
     assert_same_fit(phn.fit_many(samples, exog=own)[2], expected)
+
+
+@pytest.mark.parametrize(
+    "law", [stats.weibull_min, stats.expon, stats.rayleigh, stats.gompertz, stats.gumbel_l]
+)
+def test_a_hazard_effect_does_not_depend_on_the_covariates_zero(law):
+    held = {} if law is stats.gumbel_l else {"floc": 0}
+    base, moved = (
+        phstats.fit(law, TIMES["left"], exog={"age": age}, effect="hazard", **held)
+        for age in (EXOG["age"] - 50, EXOG["age"] + 2000)
+    )
+    assert_allclose(moved.dist.logpdf(TIMES["left"]).sum(), base.loglik)
+    assert_allclose(moved.confint()["age"], base.confint()["age"], rtol=1e-4)
+
+    def loglik(p):
+        baseline, log_ratio = law(*list(p.values())[:-1]), p["age"] * (EXOG["age"] - 50)
+        log_survival = baseline.logsf(TIMES["left"])
+        return (
+            baseline.logpdf(TIMES["left"]) + log_ratio + np.expm1(log_ratio) * log_survival
+        ).sum()
+
+    assert_maximises(base, loglik)
+
+
+def test_a_missing_or_unreachable_intercept_is_explained():
+    result = phstats.fit(stats.lognorm, TIMES["left"], exog=EXOG, effect="hazard", floc=0)
+    assert "phf(lognorm) has one" in result.message
+    with pytest.warns(phstats.FitWarning, match="failed"):
+        assert "calendar year" in WEIBULL.fit(TIMES, exog=EXOG + 1e5).message

@@ -54,6 +54,20 @@ def test_thresholds_by_response_and_by_row():
     assert (np.abs(values(result.params) - truth) < 3 * values(result.stderr)).all()
 
 
+def test_labelled_thresholds_go_by_name():
+    y = Y.clip(lower=[0.5, 0], axis=1)
+    expected = sur_tobit(y, EXOG, left=[0.5, 0], right=[2, None])
+    assert_same_fit(
+        sur_tobit(y, EXOG, left=pd.Series({"b": 0, "a": 0.5}), right={"a": 2}), expected
+    )
+
+
+def test_single_precision_data_reach_their_thresholds():
+    y = Y.clip(0.1, 1.3)
+    single, double = (sur_tobit(y.astype(kind), EXOG, left=0.1, right=1.3) for kind in "fd")
+    assert_allclose(single.loglik, double.loglik, rtol=1e-6)
+
+
 def test_other_margins():
     normal = sur_tobit(Y, EXOG, left=0, right=2)
     held = sur_tobit(Y, EXOG, left=0, right=2, margins=phn, fixed={"beta1": 1, "beta2": 1})

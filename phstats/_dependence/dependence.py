@@ -149,13 +149,14 @@ class Dependence:
             logs.append(self.conditional_inverse(log_target, given, theta))
         return logs
 
-    def rule(self, count: int, theta: Values) -> tuple[list[Array], Array]:
+    def rule(self, count: int, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
         """Nodes log H and weights for means over `count` components, on a new last axis.
 
-        A product rule serves pairs. More components get a fixed Sobol' set, good to about 1e-3.
+        A product rule serves pairs, and can reach `far` into the tails. More components get a fixed
+        Sobol' set, good to about 1e-3.
         """
         if count <= 2:
-            nodes, weights = exponential_rule()
+            nodes, weights = exponential_rule(far)
             grid = [axis.ravel() for axis in np.meshgrid(*[nodes] * count)]
             weights = np.outer(weights, weights).ravel() if count == 2 else weights
         else:

@@ -154,11 +154,11 @@ class Mixture(Dependence):
         log_z = self.frailty.draw(size, shape, rng) + np.log(scale)
         return [log - log_z for log in self.copula.draw(self.dim, size, own, rng)]
 
-    def rule(self, count: int, theta: Values) -> tuple[list[Array], Array]:
+    def rule(self, count: int, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
         if count > 2:
             return mixture_rules.sobol_rule(self, theta)
         shape, own, scale = self._split(theta)
-        larger, smaller, weights = mixture_rules.ordered_pairs(*self._pair, shape, own)
+        larger, smaller, weights = mixture_rules.ordered_pairs(*self._pair, shape, own, far)
         *flat, weights = (
             value.reshape(*value.shape[:-2], -1)
             for value in np.broadcast_arrays(larger, smaller, weights / 2)

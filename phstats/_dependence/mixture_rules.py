@@ -43,13 +43,13 @@ def _gap_rule() -> tuple[Array, Array]:
 
 
 def ordered_pairs(
-    frailty: Frailty, copula: Copula, shape: Value, theta: Value
+    frailty: Frailty, copula: Copula, shape: Value, theta: Value, far: bool = False
 ) -> tuple[Array, Array, Array]:
     """A rule for the larger and the smaller log hazard of a pair, on two new last axes.
 
     The larger runs over the margin's quantiles. The law of the gap is free of the frailty.
     """
-    nodes, weights = exponential_rule()
+    nodes, weights = exponential_rule(far)
     shape, theta = new_axes(shape, theta)
     larger = frailty.log_marginal_inverse(nodes[:, None], shape)
     gaps, spacing = _gap_rule()

@@ -66,7 +66,7 @@ class JointFitting:
             Makes an entry the interval ``(x, upper]``. It is NaN elsewhere.
         entry : array_like, shaped like x, optional
             Left truncation: the row is in the sample only because each component passed its entry
-            time. It is -inf for none.
+            time. It is -inf for none, and may be one number for each component.
         exog : array_like, data frame or mapping of columns, or a list of these, optional
             Covariates, of shape (n, k), for all margins or for each. A margin's own parameter is
             the intercept, and a constant column is taken as that intercept.

@@ -1,7 +1,7 @@
 """A joint distribution with fixed parameters."""
 
-import operator
 from functools import partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,7 +66,10 @@ class JointDistribution(JointFitting):
     def _subject(self, x: Any) -> tuple["JointFamily", Model, dict[str, Any]]:
         model = self.family._model
         if self._joint.shape or tuple(margin.law for margin in self._joint.margins) != model.laws:
-            raise ValueError("To start a fit, a distribution needs one value for each parameter.")
+            raise ValueError(
+                "To start a fit or a study, a distribution needs one value for each parameter, "
+                "not arrays of them."
+            )
         return self.family, model, self.params
 
     def _points(self, x: ArrayLike, argument: str = "x") -> Array:
@@ -124,7 +127,10 @@ class JointDistribution(JointFitting):
             return moments.mean(self._joint)
 
     def cov(self) -> Array:
-        """The covariance matrix. A covariance is NaN where either variance is not finite."""
+        """The covariance matrix. A covariance is NaN where either variance is not finite.
+
+        Where both variances only just exist, as for Lomax shapes below 2.05, it is refused.
+        """
         with np.errstate(all="ignore"):
             return moments.covariance(self._joint)
 
@@ -144,7 +150,9 @@ class JointDistribution(JointFitting):
 
     def marginal(self, i: int) -> FrozenUnivariate:
         """The law of component `i`, counted from 0, as a frozen `rv_continuous`."""
-        if not -self.dim <= operator.index(i) < self.dim:
+        if not isinstance(i, Integral):
+            raise TypeError(f"`i` is the position of one component, counted from 0, not {i!r}.")
+        if not -self.dim <= i < self.dim:
             raise ValueError(f"`i` counts from 0, and there are {self.dim} components; got {i}.")
         return freeze_margin(self._joint.component(i))
 

@@ -49,7 +49,8 @@ def sur_tobit(
         Covariates. Each response gets an intercept, and a constant column is taken as that.
     left, right : float or array_like, optional
         Thresholds: one number, one for each response (None for a response without one), one for
-        each row with the shape (n, 1), or an array shaped like `y`.
+        each row with the shape (n, 1), an array shaped like `y`, or a mapping from its columns'
+        names to numbers or columns.
     margins : rv_continuous or a list of them, optional
         The law of the errors, such as `phn` or ``stats.t``. Its shapes are fitted, unless frozen.
     method : {"ml", "two-stage", "augmented"}, optional
@@ -90,10 +91,10 @@ def sur_tobit(
     table = values.reshape(len(values), -1)
     dim = table.shape[1]
     for name, given in (("left", left), ("right", right)):
-        refuse_reordered(y, given, name, ("index", "columns"))
+        refuse_reordered(y, given, name)
     limits = Limits(
-        read_threshold(left, "left", table, -np.inf),
-        read_threshold(right, "right", table, np.inf),
+        read_threshold(left, "left", table, -np.inf, column_names(y)),
+        read_threshold(right, "right", table, np.inf, column_names(y)),
     )
     x, named = table.T[:, None], Labels("y", dim, column_names(y), stacked=False)
     named.refuse(limits.left >= limits.right, "`left` must be below `right`", limits.left)
@@ -105,8 +106,8 @@ def sur_tobit(
         y,
         argument="y",
         censored=limits.censor(x)[1][:, 0].T,
-        exog=np.empty((len(table), 0)) if exog is None else exog,
-        effect="location",
+        exog=exog,
+        effect=None if exog is None else "location",
         weights=weights,
         nan_policy=nan_policy,
     )

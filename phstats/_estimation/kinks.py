@@ -11,6 +11,7 @@ from .._numerics.jet import Array
 _MOST_COORDINATES = 6
 #: The data's own scale is 1, so a point this far out is running off.
 _FARTHEST = 25.0
+_STRIDES = np.array([-4, -2, -1, 1, 2, 4])[:, None, None]
 
 
 def climb_without_derivatives(
@@ -46,7 +47,11 @@ def climb_without_derivatives(
         falls = losses(best + 1e-9 * np.vstack([turned, -turned])) - least
         if np.abs(best).max() > _FARTHEST or not (falls < 1e-3).all():
             return None
-        if gain < 1e-6:
+        # A simplex can also come to rest on a plateau.
+        far = (best + _STRIDES * np.eye(dim)).reshape(-1, dim).clip(*bounds)
+        if (beyond := losses(far)).min() < least - 1e-3:
+            best = far[beyond.argmin()]
+        elif gain < 1e-6:
             point = point.copy()
             point[moving] = best
             return point, -least
@@ -72,4 +77,8 @@ def curvature_misleads(
     values = values_at(point + np.vstack([np.zeros(len(point)), curved, flat, -curved, -flat]))
     falls = (values[0] - values[1:]).reshape(2, -1)
     too_curved = falls[:, : len(curved)].sum(axis=0) < 0.6 * 0.3**2
-    return bool(too_curved.any() or not (np.abs(falls[:, len(curved) :]) < 0.2).all())
+    if too_curved.any() or not (np.abs(falls[:, len(curved) :]) < 0.2).all():
+        return True
+    # A plateau, unlike a ridge, rises somewhere along it.
+    farther = (point + _STRIDES * (np.sqrt(size) / 2) * flat).reshape(-1, len(point))
+    return len(flat) > 0 and bool((values_at(farther) > values[0] + 1e-3).any())

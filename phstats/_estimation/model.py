@@ -205,6 +205,8 @@ class Model:
             )
         values = self.values(joint)
         free = [name for name in values if name not in held]
+        if not free:
+            return np.empty((0, 0))
         values |= {name: Jet.variable(values[name], i) for i, name in enumerate(free)}
         with np.errstate(all="ignore"):
             return moments.fisher_information(joint, self.joint(values), len(free))

@@ -34,6 +34,8 @@ def read_sample(
     data = _read_responses(x, dim, stacked, argument)
     names = None if stacked else column_names(x)
     labels = Labels(argument, dim, names if names and len(set(names)) == dim else None, stacked)
+    for table in x[1:] if stacked and isinstance(x, list | tuple) else ():
+        refuse_reordered(x[0], table, argument, ("columns",))
     for name, given in (("censored", censored), ("upper", upper), ("entry", entry)):
         refuse_reordered(x, given, name, ("index", "columns"))
     for name, given in (("weights", weights), *(("exog", part) for part in _tables(exog, dim))):
@@ -91,6 +93,8 @@ def _read_responses(x: Any, dim: int, stacked: bool, argument: str) -> Array:
 def _read_like(given: Any, name: str, shape: tuple[int, ...], labels: Labels) -> Array:
     """Read an argument that is a scalar or has `shape`, perhaps without its sample axis."""
     values = as_float(given, name)
+    if name == "entry" and values.shape == (labels.dim,) != shape[1:2]:
+        values = np.broadcast_to(values, shape[1:])  # such as a deductible for each component
     one = shape[1:2] if labels.dim == 1 else shape[1:]
     allowed = [(), one, shape[1:]] + [(shape[0], *one), shape] * labels.stacked
     if values.shape not in allowed:

@@ -61,6 +61,10 @@ def _locate(null: Fitted, full: Fitted) -> Place | None:
         if part is None or any(place.setdefault(name, at) != at for name, at in part.items()):
             return None
         if not _spans_covariates(null, full, j):
+            if null.model.effect(j) == full.model.effect(j) or not full.model.effect(j):
+                raise ValueError(
+                    "`null` is not nested in `full`, which lacks some of its covariates."
+                )
             return None
     part = _locate_dependence(null, full)
     return None if part is None else place | part

@@ -106,7 +106,7 @@ def _coefficients(fitted: Fitted) -> Iterator[Table]:
             cells = [f"{value / error:.2f}", f"{p_value:.2g}"]
             cells += [f"{x:.4g}" for x in ratios] if ratio else []
             rows.append((name, value, _error(fitted, k), *cells, _note(fitted, k)))
-        extra = (ratio, "2.5%", "97.5%") if ratio else ()
+        extra = (ratio, "Wald 2.5%", "97.5%") if ratio else ()
         given = (
             ", given the frailty" if effect == "hazard" and not model.dependence.is_copula else ""
         )

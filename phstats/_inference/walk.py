@@ -106,7 +106,9 @@ def walk(target: Target, walks: Walks, z: float, centre: Array, guess: Ends, kno
         bisect = turn > 6 and turn % 2 == 1  # Newton's steps can cycle between two branches
         for field, new in zip(state, _step(target, walks.take(rows), z, old, bisect)):
             field[rows] = new
-    return Ends(np.maximum(state.found, known), state.points, state.pull)
+    # What is known comes from the ends of other walks, which may have gone a little too far.
+    distance = np.where(known > 1.005 * state.found, known, state.found)
+    return Ends(distance, state.points, state.pull)
 
 
 def _step(target: Target, walks: Walks, z: float, old: _Progress, bisect: bool) -> _Progress:

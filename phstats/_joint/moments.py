@@ -1,12 +1,14 @@
 """Means over a joint law: moments, entropy and the expected information."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 
 from .._dependence.dependence import weighted_mean
 from .._margins import moments
+from .._margins.law import OutOfReach
 from .._numerics.blocks import fill
 from .._numerics.jet import Array, Jet, Value
 from .._numerics.subsets import shape_of
@@ -45,20 +47,43 @@ def covariance(joint: Joint) -> Array:
 def _standard_covariance(joint: Joint) -> Array:
     dim = len(joint.margins)
     described = [moments.describe(m.law, *m.shapes) for m in map(joint.component, range(dim))]
-    logs, weights = joint.dependence.rule(2, joint.theta)
+
+    @cache
+    def rule(far: bool) -> tuple[list[Array], Array]:
+        return joint.dependence.rule(2, joint.theta, far)
 
     def deviation(j: int, log_cumulative: Array) -> Array:
         law, shapes, _, _ = joint.margins[j]
         z = law.inverse(log_cumulative, *(np.asarray(shape)[..., None] for shape in shapes))
         return z - np.asarray(described[j][0])[..., None]
 
+    def product_mean(j: int, k: int) -> Array:
+        """Go as far into the tails as it takes for the outermost nodes not to matter."""
+        exists = np.isfinite(described[j][1] + described[k][1])
+        for far, outermost, tolerance in ((False, 1e-18, 1e-10), (True, 1e-240, 1e-6)):
+            logs, weights = rule(far)
+            pair = deviation(j, logs[0]), deviation(k, logs[1])
+            sizes = np.abs(pair[0] * pair[1])
+            outer = weighted_mean(sizes, weights * (weights < outermost))
+            # What the rule misses of the two variances bounds what it misses of the covariance.
+            misses = [
+                1 - weighted_mean(z * z, weights) / described[i][1] for z, i in zip(pair, (j, k))
+            ]
+            resolved = (outer <= tolerance * weighted_mean(sizes, weights)) & (
+                np.abs(misses[0] * misses[1]) < 1e-10
+            )
+            if np.all(resolved | ~exists):
+                return np.where(exists, weighted_mean(pair[0] * pair[1], weights), np.nan)
+        raise OutOfReach(
+            f"The covariance of components {j} and {k} is out of reach: their variances only just "
+            "exist, so it depends on a part of the tails that float64 cannot resolve."
+        )
+
     matrix = np.empty((*joint.shape, dim, dim))
     for j in range(dim):
         matrix[..., j, j] = described[j][1]
     for j, k in combinations(range(dim), 2):
-        product = weighted_mean(deviation(j, logs[0]) * deviation(k, logs[1]), weights)
-        exists = np.isfinite(described[j][1] + described[k][1])
-        matrix[..., j, k] = matrix[..., k, j] = np.where(exists, product, np.nan)
+        matrix[..., j, k] = matrix[..., k, j] = product_mean(j, k)
     return matrix
 
 

@@ -21,6 +21,8 @@ def as_float(data: Any, argument: str) -> Array:
         return data
     if isinstance(data, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(data), np.nan, as_float(data.data, argument))
+    if isinstance(data, list | tuple) and any(map(_may_hide_gaps, set(map(type, data)))):
+        data = [as_float(item, argument) for item in data]
     try:
         array = np.asarray(data)
     except ValueError as error:
@@ -30,6 +32,10 @@ def as_float(data: Any, argument: str) -> Array:
     if array.dtype.kind not in "biuf":
         _refuse_non_numbers(array, argument, column_names(data))
     return array.astype(np.float64, copy=False)
+
+
+def _may_hide_gaps(kind: type) -> bool:
+    return issubclass(kind, np.ma.MaskedArray) or hasattr(kind, "isna")
 
 
 def as_parameter(data: Any, argument: str) -> Any:

@@ -15,13 +15,14 @@ def legendre(count: int) -> tuple[Array, Array]:
 
 
 @cache
-def exponential_rule() -> tuple[Array, Array]:
+def exponential_rule(far: bool = False) -> tuple[Array, Array]:
     """Nodes log(E) and weights for the mean of a function of a unit exponential E.
 
     The trapezoid rule in log(E) converges geometrically for the smooth functions met here. A
-    change of variable thins the nodes where E is too small to matter.
+    change of variable thins the nodes where E is too small to matter. It reaches tail
+    probabilities of 1e-20, or with `far` of 1e-260.
     """
-    u = np.arange(-15.6, 4.5, 0.2)
+    u = np.arange(-18.4, 6.45, 0.1) if far else np.arange(-15.6, 4.5, 0.2)
     thinning = np.exp(-12.0 - u)
     nodes = u - thinning
     weights = np.exp(nodes - np.exp(nodes)) * (1 + thinning)
