@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._numerics.blocks import slices
+from .._numerics.blocks import BLOCK, slices
 from .._numerics.jet import Array
-from .likelihood import BLOCK, Likelihood
+from .likelihood import Likelihood
 from .newton import Ascent, diagonalise
 from .problem import Problem
 

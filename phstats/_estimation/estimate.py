@@ -26,7 +26,7 @@ from .search import Search
 from .task import Task
 
 #: The most samples, and the most rows in all, that share one search.
-_CHUNK_SAMPLES, _CHUNK_ROWS = 500, 2**17
+_CHUNK_SAMPLES, _CHUNK_ROWS = 1000, 2**17
 
 
 class Estimates(NamedTuple):

@@ -11,14 +11,12 @@ import numpy as np
 from .._dependence.dependence import Dependence, Values
 from .._joint.terms import MISSING, OBSERVED, RIGHT, Points, log_terms
 from .._margins.law import Law
-from .._numerics.blocks import fill, slices
+from .._numerics.blocks import BLOCK, fill, slices
 from .._numerics.jet import Array, Jet, Value, value_of
 from .._numerics.threads import map_threads
 from .assembly import Sums, Variables, as_columns, jacobian, pull_back
 from .sample import Sample, own, pick
 
-#: Smaller than the block for plain arrays, since a jet keeps many arrays alive.
-BLOCK = 16_384
 #: Some parameters' slots, and a predictor's slopes in them: 1.0, or covariates on a first axis.
 _Slopes: TypeAlias = tuple[list[int], Value]
 

@@ -4,6 +4,7 @@ Shapes trade off against loc and scale along a curved ridge. Holding the anchor 
 shapes move follows that ridge.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -11,6 +12,7 @@ import numpy as np
 from scipy import interpolate
 
 from .._numerics.jet import Jet, Value, compose, value_of
+from .._numerics.ranges import greatest
 from .._numerics.subsets import shape_of
 from .law import Law
 
@@ -32,7 +34,7 @@ def tabulated_anchor(law: Law, shape: Value) -> tuple[Value, Value] | None:
     """The anchor of a law with one positive shape, from a spline that covers its search."""
     log_shape = np.log(shape)
     table = _spline(law)(value_of(log_shape), extrapolate=False)
-    if np.isnan(table.sum()):
+    if np.isnan(greatest(table)):
         return None
     z, log_hazard = table.transpose(-2, -1, *range(table.ndim - 2))
     if not isinstance(shape, Jet):
@@ -41,11 +43,14 @@ def tabulated_anchor(law: Law, shape: Value) -> tuple[Value, Value] | None:
 
 
 @cache
-def _spline(law: Law) -> interpolate.BSpline:
+def _spline(law: Law) -> interpolate.PPoly:
     log_shape = np.arange(-15, 15, 1 / 32)
     jets = _solved_anchor(law, [np.exp(Jet.variable(log_shape, 0))])
     table = np.array([(jet.value, jet.first[0], jet.second[0, 0]) for jet in jets])
-    return interpolate.make_interp_spline(log_shape, np.moveaxis(table, -1, 0), k=7)
+    spline = interpolate.make_interp_spline(log_shape, np.moveaxis(table, -1, 0), k=7)
+    # As plain polynomials it finds a point's piece by bisection, and not by a linear search.
+    terms = [spline(log_shape[:-1], order) / math.factorial(order) for order in range(7, -1, -1)]
+    return interpolate.PPoly(terms, log_shape)
 
 
 def _solved_anchor(law: Law, shapes: Sequence[Value]) -> tuple[Value, Value]:
