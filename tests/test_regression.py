@@ -178,6 +178,14 @@ def test_a_hazard_effect_does_not_depend_on_the_covariates_zero(law):
     assert_maximises(base, loglik)
 
 
+@edges_allowed
+def test_kwg_has_a_hazard_intercept():
+    options = {"exog": EXOG, "effect": "hazard", "floc": 0}
+    result = phstats.kwg(stats.lognorm).fit(TIMES["left"], fa=1, **options)
+    assert_allclose(result.loglik, phstats.phf(stats.lognorm).fit(TIMES["left"], **options).loglik)
+    assert_allclose(result.dist.logpdf(TIMES["left"]).sum(), result.loglik)
+
+
 def test_a_missing_or_unreachable_intercept_is_explained():
     result = phstats.fit(stats.lognorm, TIMES["left"], exog=EXOG, effect="hazard", floc=0)
     assert "phf(lognorm) has one" in result.message

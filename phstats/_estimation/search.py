@@ -17,7 +17,7 @@ from .race import Race
 #: Maxima closer than this in log-likelihood are the same one, and the earlier start is kept.
 _TIE = 1e-7
 #: On a pilot sample, a maximum this far below the best is not pursued.
-_HOPELESS = 15.0
+_HOPELESS = 6.0
 
 
 class Search:
@@ -107,7 +107,8 @@ class Search:
         samples = np.arange(count).repeat(width)
         points = starts.reshape(len(samples), dim)
         low, high = self._bounds(points, samples)
-        race = Race(problem, points, low, width, self._slack) if width > 1 else None
+        slack = self._slack + _HOPELESS * (likelihood is self._pilot)
+        race = Race(problem, points, low, width, slack) if width > 1 else None
         ascents = maximise(
             lambda points, rows: problem.sums(points, samples[rows], likelihood),
             points,

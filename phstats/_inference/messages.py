@@ -58,8 +58,8 @@ def describe(task: Task, estimates: Estimates, i: int) -> str:
     for law in dict.fromkeys(model.laws if "hazard" in model.effects else ()):
         if not law.hazard_intercept:
             sentences.append(
-                f"No parameter of {law.name} multiplies its hazard, so this model has no intercept "
-                f"and depends on where each covariate is zero. phf({law.name}) has one."
+                f"Unless a parameter of {law.name} multiplies its hazard, this model has no "
+                f"intercept and depends on where each covariate is zero. phf({law.name}) has one."
             )
     return " ".join(sentences)
 

@@ -11,7 +11,7 @@ from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.special import log1mexp, log_cdf
 from .._numerics.subsets import amend
-from .law import DEEP
+from .law import DEEP, Margin
 from .proportional import OverBaseline, ProportionalHazard, prepend_shapes
 
 #: Past this cumulative hazard, 1 - G ** a is a * (1 - G) for any a between 1e-40 and 1e240.
@@ -88,6 +88,8 @@ class Exponentiated(OverBaseline):
 
 @dataclass(frozen=True)
 class Kumaraswamy(OverBaseline):
+    hazard_intercept = "b"
+
     @property
     def name(self) -> str:
         return f"kwg({self.baseline.name})"
@@ -120,6 +122,10 @@ class Kumaraswamy(OverBaseline):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return self._law.inverse(log_cumulative, *_swap(shapes))
+
+    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
+        a, b, *rest = margin.shapes
+        return margin._replace(shapes=[a, b * np.exp(log_ratio), *rest])
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         rests = self._baseline_guesses(x)
