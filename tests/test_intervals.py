@@ -76,6 +76,16 @@ def test_limits_are_on_the_highest_branch_of_the_profile():
                 assert fall > stats.chi2.ppf(0.95, 1) - 0.02
 
 
+@pytest.mark.parametrize(("alpha", "seed", "index"), [(0.2, 10, 575), (1.5, 12, 1795)])
+@edges_allowed
+def test_a_limit_just_short_of_an_edge_is_found(alpha, seed, index):
+    x = bphn.rvs(0.5, 1.2, alpha, size=(2000, 90), random_state=seed)[index]
+    result = bphn.fit(x)
+    for name in ("alpha1", "loc1"):
+        fall = deviance(result, lambda **held: bphn.fit(x, **held), name, result.confint()[name][0])
+        assert_allclose(fall, stats.chi2.ppf(0.95, 1), atol=0.01)
+
+
 @edges_allowed
 def test_an_unidentified_parameter_may_be_anything():
     result = phf(stats.weibull_min).fit(np.exp(X[:, 0]), floc=0)

@@ -135,7 +135,9 @@ def _step(target: Target, walks: Walks, z: float, old: _Progress, bisect: bool) 
     ceiling = np.minimum(outer, 3 * np.maximum(inner, old.first / 2))
     sound = trusted & (slope > 0) & (fallen > 0.1) & (newton > inner) & (newton < ceiling)
     sound &= (outer == np.inf) | (not bisect)
-    closed = np.where(trusted, outer, old.wanted)
+    # An edge can hold an ascent outside against the penalty. Then go back, and ask for less.
+    trusted &= inside | (slope > 0)
+    closed = np.where(trusted, outer, np.minimum(outer, old.wanted))
     cautious = np.where(closed < np.inf, (inner + closed) / 2, ceiling)
 
     arrived = ascent.converged & (np.abs(fallen - z) < 3e-3) & (slope > 0)
