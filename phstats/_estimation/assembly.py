@@ -5,13 +5,18 @@ is linear, to first order, in some of the parameters, and its slopes in them are
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import accumulate
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._numerics.blocks import slices
 from .._numerics.jet import Array, Jet, Value, value_of
+
+#: On a longer product BLAS starts threads of its own, which would fight with ours.
+_PRODUCT_ROWS = 2100
 
 
 class Sums(NamedTuple):
@@ -58,7 +63,7 @@ class Variables:
                 factor = np.ones((1, 1, size)) if weights is None else weights[None]
             else:
                 factor = self._features[left] if weights is None else self._features[left] * weights
-            pieces.append((stack.transpose(1, 0, 2) @ factor.transpose(1, 2, 0)).reshape(count, -1))
+            pieces.append(_sum_of_products(stack, factor).reshape(count, -1))
         flat = np.concatenate([*pieces, np.zeros((count, 1))], axis=1)
         table = flat.take(gather, axis=1)
         return Sums(flat[:, 0], table[:, 0], table[:, 1:])
@@ -71,6 +76,14 @@ class Variables:
             for i, features in enumerate(self._features)
         ]
         return np.concatenate(parts).transpose(1, 0, 2)
+
+
+def _sum_of_products(left: Array, right: Array) -> Array:
+    """From the axes (entry, sample, row) to (sample, left entry, right entry)."""
+    left, right = left.transpose(1, 0, 2), right.transpose(1, 2, 0)
+    if left.shape[-1] <= _PRODUCT_ROWS:
+        return left @ right
+    return reduce(add, (left[..., s] @ right[:, s] for s in slices(left.shape[-1], _PRODUCT_ROWS)))
 
 
 @lru_cache(maxsize=256)

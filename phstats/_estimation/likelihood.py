@@ -176,7 +176,7 @@ class _Block:
         if effect and self.sample.exog:
             design = self.sample.exog[j] - pick(centre, self.samples)
             coefficients = as_columns(values[end : end + len(design)], len(self.samples))
-            shift = (coefficients[:, None] @ design.transpose(1, 0, 2))[:, 0]
+            shift = np.einsum("...k,k...n->...n", coefficients, design)
             predictors[effect] = predictors[effect] + shift
             if moving := [k for k in range(len(design)) if free[end + k]]:
                 design = design if len(moving) == len(design) else design[moving]
