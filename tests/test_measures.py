@@ -56,6 +56,7 @@ def test_many_alphas():
     ("args", "kwds", "error", "message"),
     [
         (([1.0, 2.0],), {}, TypeError, "scipy.stats.kendalltau"),
+        (([1.0, 2.0], [3.0, 4.0]), {}, TypeError, "scipy.stats.kendalltau"),
         ((), {}, TypeError, "Pass either"),
         ((1.0,), {"alpha": 1.0}, TypeError, "Pass either"),
         ((bphn,), {}, TypeError, "frozen joint"),

@@ -11,17 +11,17 @@ from .._joint.joint import Joint
 from .._numerics.arrays import as_parameter
 
 
-def _read(d: Any, alpha: ArrayLike | None) -> Joint:
+def _read(d: Any, data: tuple[Any, ...], alpha: ArrayLike | None) -> Joint:
     if (d is None) == (alpha is None):
         raise TypeError("Pass either a distribution, a fit result or one number, or `alpha=`.")
     joint = getattr(d, "_joint", None)
-    if isinstance(joint, Joint):
+    if isinstance(joint, Joint) and not data:
         if len(joint.margins) < 2:
             raise ValueError("A univariate fit has no dependence to measure.")
         return joint
     if d is not None and (callable(d) or hasattr(d, "pdf")):
         raise TypeError(f"Expected a frozen joint distribution or a fit result, not {d!r}.")
-    if np.ndim(d):
+    if np.ndim(d) or data:
         raise TypeError(
             "An array here looks like data. For a sample's measures use `scipy.stats.kendalltau` "
             "or `scipy.stats.spearmanr`; for many values of the Pareto copula's alpha, `alpha=`."
@@ -31,7 +31,7 @@ def _read(d: Any, alpha: ArrayLike | None) -> Joint:
     return Joint((), Pareto(), [value])
 
 
-def kendall_tau(d: Any = None, *, alpha: ArrayLike | None = None) -> Any:
+def kendall_tau(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> Any:
     r"""Kendall's tau of a joint model.
 
     Parameters
@@ -63,10 +63,10 @@ def kendall_tau(d: Any = None, *, alpha: ArrayLike | None = None) -> Any:
     >>> kendall_tau(alpha=[0.5, 2])
     array([0.5, 0.2])
     """
-    return measures.kendall_tau(_read(d, alpha))
+    return measures.kendall_tau(_read(d, _data, alpha))
 
 
-def spearman_rho(d: Any = None, *, alpha: ArrayLike | None = None) -> Any:
+def spearman_rho(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> Any:
     r"""Spearman's rho of a joint model. The arguments are those of `kendall_tau`.
 
     Notes
@@ -80,10 +80,10 @@ def spearman_rho(d: Any = None, *, alpha: ArrayLike | None = None) -> Any:
     >>> print(f"{spearman_rho(1):.6f}")
     0.478418
     """
-    return measures.spearman_rho(_read(d, alpha))
+    return measures.spearman_rho(_read(d, _data, alpha))
 
 
-def medial_correlation(d: Any = None, *, alpha: ArrayLike | None = None) -> Any:
+def medial_correlation(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> Any:
     r"""Blomqvist's medial correlation. The arguments are those of `kendall_tau`.
 
     Notes
@@ -97,10 +97,10 @@ def medial_correlation(d: Any = None, *, alpha: ArrayLike | None = None) -> Any:
     >>> print(f"{medial_correlation(1):.6f}")
     0.333333
     """
-    return measures.medial_correlation(_read(d, alpha))
+    return measures.medial_correlation(_read(d, _data, alpha))
 
 
-def tail_dependence(d: Any = None, *, alpha: ArrayLike | None = None) -> tuple[Any, Any]:
+def tail_dependence(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> tuple[Any, Any]:
     r"""The (lower, upper) coefficients of tail dependence. See `kendall_tau` for the arguments.
 
     Notes
@@ -113,5 +113,5 @@ def tail_dependence(d: Any = None, *, alpha: ArrayLike | None = None) -> tuple[A
     >>> print(*tail_dependence(2))
     0.0 0.25
     """
-    joint = _read(d, alpha)
+    joint = _read(d, _data, alpha)
     return measures.lower_tail(joint), measures.upper_tail(joint)
