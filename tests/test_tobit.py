@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from phstats import bphn, joint, phn, sur_tobit
+from phstats import FitWarning, bphn, joint, phn, sur_tobit
 
 from .fitting import assert_maximises, assert_same_fit, values
 from .reference import EXTENSIONS, assert_close
@@ -93,6 +93,13 @@ def test_augmentation_is_seeded_and_near_two_stages():
     )
     assert first.params == same.params != other.params
     assert abs(first.params["alpha"] - exact.params["alpha"]) < exact.stderr["alpha"] / 2
+
+
+def test_a_group_that_is_all_censored_has_no_marginal_effect():
+    group = np.arange(500) < 20
+    with pytest.warns(FitWarning, match="cannot identify"):
+        result = sur_tobit(Y["a"].mask(group, 0), EXOG.assign(group=group), left=0, right=2)
+    assert np.isnan(values(result.marginal_effects())).tolist() == [False, False, True]
 
 
 class TestAfterTheFit:

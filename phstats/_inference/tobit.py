@@ -73,7 +73,8 @@ class TobitResult(FitResult):
         """The slope of `expected` in each covariate, averaged over rows, by coefficient.
 
         It is the coefficient times the probability that its response is not censored. The
-        arguments are those of `expected`; pass one row for the effects there.
+        arguments are those of `expected`; pass one row for the effects there. It is NaN for a
+        coefficient that is not identified.
         """
         joint, limits = self._setting(exog, left, right)
         weights = self._fitted.sample.weights if exog is None else None
@@ -89,7 +90,7 @@ class TobitResult(FitResult):
                 chances = np.exp(-start) - np.exp(-end)
             share = np.average(chances, weights=None if weights is None else weights[0])
             effects |= {name: float(self.params[name] * share) for name in names.coefficients}
-        return effects
+        return effects | dict.fromkeys(effects.keys() & self.unidentified, np.nan)
 
     def residuals(self, kind: str = "generalized") -> Array:
         """Residuals of the fitted rows.
