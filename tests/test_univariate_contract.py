@@ -87,13 +87,14 @@ def test_support_carries_derivatives(family, shapes):
 
 @every_law
 def test_the_anchor_stays_where_the_cumulative_hazard_is_one(family, shapes):
-    if family.name == "bst(t)":
-        pytest.skip("The t law is anchored at its centre.")
     seeds = [Jet.variable(np.array([shape]), i) for i, shape in enumerate(shapes)]
     with np.errstate(all="ignore"):
         z, log_hazard = anchor(family._law, seeds)
         cumulative, expected = family._law.hazards(z, *seeds)
-    for residual in cumulative - 1, (log_hazard - expected) * min(shapes[0], 1) ** 2:
+        level = 1
+        if family.name == "bst(t)":  # anchored at its median, with the slope 1 / alpha
+            level, expected = np.log(2), -np.log(seeds[0])
+    for residual in cumulative - level, (log_hazard - expected) * min(shapes[0], 1) ** 2:
         entries = [residual.value, *residual.first.values(), *residual.second.values()]
         assert_close(np.hstack(entries), 0, 1e-9 if family._law.exact_derivatives else 1e-6, 1)
 
