@@ -1,6 +1,6 @@
 """The log probability of a row, for any mix of observed and censored entries.
 
-Densities, cdfs, rectangles and likelihoods all come from here.
+Densities, cdfs, rectangles and likelihoods come from here wherever no short formula holds.
 """
 
 from collections.abc import Iterable, Sequence
