@@ -11,8 +11,8 @@ SETTINGS = list(product(SIZES, ALPHAS))
 NAMES = ("loc1", "scale1", "alpha1", "loc2", "scale2", "alpha2", "alpha")
 
 
-def law(alpha, family=bphn):
-    return family(0.5, 1.2, alpha, loc=(1.5, -0.5))
+def law(alpha):
+    return bphn(0.5, 1.2, alpha, loc=(1.5, -0.5))
 
 
 def print_table(title, studies, figure, form):

@@ -68,8 +68,12 @@ def describe_machine():
     )
 
 
+def worst(rows):
+    return min(rows, key=lambda row: (row.agreement.holds, row.margin))
+
+
 def _cells(rows):
-    row = min(rows, key=lambda row: (row.agreement.holds, row.margin))
+    row = worst(rows)
     verdict = "met" if row.met else "missed"
     if len(rows) > 1:
         verdict = f"{sum(row.met for row in rows)} of {len(rows)} met"

@@ -6,7 +6,7 @@ from timeit import Timer
 from typing import NamedTuple
 
 from .agreement import same_values
-from .report import Row, duration
+from .report import Row, duration, worst
 
 #: A call that takes longer than this many seconds is timed once.
 _SLOW = 1.0
@@ -73,9 +73,7 @@ class Race(NamedTuple):
             )
             for peer, theirs, taken in zip(self.peers, answers, times)
         ]
-        if self.set:
-            return [min(rows, key=lambda row: (row.agreement.holds, row.margin))]
-        return rows
+        return [worst(rows)] if self.set else rows
 
 
 class Cost(NamedTuple):

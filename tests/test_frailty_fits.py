@@ -8,15 +8,16 @@ from scipy import integrate, special, stats
 from phstats import FitWarning, datasets, frailty_copula, kendall_tau
 
 from . import frailty_oracle as oracle
+from .fitting import edges_allowed
 from .frailty_cases import COPULAS, FRAILTIES, PAIRS
 from .reference import assert_close
+from .resampling_cases import right_censored
 
 WEIBULLS = [stats.weibull_min] * 2
 
 
 def censor(x, share=0.2):
-    limit = np.quantile(x, 1 - share, axis=0)
-    return {"x": np.minimum(x, limit), "censored": x > limit}
+    return right_censored(x, np.quantile(x, 1 - share, axis=0))
 
 
 def assert_recovered(result, truth):
@@ -68,7 +69,7 @@ def test_fgm_leaves_a_bound_at_which_one_row_is_nearly_impossible():
     assert result.loglik >= max(family.fit(x, fixed={"theta": t}).loglik for t in (-0.9, -0.7))
 
 
-@pytest.mark.filterwarnings("ignore::phstats.FitWarning")
+@edges_allowed
 @pytest.mark.parametrize(
     ("frailty", "copula", "start"),
     [

@@ -5,7 +5,7 @@ from typing import Any
 from .._inference.result import FitResult
 from .baselines import is_frozen, read_frozen, read_law
 from .fitting import JointFitting
-from .univariate import family_of
+from .univariate import family_of, named_parameters
 
 
 def fit(law: Any, x: Any, *guesses: float, **options: Any) -> FitResult:
@@ -44,5 +44,4 @@ def fit(law: Any, x: Any, *guesses: float, **options: Any) -> FitResult:
         return FitResult(family_of(read_law(law))._fit(x, guesses, options))
     margin = read_frozen(law)
     family = family_of(margin.law)
-    own = dict(zip(family._model.order, (*margin.shapes, margin.loc, margin.scale)))
-    return FitResult(family._fit(x, guesses, options, other_start=own))
+    return FitResult(family._fit(x, guesses, options, other_start=named_parameters(margin)))

@@ -103,9 +103,7 @@ class JointFamily(JointFitting):
 
     def _checked(self, values: Mapping[str, Value], seed: Any) -> JointDistribution:
         for name, parameter in self._model.parameters.items():
-            value = values[name]
-            if not (isinstance(value, float) and parameter.low < value < parameter.high):
-                parameter.require(value)
+            parameter.require(values[name])
         joint = self._model.joint(values)
         for law, shapes, _, _ in joint.margins:
             if not law.exact_derivatives and not law.admits(*shapes).all():

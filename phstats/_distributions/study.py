@@ -21,7 +21,7 @@ from .._numerics.arrays import as_float
 from .._numerics.jet import Array
 from .baselines import is_frozen, read_frozen
 from .frozen_joint import JointDistribution
-from .univariate import family_of
+from .univariate import family_of, named_parameters
 
 
 def simulation_study(
@@ -120,9 +120,9 @@ def _read_truth(dist: Any) -> tuple[Family, Model, dict[str, Any]]:
             "`dist` must be a frozen distribution, such as `bphn(1, 1, 0.5)` or a fit's `dist`, "
             f"not {type(dist).__name__}."
         )
-    law, shapes, loc, scale = read_frozen(dist)
-    family = family_of(law)
-    return family, family._model, dict(zip(family._model.order, (*shapes, loc, scale)))
+    margin = read_frozen(dist)
+    family = family_of(margin.law)
+    return family, family._model, named_parameters(margin)
 
 
 def _read_coefficients(given: Any, model: Model) -> dict[str, Any]:

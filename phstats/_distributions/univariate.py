@@ -195,6 +195,11 @@ def family_of(law: Law) -> Univariate:
     return Univariate(law)
 
 
+def named_parameters(margin: Margin) -> dict[str, Any]:
+    order = family_of(margin.law)._model.order
+    return dict(zip(order, (*margin.shapes, margin.loc, margin.scale)))
+
+
 def freeze_margin(margin: Margin, valid: Value = None) -> FrozenUnivariate:
     """With `valid`, the parameters are neither checked nor copied."""
     family, placing = family_of(margin.law), {"loc": margin.loc, "scale": margin.scale}

@@ -17,7 +17,7 @@ from .assembly import as_columns, jacobian
 from .augmented import augmented_estimate
 from .covariance import Information, invert_information, sandwich
 from .newton import Ascent
-from .outcome import Outcome, degeneracy
+from .outcome import LARGEST_SIZE, Outcome, degeneracy
 from .placement import Placement
 from .problem import Problem
 from .regularity import irregular_parameters
@@ -173,7 +173,7 @@ def _report(
     outcomes = np.where(overflowed, Outcome.NOT_CONVERGED, outcomes).astype(np.int8)
     if task.model.effects:
         positive = [p.low == 0 and p.name in task.free for p in task.model.parameters.values()]
-        remote = (np.abs(np.log10(values[:, positive])) > 140).any(axis=1)
+        remote = (np.abs(np.log10(values[:, positive])) > np.log10(LARGEST_SIZE)).any(axis=1)
         outcomes[overflowed | remote & (outcomes == Outcome.CONVERGED)] = Outcome.FAR_ORIGIN
     found = (outcomes == Outcome.CONVERGED)[:, None]
     slopes = jacobian(list(natural.values()), count, dim)

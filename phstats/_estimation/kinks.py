@@ -19,8 +19,8 @@ def climb_without_derivatives(
 ) -> tuple[Array, float] | None:
     """A finite local maximum near `point` and its value, if one is found.
 
-    `values_at` takes points as rows. A simplex can collapse early, so it starts afresh, turned
-    another way, until that gains nothing.
+    `values_at` takes points as rows, and clips them to the bounds. A simplex can collapse early,
+    so it starts afresh, turned another way, until that gains nothing.
     """
     moving = low < high
     dim, rng = int(moving.sum()), np.random.default_rng(0)
@@ -30,7 +30,7 @@ def climb_without_derivatives(
 
     def losses(rows: Array) -> Array:
         points = np.tile(point, (len(rows), 1))
-        points[:, moving] = np.clip(rows, *bounds)
+        points[:, moving] = rows
         values = values_at(points)
         return np.where(np.isfinite(values), -values, np.inf)
 
@@ -73,12 +73,13 @@ def curvature_misleads(
     errors, flat = np.sqrt(cov.diagonal()), flat.T[flat.any(axis=0)]
     curved = 0.3 * cov[errors > 0] / errors[errors > 0, None]
     curved = curved[(np.abs(curved) <= room).all(axis=1)]
-    flat = flat / np.linalg.norm(flat, axis=1, keepdims=True) * (2 / np.sqrt(size))
-    values = values_at(point + np.vstack([np.zeros(len(point)), curved, flat, -curved, -flat]))
+    flat = flat / np.linalg.norm(flat, axis=1, keepdims=True)
+    steps = np.vstack([curved, flat * (2 / np.sqrt(size))])
+    values = values_at(point + np.vstack([np.zeros(len(point)), steps, -steps]))
     falls = (values[0] - values[1:]).reshape(2, -1)
     too_curved = falls[:, : len(curved)].sum(axis=0) < 0.6 * 0.3**2
     if too_curved.any() or not (np.abs(falls[:, len(curved) :]) < 0.2).all():
         return True
     # A plateau, unlike a ridge, rises somewhere along it.
-    farther = (point + _STRIDES * (np.sqrt(size) / 2) * flat).reshape(-1, len(point))
+    farther = (point + _STRIDES * flat).reshape(-1, len(point))
     return len(flat) > 0 and bool((values_at(farther) > values[0] + 1e-3).any())

@@ -13,6 +13,10 @@ from .labels import Labels
 from .sample import Sample
 from .task import Task
 
+#: Beyond this size, or below its reciprocal, an estimate's variance would leave float64.
+LARGEST_SIZE = 1e140
+_SIZES = f"{1 / LARGEST_SIZE:g} to {LARGEST_SIZE:g}".replace("+", "")
+
 
 class Outcome(IntEnum):
     CONVERGED = 0
@@ -45,7 +49,7 @@ EXPLANATIONS = {
     Outcome.TOO_FEW_ROWS: "There are fewer rows than free parameters.",
     Outcome.CONSTANT: "A column is constant.",
     Outcome.NO_EVENT: "A column has no observed event: every value is censored or missing.",
-    Outcome.OUT_OF_RANGE: "A column's typical size is outside 1e-140 to 1e140. Change its units.",
+    Outcome.OUT_OF_RANGE: f"A column's typical size is outside {_SIZES}. Change its units.",
     Outcome.FAR_ORIGIN: (
         "The parameters where all covariates are zero are beyond the range of float64. Subtract a "
         "typical value from any covariate that is far from zero, such as a calendar year."
@@ -54,7 +58,7 @@ EXPLANATIONS = {
 _COMPLAINTS = {
     Outcome.CONSTANT: "is constant",
     Outcome.NO_EVENT: "has no observed event",
-    Outcome.OUT_OF_RANGE: "has a typical size outside 1e-140 to 1e140, so variances would overflow",
+    Outcome.OUT_OF_RANGE: f"has a typical size outside {_SIZES}, so variances would overflow",
 }
 
 
@@ -70,11 +74,10 @@ def _flaws(task: Task, sample: Sample) -> list[tuple[Outcome, int, Array]]:
         least, greatest = x.min(axis=-1), x.max(axis=-1)
         constant, size = (least == greatest) & (sample.size > 1), np.maximum(greatest, -least)
         flaws.append((Outcome.NO_START, group[0], ~(size < np.inf)))  # a draw that overflowed
-        if size.max() > 1e140:
+        if size.max() > LARGEST_SIZE:
             size = np.median(np.abs(x), axis=-1)
-        flaws.append(
-            (Outcome.OUT_OF_RANGE, group[0], (size > 1e140) | (size > 0) & (size < 1e-140))
-        )
+        extreme = (size > LARGEST_SIZE) | (size > 0) & (size < 1 / LARGEST_SIZE)
+        flaws.append((Outcome.OUT_OF_RANGE, group[0], extreme))
         if codes is not None:
             has = {
                 kind: (codes[0] == kind).any(axis=-1) for kind in (OBSERVED, RIGHT, LEFT, INTERVAL)

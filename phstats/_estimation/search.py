@@ -44,16 +44,16 @@ class Search:
         ascents, outcomes = self.all(starts)
         count, width = starts.shape[:2]
         values, outcomes = ascents.value.reshape(count, width), outcomes.reshape(count, width)
-        highest = np.where(outcomes == Outcome.UNBOUNDED, -np.inf, values).argmax(axis=1)
         # A spike is never an estimate, but it explains a failure better than a stalled search.
         ranks = np.where(outcomes == Outcome.CONVERGED, 0, 1 + (outcomes != Outcome.UNBOUNDED))
-        values = np.where(ranks == ranks.min(axis=1, keepdims=True), values, -np.inf)
-        choice = (values >= values.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
+        ranked = np.where(ranks == ranks.min(axis=1, keepdims=True), values, -np.inf)
+        choice = (ranked >= ranked.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
         firsts = np.arange(count) * width
-        best, outcomes = ascents.take(firsts + choice), outcomes.ravel()[firsts + choice]
+        best, outcome = ascents.take(firsts + choice), outcomes.ravel()[firsts + choice]
         if not self.problem.task.model.exact_derivatives:
-            self._settle_kinks(best, outcomes, ascents.take(firsts + highest))
-        return best, outcomes
+            highest = np.where(outcomes == Outcome.UNBOUNDED, -np.inf, values).argmax(axis=1)
+            self._settle_kinks(best, outcome, ascents.take(firsts + highest))
+        return best, outcome
 
     def _settle_kinks(self, best: Ascent, outcomes: Array, highest: Ascent) -> None:
         """Where the `highest` ascent is in doubt, finish it with no derivatives, into `best`."""

@@ -35,6 +35,8 @@ class Parameter:
         return above & (value <= self.high if self.closed[1] else value < self.high)
 
     def require(self, value: Value) -> None:
+        if isinstance(value, float) and self.low < value < self.high:
+            return
         valid = self.admits(value)
         if valid is not np.True_ and not np.all(valid):
             bad = np.asarray(value)[~np.asarray(valid)].flat[0]

@@ -7,8 +7,9 @@ import numpy as np
 from .._inference.result import FitResult
 from .._margins import functions
 from .._numerics.jet import Array
+from .._numerics.threads import quietly
 from .canvas import DATA, MODEL, Axis, legend, prepare_axes
-from .view import Empirical, View, evaluate
+from .view import Empirical, View
 
 _MOST_POINTS = 2000
 
@@ -52,7 +53,7 @@ def qq(
     data, axis = view.empirical(j), view.axis(j, log)
     shown = _thinned(np.flatnonzero(data.masses > 1e-9))
     levels = (data.survival[:-1] + data.survival[1:])[shown] / 2
-    quantiles = evaluate(functions.isf, view.margin(j), levels)
+    quantiles = quietly(functions.isf, view.margin(j), levels)
     ax = prepare_axes(ax, Axis("fitted quantile", axis.log), axis)
     ax.plot(quantiles, data.middles[shown], ".", color=DATA, label=data.name)
     ends = np.concatenate([quantiles, data.middles[shown]])
@@ -107,7 +108,7 @@ def density(
         )
     x = axis.steps(*view.span(j, 0.002, axis.log), 402)[1:-1]
     ax.plot(
-        x, evaluate(functions.pdf, view.margin(j), x) * axis.stretch(x), color=MODEL, label="fit"
+        x, quietly(functions.pdf, view.margin(j), x) * axis.stretch(x), color=MODEL, label="fit"
     )
     ax.set_ylim(bottom=0)
     legend(ax, "upper left" if axis.log else "upper right")
@@ -156,7 +157,7 @@ def survival(
     path = [first, *knots, last], [data.survival[0], *levels, data.survival[-1]]
     ax.plot(*path, color=DATA, linewidth=1, label=data.name)
     x = axis.steps(*view.span(j, 0.002, axis.log), 400)
-    ax.plot(x, evaluate(functions.sf, view.margin(j), x), color=MODEL, label="fit")
+    ax.plot(x, quietly(functions.sf, view.margin(j), x), color=MODEL, label="fit")
     ax.set_ylim(-0.02, 1.02)
     legend(ax, "upper right")
     return ax

@@ -12,8 +12,9 @@ from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
 from .._numerics.arrays import as_float
 from .._numerics.jet import Array
+from .._numerics.threads import quietly
 from .canvas import DATA, MODEL, Axis, legend, prepare_axes
-from .view import View, evaluate
+from .view import View
 
 _MOST_POINTS = 5000
 
@@ -109,7 +110,7 @@ def conditional_quantiles(
     x, margin = x[inside], view.joint.component(k, {j: cumulative[inside]})
 
     def quantile(level: float) -> Array:
-        return evaluate(functions.ppf, margin, np.full(len(x), level))
+        return quietly(functions.ppf, margin, np.full(len(x), level))
 
     ax = prepare_axes(ax, across, up)
     ax.plot(x, quantile(0.5), color=MODEL, label="median")
@@ -148,7 +149,7 @@ def _grid(view: View, j: int, axis: Axis, tail: float) -> Array:
     """Even steps, and quantiles too, which crowd where a skewed law has its mass."""
     low, high = view.span(j, tail, axis.log)
     levels = np.sin(np.linspace(0.005, np.pi / 2 - 0.005, 80)) ** 2
-    quantiles = evaluate(functions.ppf, view.margin(j), levels)
+    quantiles = quietly(functions.ppf, view.margin(j), levels)
     return np.union1d(axis.steps(low, high, 120), quantiles[(quantiles > low) & (quantiles < high)])
 
 

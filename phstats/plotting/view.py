@@ -15,6 +15,7 @@ from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
 from .._margins.law import Margin
 from .._numerics.jet import Array
+from .._numerics.threads import quietly
 from .canvas import Axis
 
 
@@ -83,7 +84,7 @@ class View:
         raise ValueError(f"The components are {self.names}, counted from 0; got {component!r}.")
 
     def axis(self, j: int, log: bool | None) -> Axis:
-        low, median, high = evaluate(functions.ppf, self.margin(j), np.array([0.005, 0.5, 0.995]))
+        low, median, high = quietly(functions.ppf, self.margin(j), np.array([0.005, 0.5, 0.995]))
         positive = self.span(j, 0.5)[0] > 0
         if log and not positive:
             raise ValueError(f"A log axis needs positive values, but {self.names[j]!r} has others.")
@@ -95,7 +96,7 @@ class View:
 
     def span(self, j: int, tail: float, log: bool = False) -> tuple[float, float]:
         """The range of the data, widened to the law's quantiles if those are not far beyond."""
-        ends = evaluate(functions.ppf, self.margin(j), np.array([tail, 1 - tail]))
+        ends = quietly(functions.ppf, self.margin(j), np.array([tail, 1 - tail]))
         present = self.sample.codes[j] != MISSING
         if not present.any():
             return max(ends[0], ends[1] * 1e-12) if log else ends[0], ends[1]
@@ -122,7 +123,7 @@ class View:
         weights = np.ones(len(x)) if sample.weights is None else sample.weights[present]
         entry = np.full(len(x), -np.inf) if sample.entry is None else sample.entry[j][present]
         # Nothing is known of the time before the first entry, so that share is the model's.
-        (start,) = evaluate(functions.sf, self.margin(j), entry.min(keepdims=True))
+        (start,) = quietly(functions.sf, self.margin(j), entry.min(keepdims=True))
         if np.isin(codes, (OBSERVED, RIGHT)).all():
             times, shares = product_limit(x, codes == OBSERVED, weights, entry)
             plain = sample.entry is None and not codes.any()
@@ -137,11 +138,6 @@ class View:
         survival = start * np.append(masses[::-1].cumsum()[::-1], 0.0)
         first, stop = int(low[0] == -np.inf), len(low) - int(high[-1] == np.inf)
         return Empirical(low[first:stop], high[first:stop], survival[first : stop + 1], "Turnbull")
-
-
-def evaluate(function: functions.Function, margin: Margin, x: Array) -> Array:
-    with np.errstate(all="ignore"):
-        return function(margin, x)
 
 
 def _moved(x: Any, source: Joint, target: Joint) -> Any:
