@@ -7,8 +7,8 @@ import numpy as np
 
 from phstats import FitWarning, bphn, phn
 from phstats._estimation.estimate import trial_arithmetic
-from phstats._estimation.problem import Problem
-from phstats._estimation.search import Search
+from phstats._estimation.solver.multistart import Multistart
+from phstats._estimation.solver.objective import Objective
 from phstats._inference.fitting import prepare
 
 SHAPES = (1e-6, 0.1, 10.0, 1e6)
@@ -22,10 +22,10 @@ def best_of_many(family, samples):
     """Each start is climbed alone, to its end, whereas `start=` would race it with the others."""
     best = np.full(len(samples), -np.inf)
     for start in STARTS[family]:
-        task, sample, _ = prepare(family._model, samples, stacked=True, start=start)
+        spec, sample, _ = prepare(family._model, samples, stacked=True, start=start)
         with trial_arithmetic():
-            problem = Problem(task, sample)
-            best = np.fmax(best, Search(problem).best(problem.starts()[:, :1])[0].value)
+            objective = Objective(spec, sample)
+            best = np.fmax(best, Multistart(objective).best(objective.starts()[:, :1])[0].value)
     return best
 
 

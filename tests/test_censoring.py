@@ -120,9 +120,9 @@ def test_score_and_hessian_agree_with_differences(family, arguments, effect):
     fitted = family.fit(x, effect=effect, **options)._fitted
     point, first = fitted.estimates.point + 0.05, np.zeros(1, int)
     with trial_arithmetic():
-        sums = fitted.problem.sums(point, first)
+        sums = fitted.objective.sums(point, first)
         gradient, hessian = differences(
-            lambda p: fitted.problem.values(p[None], first)[0],
+            lambda p: fitted.objective.values(p[None], first)[0],
             point[0],
             np.full(point.size, 3e-3),
         )

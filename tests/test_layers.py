@@ -9,7 +9,7 @@ import pytest
 
 import phstats
 
-LAYERS = ["_numerics", "_margins", "_dependence", "_joint", "_estimation", "_inference"]
+LAYERS = ["_numerics", "_margins", "_dependence", "_joint", "_data", "_estimation", "_inference"]
 LAYERS += ["plotting", "_distributions"]
 ROOT = Path(phstats.__file__).parent
 

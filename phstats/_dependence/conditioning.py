@@ -11,7 +11,7 @@ import numpy as np
 from .._numerics.increasing_root import increasing_root, newton_root
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.special import log_hazard_of_log_cdf
-from .._numerics.subsets import amend
+from .._numerics.subsets import recompute
 from .dependence import Dependence, Values
 
 
@@ -42,7 +42,7 @@ def conditional_inverse(
     start = np.minimum(log_target, 0.0) + np.log(reduce(add, given))
     arguments = log_target, start, whole, *given, *theta
     root = newton_root(with_slope, *arguments)
-    return amend(root, np.isnan(root), bracketed, *arguments)
+    return recompute(root, np.isnan(root), bracketed, *arguments)
 
 
 def _log_part(
@@ -69,5 +69,5 @@ def _log_total(
     x, inside = np.exp(log_x), np.isfinite(log_x)
     total = whole - _log_part(model, x, False, None, given, theta)
     cancelled = inside & (total < np.minimum(1e-2 + 1e-3 * np.abs(value_of(whole)), 1.0))
-    log_total = amend(np.log(total), cancelled, from_cdf, log_x, whole, given, theta)
+    log_total = recompute(np.log(total), cancelled, from_cdf, log_x, whole, given, theta)
     return np.where(x >= np.inf, np.inf, np.where(inside, log_total, value_of(log_x)))

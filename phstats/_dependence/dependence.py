@@ -80,6 +80,22 @@ class Dependence:
         """Whether each H is the marginal cumulative hazard, as it is not under a frailty."""
         return True
 
+    def log_probability(
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
+    ) -> Value:
+        """A row's term for any pattern of censoring. `logs` has each log H, if one underflowed."""
+        if count_intervals(log_widths):
+            return self.log_box(cumulative, observed, log_widths, theta)
+        term = self.log_term(cumulative, observed, theta)
+        if logs is None:
+            return term
+        return self.mend_underflow(term, cumulative, lambda: logs, observed, theta)
+
     def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
         """log of S, differentiated and negated once in each H that is `observed` (a mask)."""
         raise NotImplementedError

@@ -10,7 +10,7 @@ import numpy as np
 from .._numerics.jet import Array, Jet, Value, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import least
-from .._numerics.subsets import amend, by_case, shape_of
+from .._numerics.subsets import by_case, recompute, shape_of
 from . import conditioning, mixture_measures, mixture_rules, underflow
 from .copulas.copula import Copula
 from .copulas.product import Product
@@ -115,7 +115,7 @@ class Mixture(Dependence):
 
         logs = find_logs()
         lost = underflow.is_lost(self.copula, logs, observed)
-        return amend(term, lost, from_logs, logs, observed, theta)
+        return recompute(term, lost, from_logs, logs, observed, theta)
 
     def conditional(
         self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._numerics.jet import Value, value_of
 from .._numerics.special import log1mexp, log_cdf, log_softplus, log_sum_first_axis, softplus
-from .._numerics.subsets import amend, by_case, shape_of
+from .._numerics.subsets import by_case, recompute, shape_of
 from .dependence import Values, largest_last, require_few_intervals
 
 
@@ -45,7 +45,7 @@ def _log_pair(first: Value, second: Value, power: Value) -> Value:
     factor = np.log(pair_cdf(c1, c2, log_first, log_second, power))
     # Elsewhere a product leaves float64, or the log of a number near 1 keeps too few digits.
     plain = (factor > -200.0) & (factor < -1e-4) & (first < 100.0) & (second < 100.0)
-    return amend(factor, ~plain, _log_far_pair, first, second, power)
+    return recompute(factor, ~plain, _log_far_pair, first, second, power)
 
 
 def _log_far_pair(first: Value, second: Value, power: Value) -> Value:
@@ -67,7 +67,7 @@ def _log_peeled(log_reaches: Values, power: Value) -> Value:
     tau = softplus(longest)
     whole = log_interval_factor(others, power)
     removed = log_interval_factor([value - tau for value in others], power) - power * tau
-    return amend(whole, whole - removed < 700, lambda a, b: a + log1mexp(a - b), whole, removed)
+    return recompute(whole, whole - removed < 700, lambda a, b: a + log1mexp(a - b), whole, removed)
 
 
 def _log_integral(log_reaches: Values, power: Value) -> Value:

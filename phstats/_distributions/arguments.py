@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.arrays import as_float
+from .._data.arrays import as_float
 from .._numerics.jet import Value
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from .._data.arrays import as_parameter
 from .._margins import scipy_internals
 from .._margins.birnbaum_saunders import FatigueLife
 from .._margins.extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
@@ -16,7 +17,6 @@ from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
 from .._margins.scipy_densities import Gamma, StudentT
 from .._margins.scipy_law import ScipyLaw
 from .._margins.transformed import Frozen
-from .._numerics.arrays import as_parameter
 from .univariate import Univariate
 
 _OWN_FORMULAS = {

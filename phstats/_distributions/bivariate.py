@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._dependence.pareto import Pareto
-from .._estimation.model import Model
+from .._estimation.model.model import Model
 from .._margins.law import Law
 from .._margins.normal import Normal
 from .._margins.proportional import ProportionalHazard

@@ -10,9 +10,9 @@ from typing import Any
 
 from scipy import stats
 
+from .._data.arrays import as_float, as_parameter
 from .._dependence.pareto import Pareto
-from .._estimation.model import Model
-from .._numerics.arrays import as_float, as_parameter
+from .._estimation.model.model import Model
 from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
 

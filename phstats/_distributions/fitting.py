@@ -5,12 +5,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._estimation.model import Model
+from .._estimation.model.model import Model
 from .._inference.fitted import Family, Fitted
 from .._inference.fitting import prepare, run
 from .._inference.messages import warn
-from .._inference.result import FitResult
-from .._inference.stack import FitResults
+from .._inference.result.result import FitResult
+from .._inference.result.stack import FitResults
 
 
 class JointFitting:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from .._estimation.model import Model
+from .._data.arrays import as_float, require_components
+from .._estimation.model.model import Model
 from .._joint import boxes, functions, moments
 from .._joint.joint import Joint
-from .._numerics.arrays import as_float, require_components
 from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest, least

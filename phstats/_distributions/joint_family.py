@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._data.arrays import as_parameter
 from .._dependence.dependence import Dependence
-from .._estimation.model import Model
+from .._estimation.model.model import Model
 from .._joint.joint import Joint
-from .._numerics.arrays import as_parameter
 from .._numerics.jet import Array, Value
 from .arguments import per_component
 from .baselines import is_frozen, read_frozen, read_law

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._data.arrays import as_parameter
 from .._dependence.pareto import ALPHA, Pareto
 from .._joint import measures
 from .._joint.joint import Joint
-from .._numerics.arrays import as_parameter
 
 
 def _read(d: Any, data: tuple[Any, ...], alpha: ArrayLike | None) -> Joint:

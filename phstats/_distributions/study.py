@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .._estimation.model import Model
+from .._data.arrays import as_float
+from .._data.thresholds import read_threshold
+from .._estimation.model.model import Model
 from .._inference.fitted import Family
 from .._inference.fitting import prepare
-from .._inference.intervals import read_level
-from .._inference.limits import read_threshold
+from .._inference.intervals.intervals import read_level
 from .._inference.resampling.censoring import Known, RandomTimes, Source
 from .._inference.resampling.parametric import Parametric
-from .._inference.resampling.replicate import Plan
+from .._inference.resampling.replicate import Schedule
 from .._inference.resampling.study import Experiment, Study
 from .._inference.resampling.workers import Workers
-from .._numerics.arrays import as_float
 from .._numerics.jet import Array
 from .baselines import is_frozen, read_frozen
 from .frozen_joint import JointDistribution
@@ -87,7 +87,7 @@ def simulation_study(
     >>> round(study.median["c"], 1), round(study.censored, 2), study.coverage["c"] > 0.92
     (2.0, 0.24, True)
     """
-    plan = Plan(replications, rng, workers, progress, "replications")
+    schedule = Schedule(replications, rng, workers, progress, "replications")
     if not isinstance(n, Integral) or n < 1:
         raise ValueError(f"`n` must be a positive integer, not {n!r}.")
     if interval not in (None, "profile", "wald"):
@@ -98,18 +98,18 @@ def simulation_study(
     family, model, values = _read_truth(dist)
     table = np.zeros((n, model.dim))
     options: dict[str, Any] = {"exog": exog, "effect": effect, "shared": shared, "method": method}
-    task, design, labels = prepare(model, table, other_start=values, fixed=fixed, **options)
+    spec, design, labels = prepare(model, table, other_start=values, fixed=fixed, **options)
     plain = model.shared() if shared and model.dim > 1 else model
     truth = plain.values(model.joint(values))
     if model.values(plain.joint(truth)) != values:
         raise ValueError("With `shared=True`, every margin of `dist` needs the same parameters.")
-    truth |= _read_coefficients(coefficients, task.model)
+    truth |= _read_coefficients(coefficients, spec.model)
     covariates = [u[:, 0] for u in design.exog] if design.exog else [np.empty(0)] * model.dim
     sides = _read_censoring(left, right, censoring, table)
-    scheme = Parametric(task.model.joint_at(truth, covariates), design, *sides)
+    scheme = Parametric(spec.model.joint_at(truth, covariates), design, *sides)
     truth = {name: float(value) for name, value in truth.items()}
-    task = replace(task, starts=())
-    return Experiment(family, task, labels, scheme, truth, level, interval).run(plan)
+    spec = replace(spec, starts=())
+    return Experiment(family, spec, labels, scheme, truth, level, interval).run(schedule)
 
 
 def _read_truth(dist: Any) -> tuple[Family, Model, dict[str, Any]]:

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from .._data.arrays import as_float, column_names
+from .._data.labels import Labels, refuse_reordered
+from .._data.thresholds import read_threshold
 from .._dependence.pareto import Pareto
-from .._estimation.labels import Labels, refuse_reordered
-from .._estimation.task import Task
+from .._estimation.model.specification import Specification
 from .._inference.fitted import Limits
 from .._inference.fitting import prepare, run
-from .._inference.limits import read_threshold
 from .._inference.messages import warn
-from .._inference.tobit import TobitResult
+from .._inference.result.tobit import TobitResult
 from .._margins.law import Law
-from .._numerics.arrays import as_float, column_names
 from .baselines import read_baseline
 from .joint_family import JointFamily
 from .univariate import family_of
@@ -101,7 +101,7 @@ def sur_tobit(
     named.refuse(x < limits.left, "`y` must not be below its threshold `left`", x)
     named.refuse(x > limits.right, "`y` must not be above its threshold `right`", x)
     family = _family(margins, dim)
-    task, sample, labels = prepare(
+    spec, sample, labels = prepare(
         family._model,
         y,
         argument="y",
@@ -111,7 +111,7 @@ def sur_tobit(
         weights=weights,
         nan_policy=nan_policy,
     )
-    model = task.model
+    model = spec.model
     intercepts = [f"{name}:intercept" for name in labels.responses] if dim > 1 else ["intercept"]
     if clash := set(intercepts) & set(model.order):
         raise ValueError(f"`exog` has a column that is not constant but is named {clash.pop()!r}.")
@@ -121,7 +121,7 @@ def sur_tobit(
     model = replace(model, name="sur_tobit" if dim > 1 else "tobit", order=order, held={})
     if dim == 1 and method in ("two-stage", "augmented"):
         method = "ml"  # there is no second stage
-    fitted = run(family, Task.checked(model, fixed, start, method), sample, labels, rng)
+    fitted = run(family, Specification.checked(model, fixed, start, method), sample, labels, rng)
     if labels.kept is not None:
         limits = Limits._make(end[..., labels.kept] for end in limits)
     warn(fitted.estimates, stacklevel=2)

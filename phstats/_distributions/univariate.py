@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .._estimation.model import Model
+from .._data.arrays import as_float, as_parameter
+from .._estimation.model.model import Model
 from .._joint.joint import Joint
 from .._margins import functions, scipy_internals
 from .._margins.expectation import expect
 from .._margins.functions import Function
 from .._margins.law import Law, Margin
-from .._numerics.arrays import as_float, as_parameter
 from .._numerics.blocks import cut, fill_random, flatten
 from .._numerics.jet import Array, Value
 from .arguments import draw_shape, random_source, show_arguments

@@ -8,13 +8,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from .._estimation.model import Model
-from .._estimation.outcome import Outcome
+from .._estimation.model.model import Model
+from .._estimation.solver.diagnosis import Termination
 from .._inference.fitted import Fitted
 from .._inference.fitting import prepare, run
 from .._inference.messages import warn
-from .._inference.result import FitResult
-from .._inference.stack import FitResults
+from .._inference.result.result import FitResult
+from .._inference.result.stack import FitResults
 from .._joint.joint import Joint
 from .._margins import scipy_internals
 
@@ -77,11 +77,11 @@ class UnivariateFitting:
                     f"{clash}. Pass an array with `censored=` and `upper=`."
                 )
             x, options["censored"], options["upper"] = scipy_internals.censored_columns(x)
-        task, sample, labels = prepare(
+        spec, sample, labels = prepare(
             self._model, x, fixed=fixed, start=start, **layout, **options
         )
         by_moments = method.lower() == "mm"
-        fitted = None if by_moments else run(self, task, sample, labels)
+        fitted = None if by_moments else run(self, spec, sample, labels)
         if by_moments or optimizer is not None:
             if any(
                 part is not None
@@ -91,8 +91,8 @@ class UnivariateFitting:
             external = partial(
                 _scipy_fit, self, fixed, start, "MM" if by_moments else "MLE", optimizer
             )
-            task = replace(task, method="MM" if by_moments else "optimizer", external=external)
-            fitted = _settle(run(self, task, sample, labels), fitted)
+            spec = replace(spec, method="MM" if by_moments else "optimizer", external=external)
+            fitted = _settle(run(self, spec, sample, labels), fitted)
         assert fitted
         warn(fitted.estimates, stacklevel=3)
         return fitted
@@ -138,5 +138,5 @@ def _settle(external: Fitted, maximum: Fitted | None) -> Fitted:
     short = (
         ~(external.estimates.loglik > maximum.estimates.loglik - 1e-3) | ~maximum.estimates.success
     )
-    external.estimates.outcome[short] = Outcome.NOT_CONVERGED
+    external.estimates.termination[short] = Termination.NOT_CONVERGED
     return external if short.any() else maximum

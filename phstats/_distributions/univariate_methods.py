@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._data.arrays import as_float
 from .._dependence.independence import Independence
-from .._estimation.model import Model
+from .._estimation.model.model import Model
 from .._joint.joint import Joint
 from .._margins import functions, moments
 from .._margins.functions import Function
 from .._margins.law import Margin
-from .._numerics.arrays import as_float
 from .._numerics.blocks import BLOCK, elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import by_case, merge, shape_of

@@ -1,1 +1,1 @@
-"""One check of the data, one likelihood and one solver, for any margins and dependence."""
+"""One likelihood and one solver, for any margins and dependence. Bare arrays go in and out."""

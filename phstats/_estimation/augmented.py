@@ -6,32 +6,32 @@ completed rows, and so on. The iterates never settle, so they are averaged.
 
 import numpy as np
 
+from .._data.sample import pick
 from .._dependence.dependence import Dependence, Values
 from .._joint.terms import INTERVAL, LEFT, OBSERVED, RIGHT
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import take
-from .assembly import Sums, Variables, pull_back
-from .newton import maximise
-from .problem import Problem
-from .sample import pick
+from .likelihood.assembly import Sums, Variables, pull_back
+from .solver.newton import maximise
+from .solver.objective import Objective
 
 _BURN_IN, _AVERAGED = 30, 50
 
 
 def augmented_estimate(
-    problem: Problem, points: Array, late: Array, rng: np.random.Generator
+    objective: Objective, points: Array, late: Array, rng: np.random.Generator
 ) -> Array:
     """Return `points` with new values in their `late` coordinates."""
-    dependence = problem.task.model.dependence
-    lower, upper, codes = _hazard_bounds(problem, points)
+    dependence = objective.spec.model.dependence
+    lower, upper, codes = _hazard_bounds(objective, points)
     cumulative = np.where(codes == OBSERVED, lower, np.minimum(lower + 1, (lower + upper) / 2))
-    weights = problem.likelihood.sample.weights
-    low, high = (np.where(late, bound, points) for bound in (problem.low, problem.high))
+    weights = objective.likelihood.sample.weights
+    low, high = (np.where(late, bound, points) for bound in (objective.low, objective.high))
 
     def completed_likelihood(points: Array, rows: Array) -> Sums:
-        variables, theta = Variables((len(rows), problem.sample.size)), problem.theta(points)
+        variables, theta = Variables((len(rows), objective.sample.size)), objective.theta(points)
         local = [
-            variables.plain(value.value, i) if p.name in problem.task.free else value
+            variables.plain(value.value, i) if p.name in objective.spec.free else value
             for i, (p, value) in enumerate(zip(dependence.parameters, theta))
         ]
         terms = dependence.log_term(list(cumulative[:, rows]), [True] * dependence.dim, local)
@@ -40,21 +40,21 @@ def augmented_estimate(
 
     total = np.zeros_like(points)
     for iteration in range(_BURN_IN + _AVERAGED):
-        theta = problem.theta(points, jets=False)
+        theta = objective.theta(points, jets=False)
         for j in range(dependence.dim):
             index = np.flatnonzero(codes[j] != OBSERVED)
             others = [row for k, row in enumerate(cumulative) if k != j]
             given = take([lower[j], upper[j], others, theta], codes[j].shape, index)
             cumulative[j].put(index, _draw_between(dependence, rng.random(len(index)), *given))
-        points = maximise(completed_likelihood, points, low, high, problem.sample.size).point
+        points = maximise(completed_likelihood, points, low, high, objective.sample.size).point
         total += points * (iteration >= _BURN_IN)
     return np.clip(total / _AVERAGED, low, high)
 
 
-def _hazard_bounds(problem: Problem, points: Array) -> tuple[Array, Array, Array]:
+def _hazard_bounds(objective: Objective, points: Array) -> tuple[Array, Array, Array]:
     """The interval in which each entry's cumulative hazard is known to lie, and its status."""
-    model, sample = problem.task.model, problem.sample
-    values = problem.natural(points, slice(None), jets=False)
+    model, sample = objective.spec.model, objective.sample
+    values = objective.natural(points, slice(None), jets=False)
     joint = model.joint_at(values, sample.exog or [np.empty(0)] * model.dim)
     at_x, at_upper = (np.array(joint.hazards(x)[0]) for x in (sample.x, sample.tops))
     codes = sample.codes

@@ -14,4 +14,4 @@ def criteria(fitted: Fitted) -> dict[str, Array]:
     with np.errstate(all="ignore"):
         log_size = np.log(estimates.nobs)
         penalties: dict[str, Value] = {"AIC": 2.0, "BIC": log_size, "HQIC": 2 * np.log(log_size)}
-        return {name: deviance + len(fitted.task.free) * each for name, each in penalties.items()}
+        return {name: deviance + len(fitted.spec.free) * each for name, each in penalties.items()}

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from .._data.labels import Labels
+from .._data.sample import Sample
 from .._estimation.estimate import Estimates, trial_arithmetic
-from .._estimation.labels import Labels
-from .._estimation.model import Model
-from .._estimation.outcome import EXPLANATIONS, Outcome
-from .._estimation.problem import Problem
-from .._estimation.sample import Sample
-from .._estimation.task import Task
+from .._estimation.model.model import Model
+from .._estimation.model.specification import Specification
+from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
+from .._estimation.solver.objective import Objective
 from .._joint.joint import Joint
 from .._numerics.jet import Array
 
@@ -41,7 +41,7 @@ class Fitted:
     """The fits of a stack of samples. Members that speak of one fit need a stack of one."""
 
     family: Family
-    task: Task
+    spec: Specification
     sample: Sample
     labels: Labels
     estimates: Estimates
@@ -49,16 +49,16 @@ class Fitted:
 
     @property
     def model(self) -> Model:
-        return self.task.model
+        return self.spec.model
 
     def select(self, samples: Array | slice) -> Self:
         sample, estimates = self.sample.select(samples), self.estimates.take(samples)
         return replace(self, sample=sample, estimates=estimates)
 
     @cached_property
-    def problem(self) -> Problem:
+    def objective(self) -> Objective:
         with trial_arithmetic():
-            return Problem(self.task, self.sample)
+            return Objective(self.spec, self.sample)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -86,14 +86,16 @@ class Fitted:
 
     def require_success(self) -> None:
         if not self.estimates.success[0]:
-            raise ValueError(f"The fit failed. {EXPLANATIONS[Outcome(self.estimates.outcome[0])]}")
+            raise ValueError(
+                f"The fit failed. {EXPLANATIONS[Termination(self.estimates.termination[0])]}"
+            )
 
     def require_ml(self, subject: str) -> None:
-        if self.task.method != "ml":
+        if self.spec.method != "ml":
             raise ValueError(
                 f"{subject} valid for maximum likelihood only, and this fit's method is "
-                f"{self.task.method!r}."
+                f"{self.spec.method!r}."
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "problem"}
+        return {name: value for name, value in vars(self).items() if name != "objective"}

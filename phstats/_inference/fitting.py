@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from .._data.labels import Labels
+from .._data.reading import read_sample
+from .._data.sample import Sample
 from .._estimation.estimate import estimate
-from .._estimation.labels import Labels
-from .._estimation.model import Model
-from .._estimation.outcome import refuse_degenerate, refuse_many_intervals, refuse_outside_support
-from .._estimation.reading import read_sample
-from .._estimation.sample import Sample
-from .._estimation.task import Task
+from .._estimation.model.model import Model
+from .._estimation.model.specification import Specification
+from .._estimation.solver.diagnosis import (
+    refuse_degenerate,
+    refuse_many_intervals,
+    refuse_outside_support,
+)
 from .fitted import Family, Fitted
 
 
@@ -26,7 +30,7 @@ def prepare(
     effect: str | None = None,
     shared: bool = False,
     **data: Any,
-) -> tuple[Task, Sample, Labels]:
+) -> tuple[Specification, Sample, Labels]:
     """Check the arguments. `data` are those of `read_sample`."""
     if model.sign < 0 and (data.get("entry") is not None or effect == "hazard"):
         raise ValueError(
@@ -47,14 +51,16 @@ def prepare(
             other_start = model.values(separate.joint(other_start))
     if labels.covariates:
         model = model.regression(effect, labels.responses, labels.covariates.names)
-    return Task.checked(model, fixed, start, method, other_start), sample, labels
+    return Specification.checked(model, fixed, start, method, other_start), sample, labels
 
 
-def run(family: Family, task: Task, sample: Sample, labels: Labels, rng: Any = None) -> Fitted:
-    refuse_many_intervals(task, sample)
-    refuse_outside_support(task, sample, labels)
-    rng = np.random.default_rng(rng) if task.method == "augmented" else None
-    estimates = estimate(task, sample, rng)
+def run(
+    family: Family, spec: Specification, sample: Sample, labels: Labels, rng: Any = None
+) -> Fitted:
+    refuse_many_intervals(spec, sample)
+    refuse_outside_support(spec, sample, labels)
+    rng = np.random.default_rng(rng) if spec.method == "augmented" else None
+    estimates = estimate(spec, sample, rng)
     if not labels.stacked and not estimates.success[0]:
-        refuse_degenerate(task, sample, labels)
-    return Fitted(family, task, sample, labels, estimates)
+        refuse_degenerate(spec, sample, labels)
+    return Fitted(family, spec, sample, labels, estimates)

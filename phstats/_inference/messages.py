@@ -3,8 +3,8 @@
 import warnings
 
 from .._estimation.estimate import Estimates
-from .._estimation.outcome import EXPLANATIONS, Outcome
-from .._estimation.task import Task
+from .._estimation.model.specification import Specification
+from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
 from .._numerics.jet import Array
 
 
@@ -25,20 +25,20 @@ def warn(estimates: Estimates, stacklevel: int) -> None:
             return
 
 
-def flagged(task: Task, flags: Array) -> tuple[str, ...]:
-    return tuple(name for name, flag in zip(task.model.order, flags) if flag)
+def flagged(spec: Specification, flags: Array) -> tuple[str, ...]:
+    return tuple(name for name, flag in zip(spec.model.order, flags) if flag)
 
 
-def describe(task: Task, estimates: Estimates, i: int) -> str:
+def describe(spec: Specification, estimates: Estimates, i: int) -> str:
     """The message of sample `i`."""
-    model, outcome = task.model, Outcome(estimates.outcome[i])
-    sentences = [EXPLANATIONS[outcome]]
-    if task.external and outcome == Outcome.CONVERGED:
-        return f"These are scipy's estimates, by {task.method!r}. They have no standard errors."
+    model, termination = spec.model, Termination(estimates.termination[i])
+    sentences = [EXPLANATIONS[termination]]
+    if spec.external and termination == Termination.CONVERGED:
+        return f"These are scipy's estimates, by {spec.method!r}. They have no standard errors."
     for name, side in zip(model.order, estimates.edge[i].tolist()):
         if side:
-            sentences.append(_edge(task, name, side > 0))
-    if names := flagged(task, estimates.unidentified[i]):
+            sentences.append(_edge(spec, name, side > 0))
+    if names := flagged(spec, estimates.unidentified[i]):
         sentences.append(
             f"The data cannot identify {', '.join(names)}: the likelihood is flat, so these values "
             f"are arbitrary and have no errors. Hold one, as in fixed={{{names[0]!r}: 1}}."
@@ -50,7 +50,7 @@ def describe(task: Task, estimates: Estimates, i: int) -> str:
             "the density, or an estimated end of the support that the density falls to abruptly, "
             "as it does for an extreme-value index gamma at or below -1/2."
         )
-    elif names := flagged(task, estimates.irregular[i]):
+    elif names := flagged(spec, estimates.irregular[i]):
         sentences.append(
             "The density falls to an end of the support so abruptly that the estimate of that end "
             f"is not asymptotically normal, so {', '.join(names)} has no valid standard error."
@@ -64,8 +64,8 @@ def describe(task: Task, estimates: Estimates, i: int) -> str:
     return " ".join(sentences)
 
 
-def _edge(task: Task, name: str, upper: bool) -> str:
-    model = task.model
+def _edge(spec: Specification, name: str, upper: bool) -> str:
+    model = spec.model
     own = [names for names in model.groups if name in names.all]
     subject = "the law" if model.dim == 1 else "the margins"
     if own and len(model.groups) > 1:
@@ -85,5 +85,5 @@ def _edge(task: Task, name: str, upper: bool) -> str:
         tendency = f"in {subject}, {tendency}"
     sentence = f"{name} is at its {'upper' if upper else 'lower'} edge"
     sentence += f": {tendency}." if tendency else ", so the best law is a limit of this family."
-    artefacts = [n for names in own for n in (names.loc, names.scale) if n not in task.fixed]
+    artefacts = [n for names in own for n in (names.loc, names.scale) if n not in spec.fixed]
     return sentence + (f" It and {', '.join(artefacts)} have no errors." if artefacts else "")

@@ -10,7 +10,7 @@ from .._dependence.pareto import Pareto, orthant_probability, pair_probability
 from .._margins.law import NARROW, TINY
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest, within
-from .._numerics.subsets import amend, by_case
+from .._numerics.subsets import by_case, recompute
 from .joint import Joint
 from .terms import INTERVAL, LEFT, MISSING, RIGHT, Points, log_terms
 
@@ -30,7 +30,7 @@ def orthant(joint: Joint, x: Array, log: bool) -> Array:
     if not log or greatest(total) < -_NEAR_ONE:
         return total
     arguments = joint.dependence, list(cumulative), joint.theta
-    return amend(total, total >= -_NEAR_ONE, _log_near_one, *arguments)
+    return recompute(total, total >= -_NEAR_ONE, _log_near_one, *arguments)
 
 
 def rectangle(joint: Joint, upper: Array, lower: Array, log: bool) -> Array:

@@ -10,7 +10,7 @@ from .._numerics.complement import LOG_RANGE, complement, mirror
 from .._numerics.jet import Array, Value, any_jet, value_of, with_derivatives
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, LOG_EPSILON, log_cdf
-from .._numerics.subsets import amend
+from .._numerics.subsets import recompute
 from .law import Law, Margin
 
 #: Below -1 the likelihood is unbounded at the end of the support.
@@ -101,7 +101,7 @@ class Maxima(_ExtremeValue):
             return self.hazards(z, *shapes)[0]
         log_exponent = self._log_exponent(z, shapes)
         far = log_exponent < -LOG_RANGE
-        return amend(complement(np.exp(log_exponent)), far, np.negative, log_exponent)
+        return recompute(complement(np.exp(log_exponent)), far, np.negative, log_exponent)
 
     def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
         return np.exp(self._log_exponent(z, shapes))

@@ -14,7 +14,7 @@ from .law import Law
 
 
 @dataclass(frozen=True)
-class Halves:
+class MedianSplit:
     """`count` members of a family. Half i is the lower one of member i, or i - count's upper."""
 
     law: Law
@@ -67,7 +67,7 @@ def over_members(
 
     def block(rows: slice) -> Array:
         values = [cut(x, rows) for x in flat]
-        halves = Halves(law, values[: len(shapes)], rows.stop - rows.start)
+        halves = MedianSplit(law, values[: len(shapes)], rows.stop - rows.start)
         return function(halves, *values[len(shapes) :]).T
 
     return np.moveaxis(fill(block, shape, outputs, block=128), -1, 0)

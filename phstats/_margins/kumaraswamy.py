@@ -10,7 +10,7 @@ from .._numerics.complement import complement, mirror
 from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.special import log1mexp, log_cdf
-from .._numerics.subsets import amend
+from .._numerics.subsets import recompute
 from .law import DEEP, Margin
 from .proportional import OverBaseline, ProportionalHazard, prepend_shapes
 
@@ -38,7 +38,7 @@ class Exponentiated(OverBaseline):
     def _depth(self, z: Value, inner: Value, rest: Sequence[Value]) -> Value:
         """-log G, from the baseline's cumulative hazard."""
         depth = -log1mexp(inner) if any_jet(inner) else complement(inner)
-        return amend(depth, inner < _SMALL, self._great_depth, z, *rest)
+        return recompute(depth, inner < _SMALL, self._great_depth, z, *rest)
 
     def _cumulative(self, inner: Value, depth: Value, a: Value) -> Value:
         if any_jet(depth, a):  # through the logarithm, or derivatives in a tiny depth overflow
@@ -52,7 +52,7 @@ class Exponentiated(OverBaseline):
         if any_jet(z, *shapes):
             return self._through_baseline_hazard(z, *shapes)
         cumulative = complement(self.reversed_cumulative(z, *shapes))
-        return amend(cumulative, cumulative > _FAR, self._through_baseline_hazard, z, *shapes)
+        return recompute(cumulative, cumulative > _FAR, self._through_baseline_hazard, z, *shapes)
 
     def _through_baseline_hazard(self, z: Value, a: Value, *rest: Value) -> Value:
         inner = self.baseline.cumulative_hazard(z + np.zeros(1), *rest)
@@ -67,7 +67,7 @@ class Exponentiated(OverBaseline):
         depth = self._depth(z, inner, rest)
         cumulative = self._cumulative(inner, depth, a)
         deep = (depth > DEEP) & (depth < np.inf)
-        log_reversed = amend(log_inner + depth, deep, self.baseline._log_tiny_growth, z, *rest)
+        log_reversed = recompute(log_inner + depth, deep, self.baseline._log_tiny_growth, z, *rest)
         log_hazard = log_reversed + (np.log(a) - a * depth + (cumulative - inner))
         extreme = (inner > _FAR) | (depth >= np.inf)
         if extreme.any():

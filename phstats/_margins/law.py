@@ -13,7 +13,7 @@ from .._numerics.parameter import Parameter
 from .._numerics.quadrature import legendre
 from .._numerics.ranges import greatest, least, within
 from .._numerics.special import log1mexp, log_sum_first_axis
-from .._numerics.subsets import amend, shape_of
+from .._numerics.subsets import recompute, shape_of
 
 #: A cumulative hazard below this may have lost digits to underflow.
 TINY = 1e-290
@@ -174,7 +174,7 @@ class Law:
             return np.log(cumulative)
         tiny = cumulative < TINY
         tiny &= z > self.support(*map(value_of, shapes))[0]
-        return amend(np.log(cumulative), tiny, self._log_tiny_cumulative_hazard, z, *shapes)
+        return recompute(np.log(cumulative), tiny, self._log_tiny_cumulative_hazard, z, *shapes)
 
     def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:
         """-log(cdf), on arrays only."""
@@ -182,7 +182,7 @@ class Law:
         if within(cumulative, TINY, LOG_RANGE):
             return complement(cumulative)
         extreme = (cumulative < TINY) | (cumulative > LOG_RANGE)
-        return amend(
+        return recompute(
             complement(cumulative), extreme, self._extreme_reversed, cumulative, z, *shapes
         )
 
@@ -209,7 +209,7 @@ class Law:
         growth = log_end - log_start
         inside = np.isfinite(growth)
         increment = np.where(inside, log_end + log1mexp(growth), log_end)
-        return amend(increment, growth < NARROW, self.log_narrow_increment, z, width, *shapes)
+        return recompute(increment, growth < NARROW, self.log_narrow_increment, z, width, *shapes)
 
     def log_narrow_increment(self, z: Value, width: Value, *shapes: Value) -> Value:
         """`log_increment` as the integral of h, where H grows by less than the share `NARROW`."""

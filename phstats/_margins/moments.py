@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from .._numerics.jet import Array, Value
-from .halves import Halves, last_slopes, over_members
+from .halves import MedianSplit, last_slopes, over_members
 from .law import Law, nan_if_out_of_reach, refuse
 
 _MOMENT_EDGES = np.array([0.0, *2.0 ** np.arange(-2, 12)])
@@ -34,7 +34,7 @@ def _refuse_unless(resolved: Array, law: Law, what: str) -> None:
         )
 
 
-def _power_means(halves: Halves, orders: Sequence[int], centre: Value) -> tuple[Array, ...]:
+def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> tuple[Array, ...]:
     """E(Z - centre) ** order as a value and the log of its unit, and the centre.
 
     A centre of None is the median.
@@ -83,7 +83,7 @@ def _power_means(halves: Halves, orders: Sequence[int], centre: Value) -> tuple[
     return (total[:, :count] + total[:, count:]) / 2, log_unit, centre
 
 
-def _raw_moment(order: int, halves: Halves, centre: Value) -> Array:
+def _raw_moment(order: int, halves: MedianSplit, centre: Value) -> Array:
     value, log_unit, _ = _power_means(halves, [order], centre)
     return np.sign(value) * np.exp(np.log(np.abs(value)) + log_unit)
 
@@ -95,7 +95,7 @@ def raw_moment(law: Law, order: int, *shapes: Value, centre: Value = 0.0) -> Arr
     return over_members(partial(_raw_moment, order), law, shapes, 1, centre)[0]
 
 
-def _describe(order: int, halves: Halves) -> Array:
+def _describe(order: int, halves: MedianSplit) -> Array:
     value, log_unit, median = _power_means(halves, range(1, order + 1), None)
     described = np.full((4, halves.count), np.nan)
     described[0] = mean = median + value[0] * np.exp(log_unit[0])
@@ -127,7 +127,7 @@ def describe(law: Law, *shapes: Value, order: int = 4) -> tuple[Array, Array, Ar
     return mean, variance, skewness, kurtosis
 
 
-def _entropy(halves: Halves) -> Array:
+def _entropy(halves: MedianSplit) -> Array:
     every, count, edges = halves.every, halves.count, _ENTROPY_EDGES
 
     def surprise(z: Array, half: Array) -> Array:

@@ -11,7 +11,7 @@ from .._numerics.differences import differentiate
 from .._numerics.jet import Array, Value, any_jet, value_of
 from .._numerics.ranges import least, within
 from .._numerics.stencil import smooth_scales
-from .._numerics.subsets import amend, take
+from .._numerics.subsets import recompute, take
 from .inversion import invert
 from .law import refuse
 from .scipy_domain import ScipyDomain
@@ -44,7 +44,7 @@ class ScipyLaw(ScipyDomain):
             found = self._tails.evaluate(arguments[0][index], *rest, hazard=hazard)
             rows.reshape(4, -1)[:, index] = found
         at_start = valid & (z == low) & np.isfinite(z) & hazard
-        rows[_LOG_HAZARD] = amend(rows[_LOG_HAZARD], at_start, self._scipys_density, z, *shapes)
+        rows[_LOG_HAZARD] = recompute(rows[_LOG_HAZARD], at_start, self._scipys_density, z, *shapes)
         return rows
 
     def _scipys_density(self, z: Value, *shapes: Value) -> Array:
@@ -133,7 +133,7 @@ class ScipyLaw(ScipyDomain):
         # The long way tells the ends of the support from a logpdf that has underflowed.
         density = self._density(z, *shapes)
         generic = super().log_density
-        return amend(
+        return recompute(
             density, ~np.isfinite(density), lambda z, *x: generic(np.atleast_1d(z), *x), z, *shapes
         )
 
@@ -143,7 +143,7 @@ class ScipyLaw(ScipyDomain):
         inside = self.admits(*shapes) & (low < z) & (z < high)
         if inside.all():
             return self._tails.log_density(z, *shapes)
-        return amend(np.full(inside.shape, np.nan), inside, self._scipys_density, z, *shapes)
+        return recompute(np.full(inside.shape, np.nan), inside, self._scipys_density, z, *shapes)
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return self._evaluate([_LOG_CUMULATIVE], z, *shapes)[0]
@@ -160,7 +160,7 @@ class ScipyLaw(ScipyDomain):
         low, high = self.support(*shapes)
         z = np.where(valid, np.where(log_cumulative < 0, low, high), np.nan)
         inside = valid & np.isfinite(log_cumulative)
-        z = amend(z, inside, self._solve, log_cumulative, low, high, *shapes)
+        z = recompute(z, inside, self._solve, log_cumulative, low, high, *shapes)
         lost = inside & np.isnan(z)
         if lost.any():
             level = np.exp(np.broadcast_to(log_cumulative, lost.shape)[lost][0])

@@ -8,7 +8,7 @@ import numpy as np
 from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.special import log_cdf
-from .._numerics.subsets import amend
+from .._numerics.subsets import recompute
 from .law import DEEP, Law, Margin
 
 
@@ -109,7 +109,7 @@ class Mirrored(Law):
         cumulative = -log_cdf(self.law.log_cumulative_hazard(-z, *shapes, known=opposite))
         log_hazard = np.where(opposite >= np.inf, -np.inf, log_hazard - opposite + cumulative)
         deep = (cumulative > DEEP) & (cumulative < np.inf)
-        return cumulative, amend(log_hazard, deep, self.law._log_tiny_growth, -z, *shapes)
+        return cumulative, recompute(log_hazard, deep, self.law._log_tiny_growth, -z, *shapes)
 
     def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         if any_jet(z, *shapes):

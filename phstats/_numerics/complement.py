@@ -4,7 +4,7 @@ import numpy as np
 
 from .jet import Array
 from .ranges import within
-from .subsets import amend
+from .subsets import recompute
 
 #: `complement` keeps its digits on arguments between exp(-LOG_RANGE) and LOG_RANGE.
 LOG_RANGE = 660.0
@@ -20,7 +20,7 @@ def mirror(x: Array) -> Array:
     mirrored = np.log(complement(np.exp(x)))
     if within(mirrored, -LOG_RANGE, LOG_RANGE):
         return mirrored
-    return amend(mirrored, np.abs(mirrored) > LOG_RANGE, _far_mirror, x)
+    return recompute(mirrored, np.abs(mirrored) > LOG_RANGE, _far_mirror, x)
 
 
 def _far_mirror(x: Array) -> Array:

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 Array: TypeAlias = NDArray[Any]
 #: A number, an array or a `Jet`. They share their arithmetic, which no static type expresses.
@@ -48,8 +49,8 @@ def _subtract(entries: dict[Any, Value], terms: dict[Any, Value]) -> dict[Any, V
 def _add_outer(second: Second, left: First, right: First, parallel: bool = True) -> Second:
     """Add the outer product of two gradients, and its transpose unless they are parallel."""
     for i, a in left.items():
-        for j, b in right.items():
-            if i > j and parallel:
+        for j, b in right.items() if i >= 0 else ():
+            if j < 0 or (i > j and parallel):
                 continue
             term = b if a is _ONE else a if b is _ONE else a * b
             if i == j and not parallel:
@@ -64,6 +65,7 @@ class Jet:
 
     ``first[i]`` and ``second[i, j]``, with ``i <= j``, broadcast against ``value``. An absent
     entry is zero. Entries are shared between jets, so nothing may change one in place.
+    A variable with a negative number has first derivatives only, for callers that want no Hessian.
     """
 
     __slots__ = ("first", "second", "value")
@@ -232,14 +234,42 @@ def _power(base: Value, exponent: Value) -> Jet:
     return Jet(value_of(base) ** value_of(exponent), result.first, result.second)
 
 
-def _arcsinh(x: Jet) -> Jet:
-    slope = 1.0 / np.hypot(1.0, x.value)
-    return x.chain(np.arcsinh(x.value), slope, -x.value * slope**3)
+def _log_ndtr_derivatives(x: Array, _: Array) -> tuple[Array, Array]:
+    slope = np.sqrt(2 / np.pi) / special.erfcx(x * -np.sqrt(0.5))
+    return slope, -slope * (x + slope)
 
 
-def _sin(x: Jet) -> Jet:
-    value = np.sin(x.value)
-    return x.chain(value, np.cos(x.value), -value)
+def _ndtri_exp_derivatives(_: Array, z: Array) -> tuple[Array, Array]:
+    slope = np.sqrt(np.pi / 2) * special.erfcx(z * -np.sqrt(0.5))
+    return slope, slope * (1.0 + z * slope)
+
+
+def _expit_slope(x: Array) -> Array:
+    return special.expit(x) * special.expit(-x)
+
+
+def _normal_density(z: Array) -> Array:
+    return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)
+
+
+#: The first and second derivative of each function, from its argument x and its value y.
+_DERIVATIVES: dict[np.ufunc, Callable[[Array, Array], tuple[Value, Value]]] = {
+    np.absolute: lambda x, y: (np.copysign(1.0, x), 0.0),
+    np.sin: lambda x, y: (np.cos(x), -y),
+    np.cos: lambda x, y: (-np.sin(x), -y),
+    np.arcsin: lambda x, y: (slope := ((1.0 - x) * (1.0 + x)) ** -0.5, x * slope**3),
+    np.arcsinh: lambda x, y: (slope := 1.0 / np.hypot(1.0, x), -x * slope**3),
+    np.tanh: lambda x, y: (slope := np.cosh(x) ** -2.0, -2.0 * y * slope),
+    np.arctanh: lambda x, y: (slope := 1.0 / ((1.0 - x) * (1.0 + x)), 2.0 * x * slope * slope),
+    special.expit: lambda x, y: (slope := _expit_slope(x), -slope * np.tanh(x / 2)),
+    special.log_expit: lambda x, y: (special.expit(-x), -_expit_slope(x)),
+    special.gammaln: lambda x, y: (special.digamma(x), special.zeta(2.0, x)),
+    special.digamma: lambda x, y: (special.zeta(2.0, x), -2.0 * special.zeta(3.0, x)),
+    special.ndtr: lambda x, y: (slope := _normal_density(x), -x * slope),
+    special.ndtri: lambda x, y: (slope := 1.0 / _normal_density(y), y * slope * slope),
+    special.log_ndtr: _log_ndtr_derivatives,
+    special.ndtri_exp: _ndtri_exp_derivatives,
+}
 
 
 def _where(condition: Array, a: Value, b: Value) -> Jet:
@@ -268,8 +298,8 @@ _UFUNCS: dict[np.ufunc, Callable[..., Value]] = {
     np.expm1: _expm1,
     np.log: lambda x: _log(x, np.log(x.value), x.value),
     np.log1p: lambda x: _log(x, np.log1p(x.value), 1.0 + x.value),
-    np.arcsinh: _arcsinh,
-    np.sin: _sin,
+    special.betaln: lambda a, b: special.gammaln(a) + special.gammaln(b) - special.gammaln(a + b),
+    **{ufunc: with_derivatives(slopes)(ufunc) for ufunc, slopes in _DERIVATIVES.items()},
     # At a tie the two pick different arguments, so their sum keeps its derivatives.
     np.maximum: lambda a, b: _where(value_of(a) >= value_of(b), a, b),
     np.minimum: lambda a, b: _where(value_of(a) >= value_of(b), b, a),

@@ -8,8 +8,8 @@ from scipy import special
 from .jet import Array, Value
 from .ranges import greatest, within
 from .special import LOG_EPSILON
-from .subsets import amend
-from .table import Table
+from .subsets import recompute
+from .table import PiecewisePolynomial
 
 LOG_SQRT_2PI = 0.5 * float(np.log(2 * np.pi))
 
@@ -27,7 +27,7 @@ _INVERSE_END, _INVERSE_CELLS_PER_UNIT = 44.0, 512
 
 
 @cache
-def _excess_table() -> Table:
+def _excess_table() -> PiecewisePolynomial:
     """Tabulate w(a) - a, which falls like 1 / a, over its position."""
 
     def scaled_excess(position: Array) -> Array:
@@ -38,7 +38,7 @@ def _excess_table() -> Table:
         direct = np.sqrt(2 / np.pi) / special.erfcx(a / np.sqrt(2)) - a
         return np.where(a > 2.0, fraction, direct) / position
 
-    return Table(scaled_excess, _CELLS, degree=3)
+    return PiecewisePolynomial(scaled_excess, _CELLS, degree=3)
 
 
 def hazards(z: Array) -> tuple[Array, Array, Array]:
@@ -62,14 +62,14 @@ def hazards(z: Array) -> tuple[Array, Array, Array]:
 
 
 @cache
-def _log_cumulative_table() -> Table:
+def _log_cumulative_table() -> PiecewisePolynomial:
     """log L alone takes half the operations of `hazards`."""
 
     def log_cumulative(position: Array) -> Array:
         return np.log(-special.log_ndtr(-_BODY_START - position / _BODY_CELLS_PER_UNIT))
 
     cells = int((_BODY_END - _BODY_START) * _BODY_CELLS_PER_UNIT)
-    return Table(log_cumulative, cells, degree=3)
+    return PiecewisePolynomial(log_cumulative, cells, degree=3)
 
 
 def cumulative_hazard(z: Array) -> Array:
@@ -82,7 +82,7 @@ def cumulative_hazard(z: Array) -> Array:
     position = z - _BODY_START
     position *= _BODY_CELLS_PER_UNIT
     log_cumulative = _log_cumulative_table()(position)
-    return amend(np.exp(log_cumulative, out=log_cumulative), beyond, cumulative_hazard, z)
+    return recompute(np.exp(log_cumulative, out=log_cumulative), beyond, cumulative_hazard, z)
 
 
 def log_density(z: Value) -> Value:
@@ -99,18 +99,20 @@ def cumulative_and_log_hazard(z: Array) -> tuple[Array, Array]:
         return hazards(z)[:2]
     cumulative, log_hazard = cumulative_hazard(z), log_density(z)
     log_hazard += cumulative
-    return cumulative, amend(log_hazard, far, lambda z: hazards(z)[1], z)
+    return cumulative, recompute(log_hazard, far, lambda z: hazards(z)[1], z)
 
 
 @cache
-def _inverse_table() -> Table:
+def _inverse_table() -> PiecewisePolynomial:
     def solve(position: Array) -> Array:
         target = np.exp(position / _INVERSE_CELLS_PER_UNIT + LOG_EPSILON)
         z = -special.ndtri_exp(-target)
         cumulative, log_hazard, _ = hazards(z)
         return z - (cumulative - target) * np.exp(-log_hazard)  # ndtri_exp alone errs by 1e-12
 
-    return Table(solve, int((_INVERSE_END - LOG_EPSILON) * _INVERSE_CELLS_PER_UNIT), degree=3)
+    return PiecewisePolynomial(
+        solve, int((_INVERSE_END - LOG_EPSILON) * _INVERSE_CELLS_PER_UNIT), degree=3
+    )
 
 
 def inverse(log_cumulative: Value) -> Array:
@@ -123,7 +125,7 @@ def inverse(log_cumulative: Value) -> Array:
     if within(log_cumulative, LOG_EPSILON, _INVERSE_END):
         return z
     beyond = (log_cumulative < LOG_EPSILON) | (log_cumulative > _INVERSE_END)
-    return amend(z, beyond, _far_inverse, log_cumulative)
+    return recompute(z, beyond, _far_inverse, log_cumulative)
 
 
 def _far_inverse(log_cumulative: Array) -> Array:

@@ -48,7 +48,7 @@ class Parameter:
             return -np.log(1.0 / (value - self.low) + self.offset)
         if self._bounded:
             return value if self.closed[0] else np.log(value - self.low)
-        return self.stretch(value + self.offset)
+        return self.link(value + self.offset)
 
     def from_search(self, coordinate: Value) -> Value:
         if self.inverted:
@@ -57,9 +57,9 @@ class Parameter:
             return coordinate if self.closed[0] else self.low + np.exp(coordinate)
         if self.low > -np.inf:
             return np.exp(coordinate) + (self.low - self.offset)
-        return self.unstretch(coordinate)
+        return self.inverse_link(coordinate)
 
-    def stretch(self, value: Value) -> Value:
+    def link(self, value: Value) -> Value:
         """Map the open domain onto the whole line, increasingly: by log, logit or not at all."""
         if self._bounded:
             return np.log(value - self.low) - np.log(self.high - value)
@@ -67,7 +67,7 @@ class Parameter:
             return np.log(value - self.low)
         return -np.log(self.high - value) if self.high < np.inf else value
 
-    def unstretch(self, stretched: Value) -> Value:
+    def inverse_link(self, stretched: Value) -> Value:
         if self._bounded:
             return self.low + (self.high - self.low) * special.expit(stretched)
         if self.low > -np.inf:

@@ -6,7 +6,7 @@ from scipy import special
 
 from .jet import Array, Value, with_derivatives
 from .normal import LOG_SQRT_2PI
-from .subsets import amend
+from .subsets import recompute
 
 _EXP = 1 / special.factorial(np.arange(2, 13))
 _LOG1P = (-1.0) ** np.arange(9) / np.arange(1, 10)
@@ -22,15 +22,15 @@ def _exp_remainder_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
     curvature = slope + (value - 3.0 * slope) / x
     small = np.abs(x) < 0.1
     return (
-        amend(slope, small, lambda x: _series(_EXP, x, 1), x),
-        amend(curvature, small, lambda x: _series(_EXP, x, 2), x),
+        recompute(slope, small, lambda x: _series(_EXP, x, 1), x),
+        recompute(curvature, small, lambda x: _series(_EXP, x, 2), x),
     )
 
 
 @with_derivatives(_exp_remainder_derivatives)
 def exp_remainder(x: Value) -> Value:
     """(exp(x) - 1 - x) / x**2."""
-    return amend((np.expm1(x) - x) / (x * x), np.abs(x) < 0.1, lambda x: _series(_EXP, x), x)
+    return recompute((np.expm1(x) - x) / (x * x), np.abs(x) < 0.1, lambda x: _series(_EXP, x), x)
 
 
 def log1p_ratio_derivatives(a: Value, s: Value, log: Array, reach: Array) -> tuple[Array, Array]:

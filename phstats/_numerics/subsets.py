@@ -67,16 +67,18 @@ def by_case(case: Value, function: Callable[..., Value], *arguments: Any) -> Val
     return merge(case.shape, parts)
 
 
-def amend(result: Value, where: Value, function: Callable[..., Value], *arguments: Any) -> Value:
+def recompute(
+    result: Value, where: Value, function: Callable[..., Value], *arguments: Any
+) -> Value:
     """Return `result` with ``function(*arguments)`` in the places, usually few, marked `where`."""
     if not np.count_nonzero(where):
         return result
     shape = shape_of(result, where)
     where = where if np.shape(where) == shape else np.broadcast_to(where, shape)
     index = where.ravel().nonzero()[0]
-    amendment = function(*take(arguments, shape, index))
-    if any_jet(result, amendment):
-        return np.where(where, merge(shape, [(index, amendment)]), result)
-    amended = np.full(shape, result, dtype=float)
-    amended.reshape(-1)[index] = amendment
-    return amended
+    replacement = function(*take(arguments, shape, index))
+    if any_jet(result, replacement):
+        return np.where(where, merge(shape, [(index, replacement)]), result)
+    replaced = np.full(shape, result, dtype=float)
+    replaced.reshape(-1)[index] = replacement
+    return replaced

@@ -12,7 +12,7 @@ from numpy.polynomial import chebyshev, polynomial
 from .jet import Array
 
 
-class Table:
+class PiecewisePolynomial:
     """Interpolates `function` on [0, cells] at the Chebyshev points of each unit cell."""
 
     def __init__(self, function: Callable[[Array], Array], cells: int, degree: int) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._inference.intervals import read_level
-from .._inference.result import FitResult
+from .._inference.intervals.intervals import read_level
+from .._inference.result.result import FitResult
 from .canvas import DATA, MODEL, Axis, legend, prepare_axes
 from .view import fitted_of
 

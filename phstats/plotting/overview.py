@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from .._inference.result import FitResult
+from .._inference.result.result import FitResult
 from .canvas import pyplot
 from .likelihood import profile
 from .margins import density, qq, survival

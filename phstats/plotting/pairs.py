@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._estimation.sample import Sample
+from .._data.arrays import as_float
+from .._data.sample import Sample
 from .._inference.partial_terms import partial_log_terms
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
-from .._numerics.arrays import as_float
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import DATA, MODEL, Axis, legend, prepare_axes
@@ -63,7 +63,7 @@ def contour(
     def log_density(x: Array, y: Array) -> Array:
         with np.errstate(all="ignore"):
             found = partial_log_terms(view.joint, {j: (x, OBSERVED), k: (y, OBSERVED)})
-            found = found + np.log(across.stretch(x) * up.stretch(y))
+            found = found + np.log(across.link(x) * up.link(y))
         return np.nan_to_num(found, nan=-1e3, neginf=-1e3)
 
     draws = view.joint.draw((20_000,), np.random.default_rng(0))

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._estimation.sample import Sample
+from .._data.sample import Sample
 from .._inference.empirical import product_limit, turnbull
 from .._inference.fitted import Fitted
-from .._inference.result import FitResult
+from .._inference.result.result import FitResult
 from .._joint.joint import Joint
 from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions

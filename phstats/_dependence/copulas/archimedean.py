@@ -13,7 +13,7 @@ import numpy as np
 from ..._numerics.jet import Array, Value, localise, value_of
 from ..._numerics.quadrature import legendre
 from ..._numerics.special import log1mexp, log_sum
-from ..._numerics.subsets import amend, shape_of
+from ..._numerics.subsets import recompute, shape_of
 from ..dependence import Values, count_intervals, largest_last
 from ..frailties.frailty import NEAR_ONE, Frailty
 from .copula import TOLERATED, Copula
@@ -57,7 +57,7 @@ class Archimedean(Copula):
             return np.where(accurate, value, np.nan)
 
         box = localise(difference, log_t, shape, theta, *steps) + log_jacobian
-        return amend(box, np.isnan(box), integral, x, observed, log_widths, shape, theta)
+        return recompute(box, np.isnan(box), integral, x, observed, log_widths, shape, theta)
 
 
 def _peel(
@@ -93,7 +93,7 @@ def _peel(
             errors.append(error)
         return log_sum(terms) + step
 
-    value = amend(value, smooth, integral, order, log_t, step, rest, parameters)
+    value = recompute(value, smooth, integral, order, log_t, step, rest, parameters)
     if errors:
         noise = np.array(np.broadcast_to(noise, smooth.shape))
         noise[smooth] = np.max(errors, axis=0)

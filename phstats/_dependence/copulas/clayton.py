@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._numerics.jet import Array, Value, any_jet
 from ..._numerics.special import log1mexp
-from ..._numerics.subsets import amend
+from ..._numerics.subsets import recompute
 from ..clayton import THETA, Clayton
 from ..dependence import Values, count_intervals, largest_last
 from ..frailties.frailty import NEAR_ONE, Frailty
@@ -52,7 +52,7 @@ class MixedClayton(Copula):
         if not np.any(near):
             return term
         moved = near & (reduce(add, x) > 0)
-        return amend(np.where(near, 0.0, term), moved, from_complement, x, shape, theta)
+        return recompute(np.where(near, 0.0, term), moved, from_complement, x, shape, theta)
 
     def _log_mean(
         self, frailty: Frailty, observed: Values, shape: Value, theta: Value, *x: Value

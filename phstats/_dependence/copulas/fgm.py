@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._numerics.jet import Array, Value, any_jet, value_of
 from ..._numerics.parameter import Parameter
-from ..._numerics.subsets import amend
+from ..._numerics.subsets import recompute
 from ..dependence import Values, exponentials
 from ..frailties.frailty import NEAR_ONE, Frailty, NoFrailty
 from ..hazard_range import localise_in_range
@@ -76,7 +76,7 @@ class FGM(Copula):
             tilt = theta * (np.where(dropped, 0.0, tilt) if np.any(dropped) else tilt)
             # The sum cancels where the copula's density nearly vanishes.
             cancelled = tilt < np.minimum(1e-4 * size, 0.5) - 1
-            return amend(
+            return recompute(
                 independent + np.log1p(tilt), cancelled, integral, x, observed, shape, theta
             )
 
@@ -101,7 +101,7 @@ class FGM(Copula):
             return _log_expanded_box(frailty, own, observed, widths, shape, theta)
 
         box = localise_in_range(expanded, shape, theta, *x, *log_widths)
-        return amend(box, np.isnan(box), integral, x, observed, log_widths, shape, theta)
+        return recompute(box, np.isnan(box), integral, x, observed, log_widths, shape, theta)
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
         others = [exponentials(rng, size) for _ in range(dim - 1)]

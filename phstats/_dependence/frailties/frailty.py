@@ -12,7 +12,7 @@ from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import log1mexp, log_cdf, log_hazard_of_log_cdf
-from ..._numerics.subsets import amend, by_case, shape_of
+from ..._numerics.subsets import by_case, recompute, shape_of
 from ..._numerics.trapezoid import log_integral
 from ..hazard_range import localise_in_range
 
@@ -117,7 +117,7 @@ class Frailty:
         near = (order == 0) & (moment > -NEAR_ONE)
         if not np.any(near):
             return moment
-        return amend(np.where(near, 0.0, moment), near & (s > 0), from_complement, s, shape)
+        return recompute(np.where(near, 0.0, moment), near & (s > 0), from_complement, s, shape)
 
     def _log_marginal_cdf(self, log_s: Value, shape: Value) -> Value:
         """log(1 - E exp(-s Z)), where that probability is below `NEAR_ONE`."""
@@ -130,7 +130,7 @@ class Frailty:
         inside = np.isfinite(log_s)
         s = np.exp(np.where(inside, log_s, 0.0))
         result = np.where(inside & (s < np.inf), np.log(-self.log_moment(0, s, shape)), log_s)
-        return amend(
+        return recompute(
             np.where(s < np.inf, result, np.inf),
             inside & (log_s < -LOG_RANGE),
             lambda *values: log_hazard_of_log_cdf(self._log_marginal_cdf(*values)),

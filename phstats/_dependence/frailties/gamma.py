@@ -9,7 +9,7 @@ from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.remainders import exp_remainder, log1p_ratio_derivatives, stirling_remainder
 from ..._numerics.special import log_expm1_exp, log_softplus, softplus
-from ..._numerics.subsets import amend
+from ..._numerics.subsets import recompute
 from ..hazard_range import LARGE
 from .frailty import DOMINATES, VANISHES, Frailty, standardised
 
@@ -25,7 +25,9 @@ class Gamma(Frailty):
         order, rate, variance = order + self.power, value_of(s), value_of(shape)
         x = variance * rate
         log_base = np.log1p(x)
-        log_base = amend(log_base, x == np.inf, lambda a, b: np.log(a) + np.log(b), variance, rate)
+        log_base = recompute(
+            log_base, x == np.inf, lambda a, b: np.log(a) + np.log(b), variance, rate
+        )
         value = (-1.0 / variance - order) * log_base
         rising = [(i, order > i) for i in range(1, int(np.max(order)))]
         for i, used in rising:

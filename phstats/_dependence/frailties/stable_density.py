@@ -15,7 +15,7 @@ from scipy import special
 from ..._numerics.jet import Array, Jet, Value, apply_linear, compose, value_of
 from ..._numerics.special import log_sum_first_axis, softplus
 from ..._numerics.subsets import by_case, merge
-from ..._numerics.table import Table
+from ..._numerics.table import PiecewisePolynomial
 
 _LOWEST, _TAIL, _DEGREE = -26.0, 36.0, 12
 #: Kanter's integral serves below this V, and the inversion integral above it.
@@ -60,7 +60,7 @@ def _residual(w: Array, index: Array, derivatives: bool) -> Value:
 
 
 @lru_cache(maxsize=1024)
-def _tables(index: float, derivatives: bool) -> tuple[int, list[Table]]:
+def _tables(index: float, derivatives: bool) -> tuple[int, list[PiecewisePolynomial]]:
     """The log density of V less `_asymptote`, then its derivatives in the index at a fixed w."""
     a = Jet.variable(np.float64(index), 0) if derivatives else np.float64(index)
     entries: list[Array] = []
@@ -81,7 +81,9 @@ def _tables(index: float, derivatives: bool) -> tuple[int, list[Table]]:
         return at
 
     cells = int(_TAIL - np.log1p(-index) - _LOWEST)
-    return cells, [Table(entry(number), cells, _DEGREE) for number in range(1 + 2 * derivatives)]
+    return cells, [
+        PiecewisePolynomial(entry(number), cells, _DEGREE) for number in range(1 + 2 * derivatives)
+    ]
 
 
 def _log_kanter_ratio(q: Array, a: Value) -> Value:

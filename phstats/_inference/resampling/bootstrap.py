@@ -10,14 +10,14 @@ import numpy as np
 from ..._estimation.estimate import estimate, trial_arithmetic
 from ..._numerics.jet import Array
 from ..fitted import Fitted
-from ..intervals import read_level
+from ..intervals.intervals import read_level
+from ..intervals.quantities import Quantity, read_quantities
+from ..intervals.targets import ParameterTarget, Walks
 from ..messages import flagged
-from ..quantities import Quantity, read_quantities
 from ..tables import Report, Table
-from ..targets import ParameterTarget, Walks
 from .bootstrap_limits import METHODS, bootstrap_limits, deviation
 from .parametric import Parametric, obstacle
-from .replicate import Plan, Refits, describe_failures, require_some_success
+from .replicate import Refits, Schedule, describe_failures, require_some_success
 from .replications import Replications
 from .rows import Jackknife, Rows, frequencies
 
@@ -25,7 +25,7 @@ Scheme = Rows | Parametric | Jackknife
 
 
 def bootstrap(
-    fitted: Fitted, plan: Plan, kind: str | None = None, left: Any = None, right: Any = None
+    fitted: Fitted, schedule: Schedule, kind: str | None = None, left: Any = None, right: Any = None
 ) -> "Bootstrap":
     fitted.require_success()
     if kind not in (None, "parametric", "rows"):
@@ -37,26 +37,28 @@ def bootstrap(
     if kind is None:
         kind = "rows" if obstacle(fitted) and not limited else "parametric"
     scheme = Rows(fitted.sample) if kind == "rows" else Parametric.like(fitted, left, right)
-    return Bootstrap(fitted, *_refits("bootstrap", fitted, scheme, plan), kind, scheme.description)
+    return Bootstrap(
+        fitted, *_refits("bootstrap", fitted, scheme, schedule), kind, scheme.description
+    )
 
 
-def _refits(label: str, fitted: Fitted, scheme: Scheme, plan: Plan) -> tuple[Refits, Array]:
+def _refits(label: str, fitted: Fitted, scheme: Scheme, schedule: Schedule) -> tuple[Refits, Array]:
     work = partial(_refit_batch, fitted, scheme)
-    *kept, runaways = plan.run(label, work, fitted.task, scheme.size)
-    require_some_success(Refits(*kept).outcome, f"{label} sample")
+    *kept, runaways = schedule.run(label, work, fitted.spec, scheme.size)
+    require_some_success(Refits(*kept).termination, f"{label} sample")
     return Refits(*kept), runaways
 
 
 def _refit_batch(fitted: Fitted, scheme: Scheme, which: slice, rng: Any) -> tuple[Array, ...]:
     sample = scheme.draw(which, rng)
-    estimates = estimate(fitted.task, sample, rng)
+    estimates = estimate(fitted.spec, sample, rng)
     runaways = _runaways(replace(fitted, sample=sample, estimates=estimates))
     return *Refits.of(estimates, fitted.estimates.unidentified[0]), runaways
 
 
 def _runaways(fitted: Fitted) -> Array:
     """-1 or 1 for each estimate that only a bound of the search keeps from its domain's end."""
-    estimates, free = fitted.estimates, fitted.task.free
+    estimates, free = fitted.estimates, fitted.spec.free
     found = np.zeros_like(estimates.edge)
     rows = np.flatnonzero(estimates.success & estimates.edge.any(axis=1))
     if len(rows):
@@ -110,7 +112,7 @@ class Bootstrap(Replications):
     @cached_property
     def _jackknife(self) -> Array:
         scheme = Jackknife(self._fitted.sample)
-        refits, _ = _refits("jackknife", self._fitted, scheme, Plan(scheme.count, rng=0))
+        refits, _ = _refits("jackknife", self._fitted, scheme, Schedule(scheme.count, rng=0))
         return refits.values[refits.success]
 
     def _draws(self, quantity: Quantity) -> tuple[Array, Array]:
@@ -130,8 +132,8 @@ class Bootstrap(Replications):
         Such an estimate errs to one side, which only reflected draws from the model show.
         """
         estimates, fitted = self._fitted.estimates, self._fitted
-        blunt = flagged(fitted.task, (estimates.edge[0] < 0) | estimates.irregular[0])
-        return [name for name in blunt if any(name in p.gaps for p in fitted.problem.placements)]
+        blunt = flagged(fitted.spec, (estimates.edge[0] < 0) | estimates.irregular[0])
+        return [name for name in blunt if any(name in p.gaps for p in fitted.objective.margins)]
 
     def _serves(self, method: str, name: str | None) -> bool:
         if name in self._one_sided:
@@ -201,11 +203,11 @@ class Bootstrap(Replications):
                 *limits[name],
                 f"{self._edge_share(name):.1%}",
             )
-            for name in fitted.task.free
+            for name in fitted.spec.free
         ]
         title = f"Bootstrap of {fitted.model.name}: {self._description}"
         header = ("parameter", "estimate", "stderr", "2.5%", "97.5%", "at an edge")
-        notes = [describe_failures(self._refits.outcome)] + [
+        notes = [describe_failures(self._refits.termination)] + [
             f"{name} ends the support, so only a parametric bootstrap's basic interval serves it."
             for name in self._one_sided
         ]

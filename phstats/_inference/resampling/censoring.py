@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from ..._estimation.sample import Sample
+from ..._data.sample import Sample
 from ..._joint.terms import MISSING
 from ..._margins.law import Margin
 from ..._numerics.jet import Array

@@ -10,8 +10,8 @@ from itertools import permutations
 
 import numpy as np
 
-from ..._estimation.model import Model
-from ..._estimation.sample import Sample
+from ..._data.sample import Sample
+from ..._estimation.model.model import Model
 from ..._joint.joint import Joint
 from ..._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.blocks import slices

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._estimation.sample import Sample
+from ..._data.sample import Sample
+from ..._data.thresholds import read_threshold
 from ..._joint.joint import Joint
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
 from ..fitted import Fitted
-from ..limits import read_threshold
 from .censoring import Known, ReverseKaplanMeier, Source
 from .rows import frequencies
 

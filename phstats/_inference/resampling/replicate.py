@@ -1,6 +1,6 @@
 """Repeat a piece of work on many samples, a batch at a time.
 
-The batches and their random streams depend on the task and the seed alone, so the result is the
+The batches and their random streams depend on the spec and the seed alone, so the result is the
 same with any workers. A batch is drawn where it is fitted, and only its summary comes back.
 """
 
@@ -15,8 +15,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..._estimation.estimate import Estimates, trial_arithmetic
-from ..._estimation.outcome import Outcome
-from ..._estimation.task import Task
+from ..._estimation.model.specification import Specification
+from ..._estimation.solver.diagnosis import Termination
 from ..._numerics.blocks import slices
 from ..._numerics.jet import Array
 from ..messages import FitWarning
@@ -28,7 +28,7 @@ Work = Callable[[slice, np.random.Generator], Sequence[Array]]
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     """How many replications to make, and with what."""
 
     count: int
@@ -41,9 +41,9 @@ class Plan:
         if not isinstance(self.count, Integral) or self.count < 1:
             raise ValueError(f"`{self.argument}` must be a positive integer, not {self.count!r}.")
 
-    def run(self, label: str, work: Work, task: Task, rows: int) -> list[Array]:
-        """Join the arrays that `work` returns. It fits `task` to samples of so many `rows`."""
-        most = _batch_size(task, rows)
+    def run(self, label: str, work: Work, spec: Specification, rows: int) -> list[Array]:
+        """Join the arrays that `work` returns. It fits `spec` to samples of so many `rows`."""
+        most = _batch_size(spec, rows)
         batches = slices(int(self.count), most)
         entropy = int.from_bytes(np.random.default_rng(self.rng).bytes(16))
         job, parts = partial(_run_batch, work, int(self.count), len(batches), entropy), []
@@ -61,11 +61,11 @@ class Plan:
         return [np.concatenate(arrays) for arrays in zip(*parts)]
 
 
-def _batch_size(task: Task, rows: int) -> int:
+def _batch_size(spec: Specification, rows: int) -> int:
     """Large enough to share each array operation, and small enough to end in about a second."""
-    if task.external:
+    if spec.external:
         return 8
-    quick = task.model.exact_derivatives and task.model.dependence.is_copula
+    quick = spec.model.exact_derivatives and spec.model.dependence.is_copula
     return int(np.clip((2**16 if quick else 2**12) // rows, 1, 250))
 
 
@@ -80,47 +80,51 @@ class Refits(NamedTuple):
 
     values: Array
     edge: Array
-    outcome: Array
+    termination: Array
 
     @classmethod
     def of(cls, estimates: Estimates, unidentified: Array) -> Self:
         """A fit fails too if it cannot identify more than the parameters in `unidentified`."""
         lost = (estimates.unidentified & ~unidentified).any(axis=1)
-        outcome = np.where(lost, _UNIDENTIFIED, estimates.outcome).astype(np.int8)
-        success = (outcome == Outcome.CONVERGED)[:, None]
-        return cls(np.where(success, estimates.values, np.nan), estimates.edge * success, outcome)
+        termination = np.where(lost, _UNIDENTIFIED, estimates.termination).astype(np.int8)
+        success = (termination == Termination.CONVERGED)[:, None]
+        return cls(
+            np.where(success, estimates.values, np.nan), estimates.edge * success, termination
+        )
 
     @property
     def success(self) -> Array:
-        return self.outcome == Outcome.CONVERGED
+        return self.termination == Termination.CONVERGED
 
 
 _UNIDENTIFIED = -1
 _REASONS = {
     _UNIDENTIFIED: "left a parameter unidentified",
-    Outcome.NOT_CONVERGED: "did not converge",
-    Outcome.UNBOUNDED: "had an unbounded likelihood",
-    Outcome.NO_START: "had no finite likelihood",
-    Outcome.TOO_FEW_ROWS: "had too few rows",
-    Outcome.CONSTANT: "had a constant column",
-    Outcome.NO_EVENT: "had a column with no event",
-    Outcome.OUT_OF_RANGE: "had values too large or too small",
-    Outcome.FAR_ORIGIN: "had an intercept beyond float64",
+    Termination.NOT_CONVERGED: "did not converge",
+    Termination.UNBOUNDED: "had an unbounded likelihood",
+    Termination.NO_START: "had no finite likelihood",
+    Termination.TOO_FEW_ROWS: "had too few rows",
+    Termination.CONSTANT: "had a constant column",
+    Termination.NO_EVENT: "had a column with no event",
+    Termination.OUT_OF_RANGE: "had values too large or too small",
+    Termination.FAR_ORIGIN: "had an intercept beyond float64",
 }
 
 
-def count_failures(outcomes: Array) -> dict[str, int]:
-    codes, counts = np.unique(outcomes[outcomes != Outcome.CONVERGED], return_counts=True)
+def count_failures(terminations: Array) -> dict[str, int]:
+    codes, counts = np.unique(
+        terminations[terminations != Termination.CONVERGED], return_counts=True
+    )
     return {_REASONS[code]: count for code, count in zip(codes.tolist(), counts.tolist())}
 
 
-def describe_failures(outcomes: Array) -> str:
-    failures = count_failures(outcomes)
+def describe_failures(terminations: Array) -> str:
+    failures = count_failures(terminations)
     if not failures:
-        return f"None of the {len(outcomes)} fits failed."
+        return f"None of the {len(terminations)} fits failed."
     reasons = ", ".join(f"{count} {reason}" for reason, count in failures.items())
     return (
-        f"{sum(failures.values())} of the {len(outcomes)} fits failed: {reasons}. "
+        f"{sum(failures.values())} of the {len(terminations)} fits failed: {reasons}. "
         "These figures rest on the others."
     )
 
@@ -133,7 +137,7 @@ def warn_of_failures(count: int, stacklevel: int) -> None:
         warnings.warn(text, FitWarning, stacklevel=stacklevel + 1)
 
 
-def require_some_success(outcomes: Array, kind: str = "sample") -> None:
-    if (outcomes != Outcome.CONVERGED).all():
-        reasons = ", ".join(f"{n} {reason}" for reason, n in count_failures(outcomes).items())
+def require_some_success(terminations: Array, kind: str = "sample") -> None:
+    if (terminations != Termination.CONVERGED).all():
+        reasons = ", ".join(f"{n} {reason}" for reason, n in count_failures(terminations).items())
         raise ValueError(f"No {kind} could be fitted: {reasons}.")

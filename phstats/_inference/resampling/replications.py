@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..._numerics.jet import Array
-from ..fields import read_only
+from ..result.fields import read_only
 from ..tables import Printed
 from .replicate import Refits, count_failures
 
@@ -35,7 +35,7 @@ class Replications(Printed):
     @property
     def failures(self) -> Mapping[str, int]:
         """That number, by cause."""
-        return count_failures(self._refits.outcome)
+        return count_failures(self._refits.termination)
 
     def _edge_share(self, name: str) -> float:
         return float((self._refits.edge[self.success, self._names.index(name)] != 0).mean())

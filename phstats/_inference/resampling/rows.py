@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._estimation.sample import Sample
+from ..._data.sample import Sample
 from ..._joint.terms import MISSING
 from ..._numerics.jet import Array
 

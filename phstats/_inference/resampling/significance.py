@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from ..._estimation.outcome import Outcome
+from ..._estimation.solver.diagnosis import Termination
 from ..._numerics.jet import Array
-from ..fields import read_only
+from ..result.fields import read_only
 from ..tables import Printed, Report, Table
 from .replicate import count_failures, describe_failures, require_some_success
 
@@ -40,26 +40,28 @@ class Significance(Printed):
         self._title, self.method, self.df = title, method, df
         self.statistic, self.pvalue = float(statistic), float(pvalue)
         self.null_distribution: Array = np.empty(0)
-        self._outcomes: Array = np.empty(0, np.int8)
+        self._terminations: Array = np.empty(0, np.int8)
 
     @classmethod
     def simulated(
-        cls, title: str, statistic: float, null: Array, outcomes: Array, df: int | None = None
+        cls, title: str, statistic: float, null: Array, terminations: Array, df: int | None = None
     ) -> Self:
         """The data count as one more resample, so that the p-value is never zero."""
-        lost = np.isnan(null) & (outcomes == Outcome.CONVERGED)
-        outcomes = np.where(lost, Outcome.NO_START, outcomes)
-        require_some_success(outcomes)
-        null = np.where(outcomes == Outcome.CONVERGED, null, np.nan)
-        pvalue = (1 + (null >= statistic).sum()) / (1 + (outcomes == Outcome.CONVERGED).sum())
+        lost = np.isnan(null) & (terminations == Termination.CONVERGED)
+        terminations = np.where(lost, Termination.NO_START, terminations)
+        require_some_success(terminations)
+        null = np.where(terminations == Termination.CONVERGED, null, np.nan)
+        pvalue = (1 + (null >= statistic).sum()) / (
+            1 + (terminations == Termination.CONVERGED).sum()
+        )
         result = cls(title, statistic, pvalue, "bootstrap", df)
-        result.null_distribution, result._outcomes = read_only(null), outcomes
+        result.null_distribution, result._terminations = read_only(null), terminations
         return result
 
     @property
     def failures(self) -> Mapping[str, int]:
         """The number of resamples that could not be fitted, by cause."""
-        return count_failures(self._outcomes)
+        return count_failures(self._terminations)
 
     @property
     def n_failed(self) -> int:
@@ -78,5 +80,5 @@ class Significance(Printed):
             ("null law", self.method),
         ]
         table = Table(self._title, (), [row for row in rows if row[1] is not None])
-        notes = [describe_failures(self._outcomes)] if len(self._outcomes) else []
+        notes = [describe_failures(self._terminations)] if len(self._terminations) else []
         return Report.of(table, *notes)

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
+from ..._data.labels import Labels
 from ..._estimation.estimate import estimate
-from ..._estimation.labels import Labels
-from ..._estimation.task import Task
+from ..._estimation.model.specification import Specification
 from ..._joint.terms import OBSERVED
 from ..._numerics.jet import Array
 from ..fitted import Family, Fitted
-from ..intervals import intervals
-from ..quantities import read_quantities
+from ..intervals.intervals import intervals
+from ..intervals.quantities import read_quantities
 from ..tables import Report, Table
 from .parametric import Parametric
-from .replicate import Plan, Refits, describe_failures, require_some_success
+from .replicate import Refits, Schedule, describe_failures, require_some_success
 from .replications import Replications
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
     family: Family
-    task: Task
+    spec: Specification
     labels: Labels
     scheme: Parametric
     truth: Mapping[str, float]
@@ -31,18 +31,18 @@ class Experiment:
     level: float | None
     interval: str | None
 
-    def run(self, plan: Plan) -> "Study":
-        *refits, censored, limits = plan.run("study", self._batch, self.task, self.scheme.size)
-        require_some_success(Refits(*refits).outcome)
+    def run(self, schedule: Schedule) -> "Study":
+        *refits, censored, limits = schedule.run("study", self._batch, self.spec, self.scheme.size)
+        require_some_success(Refits(*refits).termination)
         return Study(self, Refits(*refits), float(censored.mean()), limits)
 
     def _batch(self, which: slice, rng: Any) -> tuple[Array, ...]:
         sample = self.scheme.draw(which, rng)
-        estimates = estimate(self.task, sample, rng)
+        estimates = estimate(self.spec, sample, rng)
         limits = np.empty((sample.count, 0, 2))
-        if self.level is not None and self.task.free:
-            fitted = Fitted(self.family, self.task, sample, self.labels, estimates)
-            quantities = read_quantities(fitted, self.task.free)
+        if self.level is not None and self.spec.free:
+            fitted = Fitted(self.family, self.spec, sample, self.labels, estimates)
+            quantities = read_quantities(fitted, self.spec.free)
             found = intervals(fitted, quantities, self.level, self.interval)
             limits = np.concatenate(list(found.values()), axis=1)
         censored = (sample.codes != OBSERVED).mean(axis=(0, 2))
@@ -70,10 +70,10 @@ class Study(Replications):
     def __init__(
         self, experiment: Experiment, refits: Refits, censored: float, limits: Array
     ) -> None:
-        super().__init__(experiment.task.model.order, refits)
+        super().__init__(experiment.spec.model.order, refits)
         self.truth, self.censored = dict(experiment.truth), censored
-        self._free, self._level, self._limits = experiment.task.free, experiment.level, limits
-        name, size = experiment.task.model.name, experiment.scheme.size
+        self._free, self._level, self._limits = (experiment.spec.free, experiment.level, limits)
+        name, size = experiment.spec.model.name, experiment.scheme.size
         self._title = f"{name}: {len(refits.values)} samples of {size}"
 
     @property
@@ -141,7 +141,7 @@ class Study(Replications):
         }
         notes = [
             f"The mean and std are over the {self.interior.sum()} fits that are at no edge.",
-            describe_failures(self._refits.outcome),
+            describe_failures(self._refits.termination),
         ]
         if self._level is not None:
             columns[f"{self._level * 100:g}% coverage"] = _shown(self.coverage, ".1%")

@@ -1,0 +1,1 @@
+"""Read arrays, frames and formulas once, into checked arrays with labels."""

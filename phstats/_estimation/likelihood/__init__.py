@@ -1,0 +1,1 @@
+"""The log-likelihood with its score and Hessian: planned once, evaluated many times."""

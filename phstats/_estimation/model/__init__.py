@@ -1,0 +1,1 @@
+"""What to fit: laws, a dependence model, and a predictor for every parameter."""

@@ -1,0 +1,73 @@
+"""The covariance of estimates in the coordinates of the search, and what the data leave open."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._numerics.blocks import BLOCK, slices
+from ..._numerics.jet import Array
+from ..likelihood.likelihood import Likelihood
+from .newton import Ascent, diagonalise
+from .objective import Objective
+
+
+class Information(NamedTuple):
+    """The observed information, inverted where it can be. Coordinates at an edge are held."""
+
+    inverse: Array
+    #: Columns along which the likelihood is flat, and zeros.
+    flat: Array
+    #: A typical move in each coordinate, on the scale of `flat`.
+    scaling: Array
+    #: -1 or 1 for a coordinate on its lower or upper bound.
+    edge: Array
+
+
+def invert_information(
+    objective: Objective, ascent: Ascent, moving: Array | bool = True
+) -> Information:
+    size, point = objective.sample.size, ascent.point
+    noise = 1e-8 if objective.spec.model.exact_derivatives else 1e-6
+    # A coordinate that changes nothing is unidentified wherever it lies.
+    slopes = np.abs(ascent.gradient) + np.abs(ascent.hessian.diagonal(axis1=1, axis2=2))
+    matters = (slopes > 1e-3 * noise * size) & moving
+    edge = matters * ((point >= objective.high).astype(np.int8) - (point <= objective.low))
+    values, directions, lengths = diagonalise(ascent.hessian, (edge == 0) & moving, size)
+    # Strong dependence dwarfs some curvatures that are ample for the number of rows.
+    flat = (values < np.clip(100 * noise * size * lengths, 1e-4 * noise, noise))[:, None]
+    inverse = np.where(flat, 0.0, directions / values[:, None]) @ directions.transpose(0, 2, 1)
+    return Information(inverse, directions * flat, np.linalg.norm(directions, axis=2), edge)
+
+
+def sandwich(
+    objective: Objective,
+    ascent: Ascent,
+    margins: Information,
+    margin_likelihood: Likelihood,
+    late: Array,
+) -> Information:
+    """Godambe's covariance, where the `late` coordinates were fitted after the others."""
+    dependence = invert_information(objective, ascent, late)
+    count, dim = ascent.point.shape
+    meat = np.zeros((count, dim, dim))
+    sample = objective.likelihood.sample
+    for batch in slices(count, max(BLOCK // sample.size, 1)):
+        samples = np.arange(count)[batch]
+        inputs = objective.inputs(ascent.point[batch], samples)
+        for rows in slices(sample.size, BLOCK):
+            early = margin_likelihood.scores(*inputs, samples, rows, dim)
+            scores = np.where(
+                late[:, None], objective.likelihood.scores(*inputs, samples, rows, dim), early
+            )
+            weights = sample.select(samples, rows).weights
+            weighted = scores if weights is None else scores * weights[:, None]
+            meat[batch] += weighted @ scores.transpose(0, 2, 1)
+    bread = (
+        margins.inverse + dependence.inverse + dependence.inverse @ ascent.hessian @ margins.inverse
+    )
+    return Information(
+        bread @ meat @ bread.transpose(0, 2, 1),
+        np.concatenate([margins.flat, dependence.flat], axis=2),
+        margins.scaling + dependence.scaling,
+        margins.edge + dependence.edge,
+    )

@@ -1,0 +1,53 @@
+"""How the rival ascents of one sample share out the work of finding its highest maximum.
+
+A shape with a soft edge often has one maximum on that edge and another inside. So an ascent that
+starts on the edge stays there until it has nearly finished, one that starts inside nears the edge
+in short steps, and an ascent that cannot beat the leader, or is only following it, is given up.
+"""
+
+import numpy as np
+
+from ..._numerics.jet import Array
+from .objective import Objective
+
+
+class Pruning:
+    """Each sample has `width` consecutive rows of `points`, whose lower bounds are `low`.
+
+    An ascent that may end within `slack` of the best is kept going too.
+    """
+
+    def __init__(
+        self, objective: Objective, points: Array, low: Array, width: int, slack: float = 0.0
+    ) -> None:
+        self._soft, self._width, self._slack = objective.soft, width, slack + 0.5
+        # Where a gap can close, an ascent that only seems to settle may yet go up a spike.
+        self._settled = 1e-3 if any(coordinates.gaps for coordinates in objective.margins) else 1.0
+        self.pinned = np.zeros(points.shape, bool)
+        self.pinned[:, self._soft] = points[:, self._soft] <= low[:, self._soft] + 1e-9
+        self._assured, self._goals = np.full(len(points), -np.inf), np.full(points.shape, np.nan)
+
+    def shorten(self, step: Array, room: Array) -> Array:
+        """`room` is the distance to each lower bound."""
+        if not self._soft:
+            return step
+        room = room.take(self._soft, axis=1)
+        shares = step.take(self._soft, axis=1) * (room >= 0.1) / np.clip(room / -2, -1.0, -0.05)
+        return step / shares.max(axis=1, keepdims=True, initial=1.0)
+
+    def judge(
+        self, rows: Array, values: Array, gains: Array, concave: Array, goals: Array
+    ) -> Array:
+        """Note the gain and the point that each next step promises, and mark those to give up."""
+        settling = concave & (gains < self._settled)
+        self._assured[rows[settling]], self._goals[rows] = values[settling], goals
+        samples = rows // self._width
+        leaders = self._assured.reshape(-1, self._width).argmax(axis=1)[samples]
+        leaders += samples * self._width
+        behind = self._assured[leaders] - values
+        # Elsewhere a saddle promises too little, as the ascent may be crossing a plateau.
+        pinned = self.pinned[rows].any(axis=1)
+        self.pinned[rows[gains < 0.05]] = False
+        hopeless = (concave | pinned) & (behind > (3.0 - concave) * gains + self._slack)
+        near = np.abs(goals - self._goals[leaders]).max(axis=1) < 0.1
+        return hopeless | near & concave & ~pinned & (leaders != rows) & (behind > gains / 2)

@@ -1,0 +1,49 @@
+"""Where an estimated end of a support breaks the usual theory of maximum likelihood.
+
+Near an end, the chance of lying beyond goes as a power of the distance from it. Below a power
+of 2 the information is infinite, and the estimate of that end is not asymptotically normal.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..._margins.law import Law
+from ..._numerics.jet import Array
+from .coordinates import MarginCoordinates
+
+
+def irregular_parameters(
+    coordinates: MarginCoordinates, values: Mapping[str, Array]
+) -> dict[str, Array]:
+    """By name, the samples in which an estimate has no valid error."""
+    law, names = coordinates.law, coordinates.names
+    shapes = [values.get(name, np.ones(1)) for name in coordinates.shape_names]
+    gaps = {side: name for name, (side, _) in coordinates.gaps.items()}
+    found: dict[str, Array] = {}
+
+    def is_free(*parameters: str) -> bool:
+        return any(name not in coordinates.fixed for name in parameters)
+
+    shifts, stretches = (
+        is_free(name, *names.coefficients * (coordinates.effect == effect))
+        for name, effect in ((names.loc, "location"), (names.scale, "scale"))
+    )
+    for side, end, bound in zip((-1, 1), law.support(*shapes), law.bounds):
+        moves = shifts | stretches & (end != 0) | is_free(*names.shapes) & (end != bound)
+        blunt = moves & np.isfinite(end)
+        if np.any(blunt):
+            blunt = blunt & (_power(law, shapes, side, end) < 1.999)
+            # An end that is one parameter's own is found so fast that the others do not feel it.
+            for name in [gaps[side]] if side in gaps else values:
+                found[name] = found.get(name, False) | blunt
+    return found
+
+
+def _power(law: Law, shapes: list[Array], side: int, end: Array) -> Array:
+    distances = np.where(end == 0, 1e-40, np.abs(end) * 2.0**-40) * np.array([[1.0], [16.0]])
+    z = end - side * distances
+    near, far = (
+        law.log_cumulative_hazard(z, *shapes) if side < 0 else -law.cumulative_hazard(z, *shapes)
+    )
+    return (far - near) / np.log(16.0)

@@ -1,0 +1,162 @@
+"""Starting values for one margin."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+from scipy import stats
+
+from ..._dependence.dependence import Values
+from ..._dependence.independence import Independence
+from ..._joint.terms import OBSERVED, Points, log_terms
+from ..._margins.law import Law
+from ..._numerics.jet import Array, Value
+from ..._numerics.parameter import Parameter
+from ..likelihood.likelihood import Inputs
+from .coordinates import MarginCoordinates
+from .empirical import EmpiricalMargin
+
+_SCREENED_STARTS = 3
+_STRETCHED = (0.1, 0.7, -0.5, 1.5, -1.5, 2.5, 4.0, -3.0, 6.0, -6.0, 10.0)
+
+
+def margin_starts(
+    coordinates: MarginCoordinates, empirical: EmpiricalMargin, known: Mapping[str, Value]
+) -> Inputs:
+    """Some starts along a new first axis, most likely first. They agree with `known`."""
+    law, names, shift = coordinates.law, coordinates.names, empirical.shift
+    given = [known.get(name) for name in coordinates.shape_names]
+    loc, scale = known.get(names.loc), known.get(names.scale)
+    if coordinates.effect == "hazard":
+        if len(given) > len(names.shapes):
+            given[0] = 1.0 if coordinates.absorbs else np.exp(shift)
+        elif given[0] is not None:
+            given[0] = given[0] * np.exp(shift)
+    elif coordinates.effect == "location" and loc is not None:
+        loc = loc + shift
+    elif coordinates.effect == "scale" and scale is not None:
+        scale = scale * np.exp(shift)
+    guesses = (
+        [given] if all(value is not None for value in given) else _guesses(law, empirical, loc)
+    )
+    guesses = _distinct(guesses, given)
+    others, grid = len(guesses[1:]), []
+    # A law's guesses go by the data's shape alone, and may not suit a held loc or scale.
+    if not guesses or scale is not None or (loc is not None and law.bounds[0] == -np.inf):
+        grid = _distinct(_grid(law.shapes), given) if any(x is None for x in given) else []
+    kept = 1 if guesses else _SCREENED_STARTS
+    guesses = guesses[:1] + grid + guesses[1:]
+    shapes = np.empty((len(given), len(guesses), len(empirical.points), 1))
+    for k, guess in enumerate(guesses):
+        for i, value in enumerate(guess):
+            shapes[i, k] = np.reshape(value, (-1, 1))
+    placed = np.empty((2, *shapes.shape[1:]))
+    placed[0], placed[1] = _place(law, shapes, empirical, loc, scale)
+    if grid:
+        scores = _log_likelihood(law, shapes, empirical, *placed)
+        scores[len(scores) - others :] = np.inf
+        best = np.argsort(-scores, axis=0, kind="stable")[: others + kept]
+        best = np.roll(best, -others, axis=0)[None]
+        shapes, placed = (np.take_along_axis(array, best, axis=1) for array in (shapes, placed))
+    return Inputs(
+        list(shapes), placed[0] - coordinates.origin, np.log(placed[1]), empirical.coefficients
+    )
+
+
+def _guesses(law: Law, empirical: EmpiricalMargin, loc: Value) -> list[Values]:
+    x = empirical.values
+    if law.bounds[0] != 0:
+        return list(law.guesses(x))
+    if loc is None:
+        lowest = x.min(axis=-1, keepdims=True)
+        origins = [lowest - share * empirical.spread for share in (0.1, 1.0, 10.0)]
+        lists = [law.guesses(x - origin) for origin in origins]
+        return [*lists[0], *lists[1][:1], *lists[2][:1]]
+    distance = x - loc
+    least = np.where(distance > 0, distance, np.inf).min(axis=-1, keepdims=True)
+    return list(law.guesses(np.maximum(distance, least)))
+
+
+def _distinct(guesses: Sequence[Values], given: Values) -> list[Values]:
+    """Put the `given` shapes into each guess, and drop the repeats that this makes."""
+    found: dict[tuple[bytes, ...], Values] = {}
+    for guess in guesses:
+        key = tuple(np.asarray(new).tobytes() for new, old in zip(guess, given) if old is None)
+        found.setdefault(key, [new if old is None else old for new, old in zip(guess, given)])
+    return list(found.values())
+
+
+@lru_cache(maxsize=64)
+def _grid(shapes: tuple[Parameter, ...]) -> list[Values]:
+    """Shapes spread over their domains, the plainest first."""
+    if len(shapes) > 2:
+        stretched = 7 * stats.qmc.Halton(len(shapes), scramble=False).random(97)[1:] - 2.5
+    else:
+        stretched = np.array(
+            list(product(_STRETCHED[: 11 if len(shapes) == 1 else 7], repeat=len(shapes)))
+        )
+    return [[float(p.inverse_link(value)) for p, value in zip(shapes, row)] for row in stretched]
+
+
+def _place(
+    law: Law, shapes: Array, empirical: EmpiricalMargin, loc: Value, scale: Value
+) -> tuple[Value, Value]:
+    """Match the law's quantiles to the empirical's, then widen it until it covers the extremes."""
+    size, count = empirical.sample.size, empirical.points.shape[-1]
+    levels = np.empty((*shapes.shape[1:-1], count + 3))
+    levels[..., :count] = empirical.log_cumulative
+    levels[..., count:] = np.log([0.03 / size, np.log(2), np.log(300 * size)])
+    quantiles = law.inverse(levels, *shapes)
+    z, (low, median, high) = quantiles[..., :count], (quantiles[..., k, None] for k in (-3, -2, -1))
+    lowest, highest = empirical.lowest, empirical.highest
+
+    def mean(values: Array) -> Array:
+        return values.sum(axis=-1, keepdims=True) / count
+
+    if loc is None and scale is None:
+        middle = mean(z)
+        scale = mean(np.abs(empirical.points - empirical.middle)) / mean(np.abs(z - middle))
+        fallback = 4 * empirical.spread / (high - low)
+        scale = np.where((scale > 0) & (scale < np.inf), scale, fallback)
+        centre = empirical.middle + scale * (median - middle)
+        needed = np.maximum(
+            (centre - lowest) / (median - low), (highest - centre) / (high - median)
+        )
+        scale = np.fmax(scale, needed)
+        return centre - scale * median, scale
+    if loc is None:
+        limits = highest - scale * high, lowest - scale * low
+        if law.bounds[1] < np.inf:
+            return np.maximum(
+                np.minimum(empirical.middle - scale * mean(z), limits[1]), limits[0]
+            ), scale
+        return np.clip(empirical.middle - scale * mean(z), *limits), scale
+    if scale is None:
+        ratios = np.abs(empirical.points - loc) / np.abs(z)
+        scale = np.sort(ratios, axis=-1)[..., count // 2, None]
+        scale = np.where((scale > 0) & (scale < np.inf), scale, empirical.spread)
+        scale = np.fmax(scale, np.where(high > 0, (highest - loc) / high, 0.0))
+        scale = np.fmax(scale, np.where(low < 0, (lowest - loc) / low, 0.0))
+        start, end = law.support(*shapes)
+        scale = np.fmin(scale, np.where(start > 0, (lowest - loc) / low, np.inf))
+        scale = np.fmin(scale, np.where(end < 0, (highest - loc) / high, np.inf))
+    return loc, scale
+
+
+def _log_likelihood(
+    law: Law, shapes: Array, empirical: EmpiricalMargin, loc: Array, scale: Array
+) -> Array:
+    """Of the margin alone, and without any truncation."""
+    sample = empirical.sample
+    points = Points(list(shapes), (sample.x - loc) / scale)
+    if sample.upper is not None:
+        width = (sample.upper - sample.x) / scale
+        points = points._replace(upper=(sample.upper - loc) / scale, width=width)
+    codes = np.broadcast_to(sample.codes, points.z.shape)
+    terms = log_terms([law], [points], codes[None], Independence(), ())
+    terms = terms - (codes == OBSERVED) * np.log(scale)
+    total = (terms if empirical.weights is None else terms * empirical.weights).sum(
+        axis=-1, keepdims=True
+    )
+    return np.where(np.isfinite(total) & law.admits(*shapes), total, -np.inf)

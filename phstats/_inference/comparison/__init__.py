@@ -1,0 +1,1 @@
+"""Compare fits, by information criteria and by likelihood ratios."""

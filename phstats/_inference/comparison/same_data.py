@@ -1,0 +1,63 @@
+"""Whether the likelihoods of some fits can be compared."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._data.sample import Sample
+from ..._joint.terms import MISSING
+from ..._numerics.jet import Array
+from ..fitted import Fitted
+from ..result.result import FitResult
+
+
+def read_rivals(results: Mapping[str, Any], subject: str) -> dict[str, Fitted]:
+    """Refuse all but successful maximum-likelihood fits to one set of data."""
+    fits = {}
+    for name, result in results.items():
+        if not isinstance(result, FitResult):
+            raise TypeError(f"{name!r} must be the result of a `fit`, not {type(result).__name__}.")
+        fits[name] = result._fitted
+        result._fitted.require_ml(f"{name!r} cannot be compared. {subject}")
+        if not result.success:
+            raise ValueError(f"The fit {name!r} failed, so it has no maximum. {result.message}")
+    first, *others = fits
+    for name in others:
+        one, other = fits[first].sample, fits[name].sample
+        if not (same_rows(one, other) or np.array_equal(_tally(one), _tally(other))):
+            raise ValueError(
+                f"{first!r} and {name!r} were fitted to different data, so their likelihoods "
+                "cannot be compared. The responses, their units, censoring, entry times, weights "
+                "and omitted rows must all agree."
+            )
+    return fits
+
+
+def same_rows(one: Sample, other: Sample) -> bool:
+    """Whether two single samples record the same things in the same order. Covariates aside."""
+    return np.array_equal(_records(one), _records(other))
+
+
+def _records(sample: Sample) -> Array:
+    """A row for each of the sample's, with its weight last."""
+    present = sample.codes != MISSING
+    entry = np.broadcast_to(-np.inf if sample.entry is None else sample.entry, present.shape)
+    weights = np.ones((1, sample.size)) if sample.weights is None else sample.weights
+    parts = (
+        sample.x * present + 0.0,
+        sample.tops * present + 0.0,
+        sample.codes,
+        entry,
+        weights[None],
+    )
+    return np.concatenate(parts)[:, 0].T
+
+
+def _tally(sample: Sample) -> Array:
+    """The distinct records in order, each with its total weight."""
+    records = _records(sample)
+    records = records[records[:, -1] > 0]
+    records = records[np.lexsort(records.T[::-1])]
+    starts = np.flatnonzero(np.append(True, (records[1:, :-1] != records[:-1, :-1]).any(axis=1)))
+    return np.column_stack([records[starts, :-1], np.add.reduceat(records[:, -1], starts)])

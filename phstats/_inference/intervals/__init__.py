@@ -1,0 +1,1 @@
+"""Confidence intervals from the likelihood."""

@@ -1,0 +1,134 @@
+"""The fields that the result of one fit and the result of a stack of fits share."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..._numerics.jet import Array
+from ..criteria import criteria
+from ..fitted import Fitted
+from ..messages import describe, flagged
+from ..tables import Printed
+
+
+class Fields(Printed):
+    """Each field is a number for one fit, and an array for many."""
+
+    _fitted: Fitted
+
+    def __init__(self, fitted: Fitted) -> None:
+        vars(self)["_fitted"] = fitted
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("A fit's result cannot be changed.")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("A fit's result cannot be changed.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._fitted,)
+
+    def _field(self, by_sample: Array) -> Any:
+        raise NotImplementedError
+
+    def _by_name(self, table: Array) -> Mapping[str, Any]:
+        return FixedMapping({name: self._field(x) for name, x in self._fitted.named(table).items()})
+
+    @property
+    def params(self) -> Mapping[str, Any]:
+        """The estimates by name, held parameters too."""
+        return self._by_name(self._fitted.estimates.values)
+
+    @property
+    def stderr(self) -> Mapping[str, Any]:
+        """Standard errors by name: 0 for a held parameter, and NaN where none is valid."""
+        return self._by_name(self._fitted.estimates.stderr)
+
+    @property
+    def cov(self) -> Array:
+        """The covariance matrix of the estimates, in the order of `params`."""
+        return self._field(self._fitted.estimates.cov)
+
+    @property
+    def loglik(self) -> Any:
+        """The log-likelihood of the whole model at the estimates."""
+        return self._field(self._fitted.estimates.loglik)
+
+    @property
+    def aic(self) -> Any:
+        """Akaike's information criterion. Every free parameter counts, also one at an edge."""
+        return self._field(criteria(self._fitted)["AIC"])
+
+    @property
+    def bic(self) -> Any:
+        """The Bayesian information criterion, with `nobs` for the sample size."""
+        return self._field(criteria(self._fitted)["BIC"])
+
+    @property
+    def hqic(self) -> Any:
+        """Hannan and Quinn's information criterion."""
+        return self._field(criteria(self._fitted)["HQIC"])
+
+    @property
+    def nobs(self) -> Any:
+        """The number of rows that were used, or the sum of their weights."""
+        nobs = self._fitted.estimates.nobs
+        return self._field(
+            nobs.astype(int) if (nobs % 1 == 0).all() and nobs.max() < 1e18 else nobs
+        )
+
+    @property
+    def success(self) -> Any:
+        """Whether the estimates are a maximum. A maximum at an edge is a success."""
+        return self._field(self._fitted.estimates.success)
+
+    @property
+    def method(self) -> str:
+        """The method of the fit."""
+        return self._fitted.spec.method
+
+    @property
+    def free(self) -> tuple[str, ...]:
+        """The names of the parameters that were estimated."""
+        return self._fitted.spec.free
+
+    def _each(self, function: Any) -> Any:
+        found = (function(i) for i in range(self._fitted.sample.count))
+        return self._field(np.fromiter(found, object))
+
+    @cached_property
+    def at_boundary(self) -> Any:
+        """The names of the parameters at an edge, as a tuple."""
+        return self._each(lambda i: flagged(self._fitted.spec, self._fitted.estimates.edge[i]))
+
+    @cached_property
+    def unidentified(self) -> Any:
+        """The names of the parameters that the data cannot identify, as a tuple."""
+        flags = self._fitted.estimates.unidentified
+        return self._each(lambda i: flagged(self._fitted.spec, flags[i]))
+
+    @cached_property
+    def message(self) -> Any:
+        """How the fit ended, and what that means, in plain words."""
+        return self._each(lambda i: describe(self._fitted.spec, self._fitted.estimates, i))
+
+
+class FixedMapping(dict[str, Any]):
+    """A dictionary that cannot be changed, and that pandas, json and pickle still take."""
+
+    def _refuse(self, *args: Any, **kwds: Any) -> Any:
+        raise TypeError("A fit's result cannot be changed. Copy this mapping with `dict`.")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
