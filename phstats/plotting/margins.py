@@ -107,7 +107,7 @@ def density(
             label=data.name,
         )
     x = axis.steps(*view.span(j, 0.002, axis.log), 402)[1:-1]
-    ax.plot(x, quietly(functions.pdf, view.margin(j), x) * axis.link(x), color=MODEL, label="fit")
+    ax.plot(x, quietly(functions.pdf, view.margin(j), x) * axis.stretch(x), color=MODEL, label="fit")
     ax.set_ylim(bottom=0)
     legend(ax, "upper left" if axis.log else "upper right")
     return ax

@@ -63,7 +63,7 @@ def contour(
     def log_density(x: Array, y: Array) -> Array:
         with np.errstate(all="ignore"):
             found = partial_log_terms(view.joint, {j: (x, OBSERVED), k: (y, OBSERVED)})
-            found = found + np.log(across.link(x) * up.link(y))
+            found = found + np.log(across.stretch(x) * up.link(y))
         return np.nan_to_num(found, nan=-1e3, neginf=-1e3)
 
     draws = view.joint.draw((20_000,), np.random.default_rng(0))
