@@ -1,9 +1,23 @@
-"""Tables that print in a terminal and in a notebook."""
+"""Tables that print in a terminal and in a notebook, or become data frames."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+
+def frame(columns: Mapping[str, Any], backend: Any = "pandas", index: str | None = None) -> Any:
+    """A data frame of the library `backend`, in which the column `index` labels pandas' rows."""
+    import narwhals
+
+    try:
+        table = narwhals.from_dict(columns, backend=backend)
+    except ImportError as error:
+        raise ImportError(
+            f"A data frame needs {backend}. Install it, or name a library that you have: "
+            "`backend` may be 'pandas', 'polars' or 'pyarrow'."
+        ) from error
+    return (narwhals.maybe_set_index(table, index) if index else table).to_native()
 
 
 class Table(NamedTuple):
