@@ -9,7 +9,7 @@ from ._distributions.frailty import frailty_copula
 from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
 from ._distributions.measures import kendall_tau, medial_correlation, spearman_rho, tail_dependence
-from ._distributions.proportional import kwg, phf, phn
+from ._distributions.proportional import kwg, phf, phn, reflected
 from ._distributions.study import simulation_study
 from ._distributions.tobit import sur_tobit
 from ._inference.comparison.comparison import Comparison, compare
@@ -52,6 +52,7 @@ __all__ = [
     "phf",
     "phn",
     "plotting",
+    "reflected",
     "simulation_study",
     "spearman_rho",
     "sur_tobit",

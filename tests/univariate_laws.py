@@ -4,7 +4,7 @@ import mpmath as mp
 import pytest
 from scipy import stats
 
-from phstats import bst, evbs_max, evbs_min, kwg, phf, phn
+from phstats import bst, evbs_max, evbs_min, kwg, phf, phn, reflected
 
 
 def normal_sf(z):
@@ -87,6 +87,8 @@ LAWS = [
     (evbs_min, (0.5, 1e-9), stretched(minima_sf)),
     (evbs_min, (0.8, -0.3), stretched(minima_sf)),
     (phf(evbs_max), (2.0, 0.5, 0.1), powered(stretched(maxima_sf))),
+    (phf(reflected(stats.genextreme)), (1.0, -0.05), powered(lambda z, c: minima_sf(z, -c))),
+    (phf(reflected(stats.expon)), (2.5,), powered(lambda z: -mp.expm1(z))),
     (bst(phn), (0.4, 0.3), stretched(powered(normal_sf))),
     (kwg(evbs_min(0.5, 0)), (0.5, 2.0), kumaraswamy(lambda z: stretched(minima_sf)(z, 0.5, 0))),
 ]

@@ -9,6 +9,7 @@ from .._data.arrays import as_parameter
 from .._margins import scipy_internals
 from .._margins.birnbaum_saunders import FatigueLife
 from .._margins.extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
+from .._margins.frozen import Frozen
 from .._margins.law import Law, Margin
 from .._margins.lifetimes import Exponential, Gompertz, Lognormal, Rayleigh, Uniform, Weibull
 from .._margins.logistic import Laplace, Logistic, LogLogistic
@@ -16,7 +17,6 @@ from .._margins.normal import Normal
 from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
 from .._margins.scipy_densities import Gamma, StudentT
 from .._margins.scipy_law import ScipyLaw
-from .._margins.transformed import Frozen
 from .univariate import Univariate
 
 _OWN_FORMULAS = {

@@ -1,12 +1,13 @@
-"""The univariate proportional-hazard laws."""
+"""The univariate proportional-hazard laws, and other laws over a baseline."""
 
 from typing import Any
 
 from .._margins.kumaraswamy import Kumaraswamy
 from .._margins.normal import Normal
 from .._margins.proportional import ProportionalHazard
-from .baselines import read_baseline
-from .univariate import Univariate
+from .._margins.reflected import Reflected
+from .baselines import is_frozen, read_baseline, read_frozen, read_law
+from .univariate import Univariate, family_of
 
 phn = Univariate(
     ProportionalHazard(Normal()),
@@ -120,3 +121,35 @@ def kwg(baseline: Any) -> Univariate:
     'a, b, baseline_a'
     """
     return Univariate(Kumaraswamy(read_baseline(baseline)), doc=kwg.__doc__)
+
+
+def reflected(law: Any) -> Any:
+    """Make the family of -X, where X has the given law.
+
+    Parameters
+    ----------
+    law : rv_continuous, frozen or not
+        Any continuous law of `scipy.stats` or phstats.
+
+    Returns
+    -------
+    rv_continuous, frozen if `law` is
+        A law with the methods of `phn` and the shapes of `law`. If X is
+        ``law(*shapes, loc, scale)``, then -X is ``reflected(law)(*shapes, -loc, scale)``.
+
+    Examples
+    --------
+    The generalised extreme-value law of minima:
+
+    >>> from scipy import stats
+    >>> from phstats import reflected
+    >>> minima = reflected(stats.genextreme)
+    >>> print(f"{minima.cdf(-2, 0.1):.6f} {stats.genextreme.sf(2, 0.1):.6f}")
+    0.101810 0.101810
+    """
+    if is_frozen(law):
+        inner, shapes, loc, scale = read_frozen(law)
+        return reflected(family_of(inner))(*shapes, loc=0.0 - loc, scale=scale)
+    inner = read_law(law)
+    opposite = inner.baseline if isinstance(inner, Reflected) else Reflected(inner)
+    return Univariate(opposite, doc=reflected.__doc__)

@@ -8,7 +8,7 @@ import numpy as np
 from .._dependence import conditioning
 from .._dependence.dependence import Dependence, Values
 from .._margins.law import Law, refuse
-from .._margins.proportional import prepend_shapes
+from .._margins.wrapper import prepend_shapes
 from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import greatest

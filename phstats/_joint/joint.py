@@ -13,7 +13,7 @@ import numpy as np
 
 from .._dependence.dependence import Dependence, Values
 from .._margins.law import Law, Margin
-from .._margins.transformed import Mirrored
+from .._margins.reflected import Reflected
 from .._numerics.blocks import BLOCK, cut, fill, fill_random, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest
@@ -102,7 +102,7 @@ class Joint:
                 Conditional(law, self.dependence, len(values)),
                 [*self.theta, *values, *shapes],
             )
-        return Margin(law if self.sign > 0 else Mirrored(law), shapes, loc, scale)
+        return Margin(law if self.sign > 0 else Reflected(law), shapes, loc, scale)
 
     def standardise(self, index: int, x: Value) -> Value:
         margin = self.margins[index]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from .anchor import anchor
 from .extreme_value import Maxima, Minima
 from .law import Law, Limit, Margin
 from .normal import Normal
-from .proportional import OverBaseline, prepend_shapes
+from .wrapper import Wrapper
 
 _ALPHA = Parameter("alpha", search=(1e-6, 1e3))
 _LOG_QUARTILE_HAZARDS = np.log(-np.log([0.75, 0.25]))
@@ -52,15 +51,15 @@ def _from_baseline(w: Value, alpha: Value) -> Value:
 
 
 @dataclass(frozen=True)
-class BirnbaumSaunders(OverBaseline):
+class BirnbaumSaunders(Wrapper):
     @property
     def name(self) -> str:
         return _NAMES.get(self.baseline, f"bst({self.baseline.name})")
 
-    @cached_property
-    def shapes(self) -> tuple[Parameter, ...]:
+    @property
+    def own_shapes(self) -> tuple[Parameter, ...]:
         edges = (f"it tends to the {self.baseline.name} law", "")
-        return prepend_shapes([replace(_ALPHA, edges=edges)], self.baseline)
+        return (replace(_ALPHA, edges=edges),)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -155,4 +154,4 @@ class BirnbaumSaunders(OverBaseline):
 class FatigueLife(BirnbaumSaunders):
     baseline: Law = field(default_factory=Normal)
     name = "fatiguelife"
-    shapes = (replace(_ALPHA, name="c", edges=("it tends to a normal law", "")),)
+    own_shapes = (replace(_ALPHA, name="c", edges=("it tends to a normal law", "")),)

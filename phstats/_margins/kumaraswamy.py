@@ -12,7 +12,8 @@ from .._numerics.parameter import Parameter
 from .._numerics.special import log1mexp, log_cdf
 from .._numerics.subsets import recompute
 from .law import DEEP, Margin
-from .proportional import OverBaseline, ProportionalHazard, prepend_shapes
+from .proportional import ProportionalHazard
+from .wrapper import Wrapper
 
 #: Past this cumulative hazard, 1 - G ** a is a * (1 - G) for any a between 1e-40 and 1e240.
 _FAR = 600.0
@@ -21,16 +22,14 @@ _SMALL = 1e-100
 
 
 @dataclass(frozen=True)
-class Exponentiated(OverBaseline):
+class Exponentiated(Wrapper):
     """The law with cdf G ** a."""
+
+    own_shapes = (Parameter("a"),)
 
     @property
     def name(self) -> str:
         return f"exponentiated({self.baseline.name})"
-
-    @cached_property
-    def shapes(self) -> tuple[Parameter, ...]:
-        return prepend_shapes([Parameter("a")], self.baseline)
 
     def _great_depth(self, z: Value, *rest: Value) -> Value:
         return -log_cdf(self.baseline.log_cumulative_hazard(z, *rest))
@@ -87,7 +86,8 @@ class Exponentiated(OverBaseline):
 
 
 @dataclass(frozen=True)
-class Kumaraswamy(OverBaseline):
+class Kumaraswamy(Wrapper):
+    own_shapes = (Parameter("a"), Parameter("b"))
     hazard_intercept = "b"
 
     @property
@@ -95,19 +95,9 @@ class Kumaraswamy(OverBaseline):
         return f"kwg({self.baseline.name})"
 
     @cached_property
-    def shapes(self) -> tuple[Parameter, ...]:
-        return prepend_shapes([Parameter("a"), Parameter("b")], self.baseline)
-
-    @cached_property
     def _law(self) -> ProportionalHazard:
         """The same law, with b before a."""
         return ProportionalHazard(Exponentiated(self.baseline))
-
-    def support(self, *shapes: Value) -> tuple[Value, Value]:
-        return self.baseline.support(*shapes[2:])
-
-    def admits(self, *shapes: Value) -> Value:
-        return self._law.admits(*_swap(shapes))
 
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         return self._law.hazards(z, *_swap(shapes))

@@ -1,6 +1,6 @@
 """The interface of a margin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -76,6 +76,25 @@ class Law:
     @property
     def exact_derivatives(self) -> bool:
         return True
+
+    @property
+    def costly_tails(self) -> bool:
+        """Whether H costs much more than the density, so that only censored rows should ask."""
+        return not self.exact_derivatives
+
+    @property
+    def held(self) -> Mapping[str, float]:
+        """Values of loc and scale that a fit holds, because the shapes already do their work."""
+        return {}
+
+    @property
+    def covariate_shape(self) -> str | None:
+        """The shape that covariates act on by default, in place of loc or scale."""
+        return None
+
+    def for_data(self, events: Array, weights: Array | None) -> "Law":
+        """The law to fit to a sample with these event times: a spline places its knots."""
+        return self
 
     @property
     def given_by_cdf(self) -> bool:

@@ -1,64 +1,30 @@
 """Proportional hazards: H = beta * L for a baseline with cumulative hazard L."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
 from .anchor import anchor, tabulated_anchor
-from .law import Law, Limit, Margin
+from .law import Limit, Margin
 from .normal import Normal
-
-
-def prepend_shapes(own: Sequence[Parameter], baseline: Law) -> tuple[Parameter, ...]:
-    """List `own`, then the baseline's shapes, with ``baseline_`` before any name in use."""
-    shapes = list(own)
-    for shape in baseline.shapes:
-        while shape.name in [earlier.name for earlier in shapes]:
-            shape = replace(shape, name=f"baseline_{shape.name}")
-        shapes.append(shape)
-    return tuple(shapes)
+from .wrapper import Wrapper
 
 
 @dataclass(frozen=True)
-class OverBaseline(Law):
-    """A law with shapes of its own, one unless it overrides, then those of a baseline."""
-
-    baseline: Law
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return self.baseline.bounds
-
-    @property
-    def exact_derivatives(self) -> bool:
-        return self.baseline.exact_derivatives
-
-    def support(self, *shapes: Value) -> tuple[Value, Value]:
-        return self.baseline.support(*shapes[1:])
-
-    def admits(self, *shapes: Value) -> Value:
-        return self.shapes[0].admits(shapes[0]) & self.baseline.admits(*shapes[1:])
-
-    def _baseline_guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        return self.baseline.guesses(x) if self.baseline.shapes else [()]
-
-
-@dataclass(frozen=True)
-class ProportionalHazard(OverBaseline):
+class ProportionalHazard(Wrapper):
     hazard_intercept = "beta"
 
     @property
     def name(self) -> str:
         return "phn" if self.baseline == Normal() else f"phf({self.baseline.name})"
 
-    @cached_property
-    def shapes(self) -> tuple[Parameter, ...]:
+    @property
+    def own_shapes(self) -> tuple[Parameter, ...]:
         if self.baseline != Normal():
-            return prepend_shapes([Parameter("beta")], self.baseline)
+            return (Parameter("beta"),)
         edges = ("it tends to a Rayleigh law", "it tends, slowly, to `gumbel_l`")
         return (Parameter("beta", edges=edges, offset=0.02),)
 

@@ -10,7 +10,7 @@ from ..._joint.joint import Joint
 from ..._joint.terms import LEFT, MISSING, RIGHT
 from ..._margins import moments
 from ..._margins.law import Law
-from ..._margins.transformed import Mirrored
+from ..._margins.reflected import Reflected
 from ..._numerics.blocks import fill
 from ..._numerics.jet import Array, Value
 from ..._numerics.quadrature import exponential_rule
@@ -109,7 +109,7 @@ class TobitResult(FitResult):
         ):
             law, shapes, z = margin.law, margin.shapes, margin.standardise(x)
             if kind == "generalized":
-                for code, sign, tail in ((RIGHT, 1, law), (LEFT, -1, Mirrored(law))):
+                for code, sign, tail in ((RIGHT, 1, law), (LEFT, -1, Reflected(law))):
                     z[codes == code] = sign * _mean_beyond(tail, shapes, sign * z[codes == code])
                 with np.errstate(all="ignore"):
                     x = margin.scale * (z - moments.describe(law, *shapes)[0])
@@ -148,7 +148,7 @@ def _clipped_mean(law: Law, shapes: Values, low: Value, high: Value) -> Array:
 
         def nearer_excess(z: Array) -> Array:
             z, gain = z.ravel(), np.zeros(z.size)
-            for side, tail, sign in ((z >= mean, law, 1), (z < mean, Mirrored(law), -1)):
+            for side, tail, sign in ((z >= mean, law, 1), (z < mean, Reflected(law), -1)):
                 if side.any():
                     gain[side] = excess(tail, sign * z[side])
             return gain.reshape(low.shape)
