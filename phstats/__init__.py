@@ -12,15 +12,15 @@ from ._distributions.measures import kendall_tau, medial_correlation, spearman_r
 from ._distributions.proportional import kwg, phf, phn, reflected
 from ._distributions.study import simulation_study
 from ._distributions.tobit import sur_tobit
-from ._inference.comparison.comparison import Comparison, compare
-from ._inference.comparison.likelihood_ratio import likelihood_ratio_test
 from ._inference.messages import FitWarning
 from ._inference.resampling.bootstrap import Bootstrap
 from ._inference.resampling.significance import Significance
 from ._inference.resampling.study import Study
-from ._inference.result.result import FitResult
-from ._inference.result.stack import FitResults
-from ._inference.result.tobit import TobitResult
+from ._results.comparison.comparison import Comparison, compare
+from ._results.comparison.likelihood_ratio import likelihood_ratio_test
+from ._results.result import FitResult
+from ._results.stack import FitResults
+from ._results.tobit import TobitResult
 
 __all__ = [
     "Bootstrap",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._inference.result.result import FitResult
+from .._results.result import FitResult
 from .baselines import is_frozen, read_frozen, read_law
 from .fitting import JointFitting
 from .univariate import family_of, named_parameters

@@ -9,8 +9,8 @@ from .._estimation.model.model import Model
 from .._inference.fitted import Family, Fitted
 from .._inference.fitting import prepare, run
 from .._inference.messages import warn
-from .._inference.result.result import FitResult
-from .._inference.result.stack import FitResults
+from .._results.result import FitResult
+from .._results.stack import FitResults
 
 
 class JointFitting:

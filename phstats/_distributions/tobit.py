@@ -17,8 +17,8 @@ from .._estimation.model.specification import Specification
 from .._inference.fitted import Limits
 from .._inference.fitting import prepare, run
 from .._inference.messages import warn
-from .._inference.result.tobit import TobitResult
 from .._margins.law import Law
+from .._results.tobit import TobitResult
 from .baselines import read_baseline
 from .joint_family import JointFamily
 from .univariate import family_of

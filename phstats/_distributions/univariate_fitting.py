@@ -13,10 +13,10 @@ from .._estimation.solver.diagnosis import Termination
 from .._inference.fitted import Fitted
 from .._inference.fitting import prepare, run
 from .._inference.messages import warn
-from .._inference.result.result import FitResult
-from .._inference.result.stack import FitResults
 from .._joint.joint import Joint
 from .._margins import scipy_internals
+from .._results.result import FitResult
+from .._results.stack import FitResults
 
 _OPTIONS = ("weights", "nan_policy", "censored", "upper", "entry", "exog", "effect", "shared")
 

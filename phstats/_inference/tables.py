@@ -5,6 +5,14 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
+from .._numerics.jet import Array
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
 
 def frame(columns: Mapping[str, Any], backend: Any = "pandas", index: str | None = None) -> Any:
     """A data frame of the library `backend`, in which the column `index` labels pandas' rows."""

@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.result.result import FitResult
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import DATA, MODEL, Axis, legend, prepare_axes
-from .view import Empirical, View
+from .view import Empirical, Result, View
 
 _MOST_POINTS = 2000
 
 
 def qq(
-    result: FitResult,
+    result: Result,
     component: int | str = 0,
     *,
     exog: Any = None,
@@ -71,7 +70,7 @@ def _thinned(steps: Array) -> Array:
 
 
 def density(
-    result: FitResult,
+    result: Result,
     component: int | str = 0,
     *,
     exog: Any = None,
@@ -107,7 +106,9 @@ def density(
             label=data.name,
         )
     x = axis.steps(*view.span(j, 0.002, axis.log), 402)[1:-1]
-    ax.plot(x, quietly(functions.pdf, view.margin(j), x) * axis.stretch(x), color=MODEL, label="fit")
+    ax.plot(
+        x, quietly(functions.pdf, view.margin(j), x) * axis.stretch(x), color=MODEL, label="fit"
+    )
     ax.set_ylim(bottom=0)
     legend(ax, "upper left" if axis.log else "upper right")
     return ax
@@ -125,7 +126,7 @@ def _corners(data: Empirical) -> tuple[Array, Array]:
 
 
 def survival(
-    result: FitResult,
+    result: Result,
     component: int | str = 0,
     *,
     exog: Any = None,

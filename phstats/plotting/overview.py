@@ -4,19 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from .._inference.result.result import FitResult
 from .canvas import pyplot
 from .likelihood import profile
 from .margins import density, qq, survival
 from .pairs import conditional_quantiles, contour
-from .view import View
+from .view import Result, View
 
 _MOST_COMPONENTS = 6
 
 
-def panel(
-    result: FitResult, *, exog: Any = None, log: bool | None = None, figure: Any = None
-) -> Any:
+def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:
     """Draw what ``result.plot()`` shows, and return the figure.
 
     The first row has the first two components' contours and conditional quantiles, and the profile
@@ -49,8 +46,8 @@ def panel(
         rows.append(
             [partial(draw, exog=exog, log=log) for draw in (contour, conditional_quantiles)]
         )
-        free = [p.name for p in model.dependence.parameters if p.name in result.free]
-        if free and result.method == "ml":
+        free = [p.name for p in model.dependence.parameters if p.name in result._fitted.spec.free]
+        if free and result._fitted.spec.method == "ml":
             rows[0].append(partial(profile, name=free[0]))
     for j in range(min(model.dim, _MOST_COMPONENTS) if view.has_marginal_data else 0):
         rows.append(

@@ -2,14 +2,13 @@
 
 import operator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from .._data.sample import Sample
 from .._inference.empirical import product_limit, turnbull
 from .._inference.fitted import Fitted
-from .._inference.result.result import FitResult
 from .._joint.joint import Joint
 from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
@@ -17,6 +16,15 @@ from .._margins.law import Margin
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import Axis
+
+
+@runtime_checkable
+class Result(Protocol):
+    """What the pictures need of a `FitResult`, which calls them and so is not imported here."""
+
+    _fitted: Fitted
+
+    def profile(self, name: str) -> tuple[Array, Array]: ...
 
 
 class Empirical(NamedTuple):
@@ -38,7 +46,7 @@ class Empirical(NamedTuple):
 
 
 def fitted_of(result: Any) -> Fitted:
-    if not isinstance(result, FitResult):
+    if not isinstance(result, Result):
         raise TypeError(f"`result` must be the result of a `fit`, not {type(result).__name__}.")
     result._fitted.require_success()
     return result._fitted

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..._numerics.jet import Array
-from ..result.fields import read_only
-from ..tables import Printed
+from ..tables import Printed, read_only
 from .replicate import Refits, count_failures
 
 

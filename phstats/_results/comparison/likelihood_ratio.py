@@ -9,12 +9,12 @@ from scipy import special
 
 from ..._estimation.estimate import estimate
 from ..._estimation.model.specification import Specification
+from ..._inference.resampling.parametric import Parametric, observations
+from ..._inference.resampling.replicate import Schedule, warn_of_failures
+from ..._inference.resampling.significance import Significance
+from ..._inference.resampling.workers import Workers
 from ..._numerics.jet import Array
-from ..resampling.parametric import Parametric, observations
-from ..resampling.replicate import Schedule, warn_of_failures
-from ..resampling.significance import Significance
-from ..resampling.workers import Workers
-from ..result.result import FitResult
+from ..result import FitResult
 from .nesting import count_edges
 from .same_data import read_rivals, same_rows
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from ..._estimation.estimate import trial_arithmetic
-from ..._estimation.likelihood.assembly import as_columns, jacobian
-from ..._joint.measures import MEASURES
-from ..._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
-from ..criteria import criteria
-from ..fitted import Fitted
-from ..messages import describe
-from ..tables import Report, Table
+from .._estimation.estimate import trial_arithmetic
+from .._estimation.likelihood.assembly import as_columns, jacobian
+from .._joint.measures import MEASURES
+from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
+from .criteria import criteria
+from .fitted import Fitted
+from .messages import describe
+from .tables import Report, Table
 
 _METHODS = {
     "ml": "maximum likelihood",

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..._data.sample import Sample
+from ..._inference.fitted import Fitted
 from ..._joint.terms import MISSING
 from ..._numerics.jet import Array
-from ..fitted import Fitted
-from ..result.result import FitResult
+from ..result import FitResult
 
 
 def read_rivals(results: Mapping[str, Any], subject: str) -> dict[str, Fitted]:

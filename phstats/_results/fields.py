@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array
-from ..criteria import criteria
-from ..fitted import Fitted
-from ..messages import describe, flagged
-from ..tables import Printed
+from .._inference.criteria import criteria
+from .._inference.fitted import Fitted
+from .._inference.messages import describe, flagged
+from .._inference.tables import Printed
+from .._numerics.jet import Array
 
 
 class Fields(Printed):
@@ -126,9 +126,3 @@ class FixedMapping(dict[str, Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (dict(self),)
-
-
-def read_only(array: Array) -> Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view

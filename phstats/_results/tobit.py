@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from ..._data.arrays import as_float
-from ..._dependence.dependence import Values
-from ..._joint.joint import Joint
-from ..._joint.terms import LEFT, MISSING, RIGHT
-from ..._margins import moments
-from ..._margins.law import Law
-from ..._margins.reflected import Reflected
-from ..._numerics.blocks import fill
-from ..._numerics.jet import Array, Value
-from ..._numerics.quadrature import exponential_rule
-from ..fitted import Limits
+from .._data.arrays import as_float
+from .._dependence.dependence import Values
+from .._inference.fitted import Limits
+from .._joint.joint import Joint
+from .._joint.terms import LEFT, MISSING, RIGHT
+from .._margins import moments
+from .._margins.law import Law
+from .._margins.reflected import Reflected
+from .._numerics.blocks import fill
+from .._numerics.jet import Array, Value
+from .._numerics.quadrature import exponential_rule
 from .result import FitResult
 
 

@@ -10,10 +10,10 @@ from itertools import product
 import numpy as np
 
 from ..._estimation.estimate import trial_arithmetic
+from ..._inference.fitted import Fitted
 from ..._joint.terms import MISSING
 from ..._numerics.jet import Array
 from ..._numerics.parameter import Parameter
-from ..fitted import Fitted
 
 #: Each of the full model's parameters is one of the null's, by name, or a constant.
 Place = dict[str, str | float]

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._joint.joint import Joint
-from ..._numerics.jet import Array
-from ..intervals.intervals import intervals
-from ..intervals.quantities import read_quantities
-from ..tables import Report, Table
-from .fields import Fields, read_only
+from .._inference.intervals.intervals import intervals
+from .._inference.intervals.quantities import read_quantities
+from .._inference.tables import Report, Table, read_only
+from .._joint.joint import Joint
+from .._numerics.jet import Array
+from .fields import Fields
 from .result import FitResult
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..criteria import criteria
-from ..fitted import Fitted
-from ..result.result import FitResult
-from ..tables import Printed, Report, Table
+from ..._inference.criteria import criteria
+from ..._inference.fitted import Fitted
+from ..._inference.tables import Printed, Report, Table
+from ..result import FitResult
 from .same_data import read_rivals
 
 _BANDS = ("negative", "weak", "positive", "strong", "very strong")

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._data.arrays import as_float
-from ..._estimation.estimate import trial_arithmetic
-from ..._joint.joint import Joint
-from ..._numerics.jet import Array
-from ..intervals.intervals import intervals, profile_curve, read_level
-from ..intervals.quantities import read_quantities
-from ..resampling.bootstrap import Bootstrap, bootstrap
-from ..resampling.goodness import goodness_of_fit
-from ..resampling.replicate import Schedule, warn_of_failures
-from ..resampling.significance import Significance
-from ..resampling.workers import Workers
-from ..tables import Report
-from .fields import Fields, read_only
-from .summary import limit_laws, summarise
+from .._data.arrays import as_float
+from .._estimation.estimate import trial_arithmetic
+from .._inference.intervals.intervals import intervals, profile_curve, read_level
+from .._inference.intervals.quantities import read_quantities
+from .._inference.resampling.bootstrap import Bootstrap, bootstrap
+from .._inference.resampling.goodness import goodness_of_fit
+from .._inference.resampling.replicate import Schedule, warn_of_failures
+from .._inference.resampling.significance import Significance
+from .._inference.resampling.workers import Workers
+from .._inference.summary import limit_laws, summarise
+from .._inference.tables import Report, read_only
+from .._joint.joint import Joint
+from .._numerics.jet import Array
+from ..plotting import panel
+from .fields import Fields
 
 
 class FitResult(Fields, Sequence[Any]):
@@ -327,6 +328,4 @@ class FitResult(Fields, Sequence[Any]):
 
     def plot(self, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:
         """Draw the fit against its data, and return the figure. See `phstats.plotting.panel`."""
-        from ...plotting import panel  # it builds on this class
-
         return panel(self, exog=exog, log=log, figure=figure)
