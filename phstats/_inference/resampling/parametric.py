@@ -10,6 +10,7 @@ from ..._data.thresholds import read_threshold
 from ..._joint.joint import Joint
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
+from ..dependent_censoring import dependent_censoring
 from ..fitted import Fitted
 from .censoring import Known, ReverseKaplanMeier, Source
 from .rows import frequencies
@@ -30,7 +31,7 @@ def obstacle(fitted: Fitted, left: Any = None, right: Any = None) -> str | None:
         return "they are censored on both sides, at limits that `left` and `right` do not give"
     if sample.weights is not None and sample.nobs[0] > max(_MOST_OBSERVATIONS, sample.size):
         return f"their weights stand for more than {_MOST_OBSERVATIONS:,} observations"
-    return None
+    return dependent_censoring(fitted)
 
 
 def observations(sample: Sample) -> Sample:

@@ -1,0 +1,73 @@
+"""Find out from the data whether one component's event ends the follow-up of another.
+
+A joint likelihood is right for such data, as in competing and semi-competing risks. Whatever takes
+a component alone, or redraws it against limits that stay put, is not.
+"""
+
+from itertools import product
+
+import numpy as np
+from scipy import special
+
+from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
+from .._numerics.jet import Array
+from .fitted import Fitted
+
+#: Rounded times tie by accident. Ties are a design if accident explains them less often than this.
+_ACCIDENT = 1e-4
+#: Two times are one if they differ by less than this share, as after a sum and a difference.
+_ROUNDING = 1e-12
+
+
+def dependent_censoring(fitted: Fitted) -> str | None:
+    """A clause that says which component censors which, if the data show that one does."""
+    sample, column = fitted.sample, fitted.labels.column
+    x, codes = sample.x[:, 0], sample.codes[:, 0]
+    weights = sample.weights
+    counts = np.ones(sample.size) if weights is None or (weights % 1).any() else weights[0]
+    for code, sign in ((RIGHT, 1), (LEFT, -1)):
+        censored = codes == code
+        for j, k in product(np.flatnonzero(censored.any(axis=1)).tolist(), range(len(x))):
+            if j != k and _stops_at_events(sign * x[[j, k]], codes[[j, k]], code, counts):
+                return f"an event in {column(k)} censors {column(j)}"
+            if _follows_events(censored[j], codes[j] == OBSERVED, codes[k] == MISSING, counts):
+                return f"{column(k)} is recorded only after an event in {column(j)}"
+    return None
+
+
+def _stops_at_events(x: Array, codes: Array, code: int, counts: Array) -> bool:
+    """Whether the first of two components is censored at the second's event, or a set time on."""
+    (own, other), censored, event = x, codes[0] == code, codes[1] == OBSERVED
+    if not (censored & event).any():
+        return False
+    present, slack = codes[0] != MISSING, _ROUNDING * np.abs(x).max(axis=0)
+    for lag in {0.0, np.quantile((own - other)[censored & event], 0.5, method="lower")}:
+        early, late = other + lag - slack, other + lag + slack
+        exposed = present & event & (own >= early)
+        tied = exposed & censored & (own <= late)
+        if (ties := counts[tied].sum()) < 3:
+            continue
+        # By accident, a row would be lost at that time as often as the other rows are.
+        lost, lost_later, at_risk = (
+            _count_from(own[rows & ~tied], counts[rows & ~tied], times[exposed])
+            for rows, times in ((censored, early), (censored, late), (present, early))
+        )
+        expected = counts[exposed] @ ((lost - lost_later) / np.maximum(at_risk, 1))
+        # Twice that, as losses may depend on covariates, and a little for times with none.
+        if special.pdtrc(ties - 1, 2 * expected + 0.05) < _ACCIDENT:
+            return True
+    return False
+
+
+def _count_from(values: Array, counts: Array, times: Array) -> Array:
+    """How many of the values are at or after each time."""
+    order = values.argsort()
+    return np.append(counts[order][::-1].cumsum()[::-1], 0)[np.searchsorted(values[order], times)]
+
+
+def _follows_events(censored: Array, event: Array, missing: Array, counts: Array) -> bool:
+    """Whether an entry is missing wherever another is censored, as the next of a series of gaps."""
+    if not (event.any() and missing[censored].all()):
+        return False
+    rows = censored | event
+    return np.average(missing[rows], weights=counts[rows]) ** counts[censored].sum() < _ACCIDENT
