@@ -245,8 +245,7 @@ def test_copulas_have_no_frailty_to_weight_by(dist):
     [
         (([stats.expon] * 11, "gamma", "fgm"), "'fgm' copula takes at most 10 components"),
         (([stats.expon] * 51, "gamma", "clayton"), "'clayton' copula takes at most 50"),
-        (([stats.expon] * 151, None, "gumbel"), "'gumbel' copula takes at most 150"),
-        (([stats.expon] * 151, "stable"), "'stable' frailty takes at most 150"),
+        (([stats.expon] * 2001, None, "gumbel"), "'gumbel' copula takes at most 2000"),
         (([stats.expon] * 2, "normal"), "`frailty` must be one of 'gamma'"),
         (([stats.expon] * 2, stats.gamma), "`frailty` must be one of"),
         (([stats.expon] * 2, "gamma", None), "`copula` must be one of 'independence'"),

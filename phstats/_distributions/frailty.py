@@ -11,11 +11,15 @@ from .._dependence.copulas.fgm import FGM
 from .._dependence.copulas.gumbel import Gumbel
 from .._dependence.copulas.product import Product
 from .._dependence.frailties.frailty import Frailty, NoFrailty
-from .._dependence.frailties.gamma import Gamma
-from .._dependence.frailties.inverse_gaussian import InverseGaussian
-from .._dependence.frailties.lognormal import Lognormal
-from .._dependence.frailties.normal import FoldedNormal, TruncatedNormal, ZeroTruncatedNormal
-from .._dependence.frailties.stable import Stable
+from .._dependence.frailties.gamma import GammaFrailty
+from .._dependence.frailties.inverse_gaussian import InverseGaussianFrailty
+from .._dependence.frailties.lognormal import LognormalFrailty
+from .._dependence.frailties.normal import (
+    FoldedNormalFrailty,
+    TruncatedNormalFrailty,
+    ZeroTruncatedNormalFrailty,
+)
+from .._dependence.frailties.stable import StableFrailty
 from .._dependence.mixture import Mixture
 from .._dependence.shared_gamma import SharedGamma
 from .copula import list_of_margins
@@ -26,13 +30,13 @@ Choice = TypeVar("Choice")
 _FRAILTIES: dict[str | None, Frailty] = {
     frailty.name: frailty
     for frailty in (
-        Gamma(),
-        Lognormal(),
-        TruncatedNormal(),
-        ZeroTruncatedNormal(),
-        FoldedNormal(),
-        InverseGaussian(),
-        Stable(),
+        GammaFrailty(),
+        LognormalFrailty(),
+        TruncatedNormalFrailty(),
+        ZeroTruncatedNormalFrailty(),
+        FoldedNormalFrailty(),
+        InverseGaussianFrailty(),
+        StableFrailty(),
     )
 }
 _FRAILTIES[None] = NoFrailty()
@@ -94,8 +98,8 @@ def frailty_copula(
     check on every value; all other densities and survival functions are closed forms. With Weibull
     baselines, the stable frailty and Gumbel's copula cannot be told apart.
 
-    The FGM copula takes at most 10 components, Clayton's under a frailty 50, and Gumbel's or the
-    stable frailty 150.
+    The FGM copula takes at most 10 components, Clayton's under a frailty 50, and Gumbel's
+    2000.
 
     Examples
     --------
@@ -109,13 +113,12 @@ def frailty_copula(
     baselines = list_of_margins(baselines, "baselines")
     dim = len(baselines)
     law, link = _choose(_FRAILTIES, frailty, "frailty"), _choose(_COPULAS, copula, "copula")
-    model = (SharedGamma if (law, link) == (Gamma(), Product()) else Mixture)(dim, law, link)
+    model = (SharedGamma if (law, link) == (GammaFrailty(), Product()) else Mixture)(dim, law, link)
     plain = frailty is None and copula == "clayton"
-    most, part = min(
-        (law.most_components, f"{frailty!r} frailty"), (link.most_components, f"{copula!r} copula")
-    )
-    if dim > most and not plain:
-        raise ValueError(f"The {part} takes at most {most} components; got {dim}.")
+    if dim > link.most_components and not plain:
+        raise ValueError(
+            f"The {copula!r} copula takes at most {link.most_components} components; got {dim}."
+        )
     family = JointFamily.of("", baselines, Clayton(dim) if plain else model)
     name = f"frailty_copula([{family.name[1:-1]}], {frailty!r}, {copula!r})"
     return JointFamily(replace(family._model, name=name), family._known, frailty_copula.__doc__)

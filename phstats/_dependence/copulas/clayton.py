@@ -13,7 +13,7 @@ from ..._numerics.subsets import recompute
 from ..clayton import THETA, Clayton
 from ..dependence import Values, count_intervals, largest_last
 from ..frailties.frailty import NEAR_ONE, Frailty
-from ..frailties.gamma import Gamma
+from ..frailties.gamma import GammaFrailty
 from ..hazard_range import localise_in_range
 from .copula import Copula, scaled
 from .logs import capped
@@ -87,7 +87,7 @@ class MixedClayton(Copula):
                 return function(log_z + np.log(power), theta)
 
             log_rate = np.log(power * self.stiffness(theta))
-            return np.exp(Gamma().log_mean(integrand, log_rate, 1 / power, power, theta))
+            return np.exp(GammaFrailty().log_mean(integrand, log_rate, 1 / power, power, theta))
 
         heavy, reaches_zero = lower < 1, upper < np.inf
         slope = gamma_mean(log_slope, np.where(heavy, 1 - lower, 1.0))

@@ -60,7 +60,7 @@ class FGM(Copula):
         integral = partial(super().log_term, frailty)
         # Each subset costs an integral of its own, or a whole Hessian.
         most = 4 if any_jet(shape, theta, *x) else self.most_components
-        if len(x) > (most if frailty.has_closed_moments else 2):
+        if len(x) > (most if frailty.closed_orders else 2):
             return integral(x, observed, shape, theta)
 
         def term(shape: Value, theta: Value, *x: Value) -> Value:
@@ -93,7 +93,7 @@ class FGM(Copula):
     ) -> Value:
         integral = partial(self.log_integral, frailty)
         # A lone copula needs no integral, and the expansion grows fourfold with each component.
-        if frailty == NoFrailty() or not frailty.has_closed_moments or len(x) > 3:
+        if frailty == NoFrailty() or not frailty.closed_orders or len(x) > 3:
             return integral(x, observed, log_widths, shape, theta)
 
         def expanded(shape: Value, theta: Value, *rest: Value) -> Value:

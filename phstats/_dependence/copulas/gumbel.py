@@ -9,11 +9,12 @@ import numpy as np
 
 from ..._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of
 from ..._numerics.parameter import Parameter
-from ..._numerics.special import log_cdf, log_softplus, log_sum, log_sum_first_axis
+from ..._numerics.special import log_cdf, log_softplus, log_sum
 from ..._numerics.subsets import by_case, shape_of
 from ..dependence import Values, count_intervals, observed_sum
-from ..frailties.frailty import Frailty, NoFrailty, by_order
-from ..frailties.stable import MOST_ORDERS, Stable, log_power_coefficients
+from ..frailties.frailty import Frailty, NoFrailty
+from ..frailties.power_derivatives import MOST_ORDERS, by_low_order, log_power_sum
+from ..frailties.stable import StableFrailty
 from ..hazard_range import localise_in_range
 from .archimedean import MOST_SHORT_STEPS, Archimedean
 from .logs import LOG_ZERO, capped, finite_log, is_log_zero, log_add, restore_infinity
@@ -96,13 +97,16 @@ class Gumbel(Archimedean):
             log_t, steps, log_jacobian = self._to_sum(x, observed, widths, theta)
             log_rate = reduce(np.maximum, map(value_of, steps), value_of(log_t))
             arguments = log_rate, 1.0 / theta, log_t, steps
-            return Stable().log_mean(_log_product, *arguments, order=sum(observed)) + log_jacobian
+            return (
+                StableFrailty().log_mean(_log_product, *arguments, order=sum(observed))
+                + log_jacobian
+            )
 
         independent = np.broadcast_to(theta <= 1, shape_of(theta, *x, *log_widths, *observed))
         return by_case(independent, mixed, x, observed, log_widths, theta)
 
     def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
-        log_stable = Stable().draw(size, 1 / theta, rng)
+        log_stable = StableFrailty().draw(size, 1 / theta, rng)
         return [(log - log_stable) / theta for log in Product().draw(dim, size, theta, rng)]
 
     def guess(self, tau: Array) -> Value:
@@ -168,19 +172,21 @@ def _log_radial(
 ) -> Value:
     """log of sum(c[k] (A / theta)**(k - order) E Z**k exp(-Z A)), over k."""
 
-    def at_order(order: int, log_radius: Value, shape: Value, theta: Value) -> Value:
-        radius = np.exp(log_radius)
-        if order <= 1:
-            return frailty.log_moment(order, radius, shape)
-        if order == 2:
-            first, second = (frailty.log_moment(k, radius, shape) for k in (1, 2))
-            return log_add(second, first + (np.log(theta - 1.0) - log_radius))
-        ndim = len(shape_of(log_radius, shape, theta))
-        k, log_c = log_power_coefficients(order, (theta - 1.0) / theta, ndim)
-        log_weights = log_c + (k - order) * (log_radius - np.log(theta))
-        return log_sum_first_axis(log_weights + frailty.log_moment(k, radius, shape))
+    def log_term(k: Array, log_radius: Value, log_unit: Value, shape: Value) -> Value:
+        return k * log_unit + frailty.log_moment(k, np.exp(log_radius), shape)
 
-    return by_order(order, at_order, log_radius, shape, theta)
+    def at(case: int, order: Value, log_radius: Value, shape: Value, theta: Value) -> Value:
+        if case > 2:
+            log_unit, complement = log_radius - np.log(theta), (theta - 1.0) / theta
+            total = log_power_sum(order, complement, log_term, log_radius, log_unit, shape)
+            return total - order * log_unit
+        radius = np.exp(log_radius)
+        if case < 2:
+            return frailty.log_moment(case, radius, shape)
+        first, second = (frailty.log_moment(k, radius, shape) for k in (1, 2))
+        return log_add(second, first + (np.log(theta - 1.0) - log_radius))
+
+    return by_low_order(at, order, log_radius, shape, theta)
 
 
 def _log_product(log_z: Value, log_t: Value, steps: Values) -> Value:

@@ -26,19 +26,20 @@ LOG_RANGE = 600.0
 
 @dataclass(frozen=True)
 class Frailty:
-    """A law for Z of unit scale, with one `shape` parameter.
+    """A law for Z of unit scale, with one `shape` parameter. Methods that take a `Value` take jets.
 
-    A subclass gives `chart` and `draw`, and whichever closed forms it has. Methods that take a
-    `Value` take jets.
+    A subclass must give `name`, `parameters`, `chart`, `draw` and `guess`. Where the law's tails
+    call for it, it gives `has_mean`, `tail_indices` and `power_law_below`. All else follows by
+    quadrature, and a closed form only saves time.
     """
 
     #: Every mean has this many extra factors Z.
     power: int = 0
     has_mean = True
-    most_components = np.inf
+    #: Moments above this order are integrated, at a cost that does not grow with the order.
+    closed_orders: ClassVar[float] = 0
     #: Values of its own Kendall's tau near which, beside a copula, it may have a further maximum.
     rival_taus: ClassVar[tuple[float, ...]] = ()
-    has_closed_moments = True
 
     @property
     def name(self) -> str:
@@ -56,10 +57,6 @@ class Frailty:
         """
         raise NotImplementedError
 
-    def power_law_below(self, log_rate: Array, shape: Array) -> Value:
-        """The u below which the density times exp(-rate * Z) is a mere power of exp(u), if any."""
-        return -np.inf
-
     def draw(self, size: int, shape: Value, rng: Any) -> Array:
         """Draw log Z."""
         raise NotImplementedError
@@ -71,6 +68,10 @@ class Frailty:
     def tail_indices(self, shape: Array) -> tuple[Value, Value]:
         """a and b in P(Z < z) ~ z**a near 0 and 1 - E exp(-s Z) ~ s**b; a may be infinite."""
         return np.inf, 1.0
+
+    def power_law_below(self, log_rate: Array, shape: Array) -> Value:
+        """The u below which the density times exp(-rate * Z) is a mere power of exp(u), if any."""
+        return -np.inf
 
     def log_mean(
         self,
@@ -99,14 +100,27 @@ class Frailty:
 
     def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
         """log E Z**order exp(-s Z). The integer `order` may vary by row."""
-        return localise_in_range(partial(self._log_moment_by_order, order + self.power), s, shape)
+        return localise_in_range(partial(self._log_moment, order + self.power), s, shape)
 
-    def _log_moment_by_order(self, order: Value, s: Value, shape: Value) -> Value:
-        return by_order(order, self._log_moment, s, shape)
+    def _log_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        if not self.closed_orders:
+            return self._integrated_moment(order, s, shape)
+        if np.max(order) <= self.closed_orders:
+            return self._closed_moment(order, s, shape)
+        high = np.broadcast_to(order > self.closed_orders, shape_of(order, s, shape))
+        routes = self._closed_moment, self._integrated_moment
+        return by_case(high, lambda case, *rest: routes[case](*rest), order, s, shape)
 
-    def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
-        """`log_moment` at one order. At order 0 it is relatively accurate as s tends to 0."""
+    def _closed_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        """At order 0 it is relatively accurate as s tends to 0."""
         raise NotImplementedError
+
+    def _integrated_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        def tilt(log_z: Value, s: Value) -> Value:
+            return s * -np.exp(np.minimum(log_z, 700.0))
+
+        moment = self.log_mean(tilt, np.log(value_of(s)), shape, s, order=order - self.power)
+        return self._mend_near_one(moment, order, s, shape)
 
     def _mend_near_one(self, moment: Value, order: Value, s: Value, shape: Value) -> Value:
         """Give relative accuracy to a log moment that has only absolute accuracy."""
@@ -158,6 +172,7 @@ class NoFrailty(Frailty):
     """Z = 1. It ignores its shape."""
 
     name = "none"
+    closed_orders = np.inf
     parameters = ()
 
     def log_mean(
@@ -187,13 +202,6 @@ class NoFrailty(Frailty):
 
     def kendall_tau(self, shape: Array) -> Array:
         return np.zeros(())
-
-
-def by_order(order: Value, function: Callable[..., Value], *arguments: Value) -> Value:
-    """``function(order, *arguments)``, for a function that takes one order at a time."""
-    if np.ndim(order) == 0:
-        return function(int(order), *arguments)
-    return by_case(np.broadcast_to(order, shape_of(order, *arguments)), function, *arguments)
 
 
 def standardised(u: Array, variance: Value) -> tuple[Value, Array, Value]:

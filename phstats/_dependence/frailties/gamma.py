@@ -8,6 +8,7 @@ import numpy as np
 from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.remainders import exp_remainder, log1p_ratio_derivatives, stirling_remainder
+from ..._numerics.rising import log_rising
 from ..._numerics.special import log_expm1_exp, log_softplus, softplus
 from ..._numerics.subsets import recompute
 from ..hazard_range import LARGE
@@ -15,8 +16,9 @@ from .frailty import DOMINATES, VANISHES, Frailty, standardised
 
 
 @dataclass(frozen=True)
-class Gamma(Frailty):
+class GammaFrailty(Frailty):
     name = "gamma"
+    closed_orders = np.inf
     parameters = (
         Parameter("variance", search=(1e-6, 1e3), edges=(VANISHES, DOMINATES), offset=0.5),
     )
@@ -29,11 +31,8 @@ class Gamma(Frailty):
             log_base, x == np.inf, lambda a, b: np.log(a) + np.log(b), variance, rate
         )
         value = (-1.0 / variance - order) * log_base
-        rising = [(i, order > i) for i in range(1, int(np.max(order)))]
-        for i, used in rising:
-            value = value + np.log1p(i * variance) * used
         if not any_jet(s, shape):
-            return value
+            return value + log_rising(order, shape)
         inverse = 1.0 / (1.0 + x)
         reach = rate * inverse
         if np.max(rate) > LARGE:  # differentiate in s / (1 + x), as inverse**2 would underflow
@@ -41,15 +40,13 @@ class Gamma(Frailty):
         pull = (1.0 + order * variance) * inverse
         slope, curvature = log1p_ratio_derivatives(variance, rate, log_base, reach)
         slope, curvature = -slope - order * reach, order * reach * reach - curvature
-        for i, used in rising:
-            share = i / (1.0 + i * variance)
-            slope, curvature = slope + share * used, curvature - share * share * used
         second = {
             (0, 0): pull * variance * inverse,
             (0, 1): pull * reach - order * inverse,
             (1, 1): curvature,
         }
-        return compose(Jet(value, {0: -pull, 1: slope}, second), [s, shape])
+        moment = compose(Jet(value, {0: -pull, 1: slope}, second), [s, shape])
+        return moment + log_rising(order, shape)
 
     def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
         log_z, square, constant = standardised(u, shape)

@@ -6,26 +6,30 @@ from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.normal import LOG_SQRT_2PI, hazards
 
 
-def log_half_moments(order: int, b: Value, lowest: int = 0) -> list[Value]:
-    """log J_d(b) - min(b, 0)**2 / 2 for d = lowest, ..., order."""
-    x = np.asarray(value_of(b), dtype=float)
+def log_half_moments(b: Value, *orders: Value) -> list[Value]:
+    """log J_d(b) - min(b, 0)**2 / 2 for each order d, which may vary by row."""
+    x, most = np.asarray(value_of(b), dtype=float), int(max(map(np.max, orders)))
     cumulative, log_hazard, excess = hazards(x)
     negative, hazard = x < 0, np.exp(log_hazard)
     logs = [np.where(negative, LOG_SQRT_2PI - cumulative, -log_hazard)]
-    ratios = _ratios(order + 2 * isinstance(b, Jet), x, np.where(negative, hazard - x, excess))
-    for ratio in ratios[:order]:
+    ratios = _ratios(most + 2 * isinstance(b, Jet), x, np.where(negative, hazard - x, excess))
+    for ratio in ratios[:most]:
         logs.append(logs[-1] + np.log(ratio))
     if not isinstance(b, Jet):
-        return logs[lowest:]
+        return [_pick(logs, d) for d in orders]
     # Below 0 the derivatives are written in ratio + b, which is d / (the ratio before).
-    excesses = [x, hazard, *(d / ratio for d, ratio in enumerate(ratios[:order], start=1))]
+    excesses = [x, hazard, *(d / ratio for d, ratio in enumerate(ratios[:most], start=1))]
     unit = np.maximum(x, 1.0)  # the second derivative in b itself underflows
     relative, jets = b / unit, []
-    for d in range(lowest, order + 1):
-        lower = unit * np.where(negative, excesses[d], ratios[d + 1])
-        upper = unit * np.where(negative, excesses[d + 1], ratios[d])
-        jets.append(relative.chain(logs[d], -upper, upper * (lower - upper)))
+    for d in orders:
+        lower = unit * np.where(negative, _pick(excesses, d), _pick(ratios, d + 1))
+        upper = unit * np.where(negative, _pick(excesses, d + 1), _pick(ratios, d))
+        jets.append(relative.chain(_pick(logs, d), -upper, upper * (lower - upper)))
     return jets
+
+
+def _pick(by_order: list[Array], order: Value) -> Array:
+    return np.choose(order.astype(int), by_order) if np.ndim(order) else by_order[int(order)]
 
 
 def _ratios(count: int, b: Array, first: Array) -> list[Array]:

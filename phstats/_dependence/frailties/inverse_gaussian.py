@@ -15,14 +15,15 @@ _HEAVIEST = "the frailty tends to a stable one of index 1/2, whose Kendall's tau
 
 
 @dataclass(frozen=True)
-class InverseGaussian(Frailty):
+class InverseGaussianFrailty(Frailty):
     name = "inverse-gaussian"
+    closed_orders = 64
     rival_taus = (0.48,)  # nearly stable, which passes for a change of Weibull shapes
     parameters = (
         Parameter("variance", search=(1e-6, 1e6), edges=(VANISHES, _HEAVIEST), offset=0.5),
     )
 
-    def _log_moment_by_order(self, order: Value, s: Value, shape: Value) -> Value:
+    def _closed_moment(self, order: Value, s: Value, shape: Value) -> Value:
         root = np.sqrt(1.0 + (2.0 * shape) * s)
         moment = (-2.0 * s) / (1.0 + root)
         if not np.any(order):

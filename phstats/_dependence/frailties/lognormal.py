@@ -5,23 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value, value_of
+from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
 from .frailty import DOMINATES, VANISHES, Frailty, standardised
 
 
 @dataclass(frozen=True)
-class Lognormal(Frailty):
+class LognormalFrailty(Frailty):
     name = "lognormal"
-    has_closed_moments = False
     parameters = (Parameter("sigma2", search=(1e-6, 1e3), edges=(VANISHES, DOMINATES), offset=0.5),)
-
-    def _log_moment_by_order(self, order: Value, s: Value, shape: Value) -> Value:
-        def tilt(log_z: Value, s: Value) -> Value:
-            return s * -np.exp(np.minimum(log_z, 700.0))
-
-        moment = self.log_mean(tilt, np.log(value_of(s)), shape, s, order=order - self.power)
-        return self._mend_near_one(moment, order, s, shape)
 
     def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
         log_z, square, constant = standardised(u, shape)

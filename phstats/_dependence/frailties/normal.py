@@ -45,20 +45,25 @@ class Ratio(Parameter):
 
 @dataclass(frozen=True)
 class _FromNormal(Frailty):
+    closed_orders = 16
+
     def _mean(self, m: Value) -> Value:
         raise NotImplementedError
 
-    def _log_moment_by_order(self, order: Value, s: Value, shape: Value) -> Value:
-        """Rescale `_log_moment`, which here is a moment of Y."""
+    def _log_raw_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        """log E Y**order exp(-s Y)."""
+        raise NotImplementedError
+
+    def _closed_moment(self, order: Value, s: Value, shape: Value) -> Value:
         mean = self._mean(shape)
-        raw = super()._log_moment_by_order(order, s / mean, shape)
+        raw = self._log_raw_moment(order, s / mean, shape)
         return self._mend_near_one(raw - order * np.log(mean), order, s, shape)
 
     def _log_marginal_cdf(self, log_s: Value, shape: Value) -> Value:
         """The integral of E Z exp(-u Z) over u < s, which is nearly a polynomial for small s."""
         axes = (1,) * len(shape_of(log_s, shape))
         nodes, weights = (rule.reshape(-1, *axes) for rule in legendre(3))
-        log_density = self._log_moment_by_order(1, np.exp(log_s) * nodes, shape)
+        log_density = self._closed_moment(1, np.exp(log_s) * nodes, shape)
         return log_s + log_sum_first_axis(log_density + np.log(weights))
 
     def _log_density(self, y: Value, m: Value) -> Value:
@@ -82,7 +87,7 @@ class _FromNormal(Frailty):
 
 
 @dataclass(frozen=True)
-class TruncatedNormal(_FromNormal):
+class TruncatedNormalFrailty(_FromNormal):
     """Y = m + abs(N): the normal law cut at its mean."""
 
     name = "truncated-normal"
@@ -93,19 +98,21 @@ class TruncatedNormal(_FromNormal):
     def _mean(self, m: Value) -> Value:
         return m + _HALF_NORMAL_MEAN
 
-    def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
-        halves = log_half_moments(order, s)
-        log_m = np.log(shape)
+    def _log_raw_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        halves = log_half_moments(s, *range(int(np.max(order)) + 1))
+        log_m = np.log(np.maximum(shape, 1e-300))  # so that its 0th power is 1 at m = 0
+        orders = np.arange(len(halves))
         terms = [
-            halves[i] + (math.log(math.comb(order, i)) + (order - i) * log_m) for i in range(order)
+            half + (np.log(special.binom(orders, i))[np.int_(order)] + (order - i) * log_m)
+            for i, half in enumerate(halves)
         ]
-        total = log_sum([*terms, halves[order]]) if order else halves[0]
+        total = log_sum(terms) if len(terms) > 1 else halves[0]
         return total - shape * s + math.log(_HALF_NORMAL_MEAN)
 
     def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
         # The moments share a factor exp(-m s), whose log would swamp their ratio.
         mean = self._mean(shape)
-        mass, first = log_half_moments(1, np.exp(log_s) / mean)
+        mass, first = log_half_moments(np.exp(log_s) / mean, 0, 1)
         return np.log((shape + np.exp(first - mass)) / mean)
 
     def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
@@ -128,33 +135,33 @@ class TruncatedNormal(_FromNormal):
 
 
 @dataclass(frozen=True)
-class ZeroTruncatedNormal(_FromNormal):
+class ZeroTruncatedNormalFrailty(_FromNormal):
     """Y = m + N, given that it is positive."""
 
     name = "zero-truncated-normal"
     parameters = (Ratio("ratio", -np.inf, search=(-300.0, 300.0), edges=(_EXPONENTIAL, VANISHES)),)
 
     def _mean(self, m: Value) -> Value:
-        mass, first = log_half_moments(1, -m)
+        mass, first = log_half_moments(-m, 0, 1)
         return np.where(m > 0, m + np.exp(-0.5 * m * m - mass), np.exp(first - mass))
 
-    def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
-        return _log_positive_part(order, s, shape) - log_half_moments(0, -shape)[0]
+    def _log_raw_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        return _log_positive_part(order, s, shape) - log_half_moments(-shape, 0)[0]
 
     def _log_density(self, y: Value, m: Value) -> Value:
         exponent = np.where(m > 0, -0.5 * (y - m) ** 2, y * (m - 0.5 * y))
-        return exponent - log_half_moments(0, -m)[0]
+        return exponent - log_half_moments(-m, 0)[0]
 
     def draw(self, size: int, shape: Value, rng: Any) -> Array:
         # Inverting the normal cdf cancels for very negative m. There, Newton's method solves for
         # the Y whose cumulative hazard is the target.
-        target, mass = exponentials(rng, size), log_half_moments(0, -shape)[0]
+        target, mass = exponentials(rng, size), log_half_moments(-shape, 0)[0]
         y = shape - special.ndtri_exp(special.log_ndtr(shape) - target)
         far = np.broadcast_to(shape < -3, y.shape)
         if far.any():
             near = 2 * target / (np.sqrt(shape * shape + 2 * target) - shape)
             for _ in range(5):
-                rest = log_half_moments(0, near - shape)[0]
+                rest = log_half_moments(near - shape, 0)[0]
                 near = near - (near * (near / 2 - shape) + mass - rest - target) * np.exp(rest)
             y = np.where(far, near, y)
         return np.log(y / self._mean(shape))
@@ -164,7 +171,7 @@ class ZeroTruncatedNormal(_FromNormal):
 
 
 @dataclass(frozen=True)
-class FoldedNormal(_FromNormal):
+class FoldedNormalFrailty(_FromNormal):
     """Y = abs(m + N)."""
 
     name = "folded-normal"
@@ -179,10 +186,10 @@ class FoldedNormal(_FromNormal):
     )
 
     def _mean(self, m: Value) -> Value:
-        return m + np.exp(log_half_moments(1, m, 1)[0] - 0.5 * m * m + (LOG_2 - LOG_SQRT_2PI))
+        return m + np.exp(log_half_moments(m, 1)[0] - 0.5 * m * m + (LOG_2 - LOG_SQRT_2PI))
 
-    def _log_moment(self, order: int, s: Value, shape: Value) -> Value:
-        folded = log_half_moments(order, s + shape, order)[0] - 0.5 * shape * shape
+    def _log_raw_moment(self, order: Value, s: Value, shape: Value) -> Value:
+        folded = log_half_moments(s + shape, order)[0] - 0.5 * shape * shape
         unfolded = _log_positive_part(order, s, shape)
         return unfolded + softplus(folded - unfolded) - LOG_SQRT_2PI
 
@@ -193,8 +200,8 @@ class FoldedNormal(_FromNormal):
         return np.log(np.abs(shape + rng.standard_normal(size)) / self._mean(shape))
 
 
-def _log_positive_part(order: int, s: Value, m: Value) -> Value:
+def _log_positive_part(order: Value, s: Value, m: Value) -> Value:
     """log of the integral of y**order exp(-s y - (y - m)**2 / 2 + min(m, 0)**2 / 2) over y > 0."""
     # The squares of s - m and of m cancel on paper.
     exponent = np.where(s < m, s * (0.5 * s - m), np.where(m > 0, -0.5 * m * m, 0.0))
-    return log_half_moments(order, s - m, order)[0] + exponent
+    return log_half_moments(s - m, order)[0] + exponent

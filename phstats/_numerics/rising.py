@@ -1,0 +1,35 @@
+"""The rising factorial, scaled so that it stays accurate as its step tends to 0."""
+
+import numpy as np
+
+from .jet import Jet, Value, value_of
+from .remainders import log1p_ratio_derivatives, stirling_remainder
+
+#: Up to this many factors, their sum is quicker than Stirling's formula.
+_FEW_FACTORS = 8
+
+
+def log_rising(count: Value, step: Value) -> Value:
+    """log of the product of 1 + i step over i < count, at a cost that does not grow with count."""
+    a, moving = value_of(step), isinstance(step, Jet)
+    if (most := int(np.max(count))) <= _FEW_FACTORS:
+        value = slope = curvature = 0.0
+        for i in range(1, most):
+            used = i * (count > i)
+            value = value + np.log1p(used * a)
+            if moving:
+                share = used / (1.0 + i * a)
+                slope, curvature = slope + share, curvature - share * share
+        return step.chain(value, slope, curvature) if moving and most > 1 else value
+    log, reach = np.log1p(count * a), count / (1.0 + count * a)
+    value = (log / a - count) + (count - 0.5) * log
+    x = Jet.variable(a, 0) if moving else a
+    rest = stirling_remainder(x / (1.0 + count * x)) - stirling_remainder(x)
+    if not moving:
+        return np.where(count > 1, value + rest, 0.0)
+    slope, curvature = log1p_ratio_derivatives(a, count, log, reach)
+    slope = slope + (count - 0.5) * reach + rest.first[0]
+    curvature = curvature - (count - 0.5) * reach * reach + rest.second[0, 0]
+    return step.chain(
+        *(np.where(count > 1, v, 0.0) for v in (value + rest.value, slope, curvature))
+    )
