@@ -2,184 +2,250 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from .._joint.terms import MISSING
 from .._numerics.jet import Array
-from .arrays import as_float, column_names
+from .arrays import Numbers, as_float, read_numbers, same_rows
+from .frames import Frame, read_frame, row_labels, wrap
 from .sample import Sample
 
-#: Columns are collinear if a unit combination of them, standardised, has less variance than this.
-_COLLINEAR = 1e-11
+
+class Encoding(Protocol):
+    """How a formula makes columns from a raw frame."""
+
+    @property
+    def terms(self) -> Mapping[str, Sequence[str]]:
+        """The names of each term's columns."""
+
+    def encode(self, data: Any) -> Numbers: ...
+
+
+class Encoded(NamedTuple):
+    """A formula's columns, as `exog` and `on` take them."""
+
+    numbers: Numbers
+    encoding: Encoding
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the user passed for one matrix."""
+
+    argument: str
+    given: tuple[str, ...] = ()
+    #: Whether the columns came with names.
+    named: bool = True
+    #: Whether it came in a list, with a matrix for each margin.
+    separate: bool = False
+    #: Those that get coefficients: all but a constant one.
+    used: tuple[str, ...] = ()
+    encoding: Encoding | None = None
+
+    def read_new(self, data: Any, by_position: bool) -> Array:
+        """The used columns on the first axis: by name if both sides have names."""
+        if not self.used:
+            return np.empty(0)
+        if self.encoding:
+            values, names, _ = self.encoding.encode(data)
+        elif (self.named or isinstance(data, Mapping)) and (frame := self._labelled(data)):
+            if lacking := [name for name in self.used if name not in frame.columns]:
+                raise ValueError(f"`{self.argument}` lacks the columns {lacking}.")
+            values, names, _ = read_numbers(frame, self.argument)
+        else:
+            values, names = as_float(data, self.argument), self.given
+            values = values[..., None] if len(names) == 1 and values.ndim < 2 else values
+        if not (by_position or self.encoding or (self.named and frame)):
+            raise ValueError(f"`{self.argument}` needs new values too: pass them with `on=`.")
+        assert names
+        if values.shape[-1:] != (len(names),):
+            raise ValueError(
+                f"`{self.argument}` must have the fit's {len(names)} columns on its last axis, "
+                f"but its shape is {values.shape}."
+            )
+        return np.moveaxis(values, -1, 0)[[names.index(name) for name in self.used]]
+
+    def _labelled(self, data: Any) -> Frame | None:
+        """A frame, one of its rows, or a named series."""
+        if (series := wrap(data)) is None or hasattr(series, "columns"):
+            return read_frame(data if series is None else series, self.used)
+        index = row_labels(series)
+        textual = index is not None and index.inferred_type == "string"
+        if textual and (len(self.given) > 1 or self.used[0] in index):
+            return read_frame(dict(data), self.used)
+        return Frame({series.name: data}) if isinstance(series.name, str) and series.name else None
 
 
 @dataclass(frozen=True)
 class Covariates:
-    """The columns that the user passed for each margin."""
+    """The columns of `Sample.exog`: a matrix for each margin, of `exog` and then of each key."""
 
-    columns: tuple[tuple[str, ...], ...]
-    #: Whether the columns came with names.
-    named: bool
-    #: Whether each margin had its own matrix.
-    separate: bool
-    #: The positions of the columns that get coefficients: all but a constant one.
-    used: tuple[tuple[int, ...], ...] = ()
+    matrices: tuple[Columns, ...]
+    #: The keys of the argument `on`.
+    on: tuple[str, ...] = ()
+
+    @property
+    def dim(self) -> int:
+        return len(self.matrices) // (1 + len(self.on))
 
     @property
     def names(self) -> list[list[str]]:
-        return [[columns[k] for k in used] for columns, used in zip(self.columns, self.used)]
+        """The used columns of each matrix."""
+        return [list(matrix.used) for matrix in self.matrices]
 
-    def screened(self, sample: Sample, shared: bool) -> tuple[Sample, Self]:
-        """Drop a constant column, which is the intercept, and refuse collinear ones."""
+    @property
+    def terms(self) -> list[dict[str, list[str]]]:
+        """For each matrix, the used columns of each term. With no formula, a column is a term."""
+        return [
+            {
+                term: used
+                for term, names in (
+                    m.encoding.terms if m.encoding else {name: [name] for name in m.used}
+                ).items()
+                if (used := [name for name in names if name in m.used])
+            }
+            for m in self.matrices
+        ]
+
+    def screened(self, sample: Sample, shared: bool | Sequence[str]) -> tuple[Sample, Self]:
+        """Drop a constant column, which is the intercept. A shared one may vary across margins."""
         assert sample.exog
-        components = range(len(self.columns))
-        if shared and len({len(columns) for columns in self.columns}) > 1:
-            raise ValueError("With `shared=True`, `exog` needs the same columns for every margin.")
-        exog = sample.exog
-        if shared and self.named and len({frozenset(columns) for columns in self.columns}) == 1:
-            orders = [[columns.index(name) for name in self.columns[0]] for columns in self.columns]
-            exog = tuple(matrix[order] for matrix, order in zip(exog, orders))
-            self = replace(self, columns=self.columns[:1] * len(exog))
-        used: list[tuple[int, ...]] = []
-        for group in [list(components)] if shared else [[j] for j in components]:
-            if used and not self.separate and not (sample.codes == MISSING).any():
-                used.append(used[0])
-                continue
-            pooled = replace(sample, exog=exog).pooled(group)
-            used += [_independent_columns(pooled, self.columns[group[0]])] * len(group)
-        exog = tuple(u if len(k) == len(u) else u[list(k)] for u, k in zip(exog, used))
-        return replace(sample, exog=exog), replace(self, used=tuple(used))
+        exog: list[Array] = []
+        matrices: list[Columns] = []
+        for b, key in enumerate((None, *self.on)):
+            block = slice(b * self.dim, (b + 1) * self.dim)
+            columns, arrays = self.matrices[block], sample.exog[block]
+            for own, array, used in zip(
+                columns, arrays, _varying(columns, arrays, sample, shared, key)
+            ):
+                exog.append(array if used == own.given else array[[*map(own.given.index, used)]])
+                matrices.append(replace(own, used=used))
+        return replace(sample, exog=tuple(exog)), replace(self, matrices=tuple(matrices))
 
-    def read_new(self, exog: Any) -> list[Array]:
-        """An array for each margin, with the used covariates on its first axis."""
-        dim = len(self.columns)
-        if not (self.separate and isinstance(exog, list | tuple)):
-            exog = [exog] * dim
-        if len(exog) != dim:
-            raise ValueError(f"`exog` must be a list of {dim} matrices, as it was in the fit.")
-        return [self._read_new_matrix(matrix, j) for j, matrix in enumerate(exog)]
+    def read_new(self, exog: Any, on: Any = None, *, missing: bool = False) -> list[Array]:
+        """Every matrix at new rows, with the used covariates on its first axis.
 
-    def _read_new_matrix(self, exog: Any, j: int) -> Array:
-        columns, used, names = self.columns[j], list(self.used[j]), self.names[j]
-        if not used:
-            return np.empty(0)
-        keys = {str(key): key for key in exog.keys()} if hasattr(exog, "keys") else {}  # noqa: SIM118
-        if all(name in keys for name in names):
-            matrix = np.stack(
-                np.broadcast_arrays(*(as_float(exog[keys[n]], "exog") for n in names))
-            )
-        elif isinstance(exog, Mapping) or (self.named and hasattr(exog, "columns")):
-            raise ValueError(f"`exog` lacks the columns {[n for n in names if n not in keys]}.")
-        else:
-            matrix = as_float(exog, "exog")
-            if len(columns) == 1 and matrix.ndim < 2:
-                matrix = matrix[..., None]
-            if matrix.shape[-1:] != (len(columns),):
-                raise ValueError(
-                    f"`exog` must have the fit's {len(columns)} columns on its last axis, "
-                    f"but its shape is {matrix.shape}."
-                )
-            matrix = np.moveaxis(matrix, -1, 0)[used]
-        if not np.isfinite(matrix).all():
-            raise ValueError("`exog` must be finite, with no missing values.")
-        return matrix
+        A key that is not in `on` takes its columns from `exog`, by name. NaN passes if `missing`.
+        """
+        on, dim, found = _read_keys(on), self.dim, []
+        if unknown := [key for key in on if key not in self.on]:
+            raise ValueError(f"`on` names {unknown}, but the fit's keys are {list(self.on)}.")
+        alone = len({matrix.argument for matrix in self.matrices if matrix.used}) == 1
+        for i, matrix in enumerate(self.matrices):
+            key = (None, *self.on)[i // dim]
+            data = on.get(key, exog)
+            separate = matrix.separate or (key not in on and self.matrices[0].separate)
+            if separate and isinstance(data, list | tuple):
+                if len(data) != dim:
+                    raise ValueError(
+                        f"`{matrix.argument}` must be a list of {dim} matrices, as in the fit."
+                    )
+                data = data[i % dim]
+            if data is None and matrix.used:
+                raise ValueError(f"`{matrix.argument}` needs new values of {list(matrix.used)}.")
+            found.append(matrix.read_new(data, key is None or key in on or alone))
+            if (np.isinf(found[-1]) if missing else ~np.isfinite(found[-1])).any():
+                raise ValueError(f"`{matrix.argument}` must be finite, with no missing values.")
+        return found
 
 
-def read_exog(
-    exog: Any, shape: tuple[int, ...], stacked: bool
-) -> tuple[tuple[Array, ...], Covariates]:
-    """Read one matrix for all margins, or a list of one for each. `shape` is that of `Sample.x`."""
+def _read_keys(on: Any) -> Mapping[Any, Any]:
+    if on is not None and not (isinstance(on, Mapping) and all(isinstance(k, str) for k in on)):
+        raise TypeError("`on` must map names of parameters to covariates, as in {'c': covariates}.")
+    return on or {}
+
+
+def read_covariates(
+    exog: Any, on: Any, shape: tuple[int, ...], stacked: bool, index: Any
+) -> tuple[tuple[Array, ...] | None, Covariates | None, Any]:
+    """Each is one matrix, or a list of one for each margin. `shape` is that of `Sample.x`.
+
+    `index` labels the rows, if any argument so far did, and is returned likewise.
+    """
+    on = _read_keys(on)
+    if exog is None and not on:
+        return None, None, index
     dim, _, size = shape
-    separate = isinstance(exog, list | tuple) and len(exog) == dim
-    separate = separate and (dim != size or any(np.ndim(item) != 1 for item in exog))
-    parts = [_read_matrix(item, shape, stacked) for item in (exog if separate else [exog])]
-    matrices, columns, named = zip(*(parts if separate else parts * dim))
-    return matrices, Covariates(columns, all(named), separate)
+    read = []
+    for argument, given in {"exog": exog, **{f"on[{k!r}]": v for k, v in on.items()}}.items():
+        separate = type(given) in (list, tuple) and len(given) == dim
+        separate = separate and (dim != size or any(np.ndim(item) != 1 for item in given))
+        for item in given if separate else [given]:
+            item, encoding = item if isinstance(item, Encoded) else (item, None)
+            numbers = read_numbers(np.empty((size, 0)) if item is None else item, argument, size)
+            index = same_rows(index, numbers.index, argument)
+            matrix, names = _as_matrix(numbers, argument, shape, stacked)
+            named = numbers.columns is not None or not names
+            columns = Columns(argument, names, named, separate, encoding=encoding)
+            read += [(matrix, columns)] * (1 if separate else dim)
+    arrays, matrices = zip(*read)
+    return arrays, Covariates(matrices, tuple(on)), index
 
 
-def _read_matrix(
-    exog: Any, shape: tuple[int, ...], stacked: bool
-) -> tuple[Array, tuple[str, ...], bool]:
+def _as_matrix(
+    numbers: Numbers, argument: str, shape: tuple[int, ...], stacked: bool
+) -> tuple[Array, tuple[str, ...]]:
     _, count, size = shape
-    if exog is None:
-        return np.empty((0, 1, size)), (), True
-    names = column_names(exog)
-    _refuse_categories(exog)
-    if isinstance(exog, np.ndarray) and exog.dtype.names:
-        exog = {name: exog[name] for name in exog.dtype.names}
-    if isinstance(exog, Mapping):
-        names, exog = [str(name) for name in exog], _side_by_side(exog, size)
-    given = as_float(exog, "exog")
+    given = np.empty((size, 0)) if numbers.columns == () else numbers.values
     matrix = given[:, None] if given.ndim == 1 else given
     if matrix.shape[:-1] not in [(size,)] + [(count, size)] * stacked:
         uneven = f" Row {min(len(matrix), size)} is in only one." if matrix.ndim == 2 else ""
         raise ValueError(
-            f"`exog` must be a matrix with the data's {size} rows, or a list of one for each "
+            f"`{argument}` must be a matrix with the data's {size} rows, or a list of one for each "
             f"margin, but its shape is {given.shape}.{uneven}"
         )
-    columns = tuple(names or (f"exog{k + 1}" for k in range(matrix.shape[-1])))
-    if len(set(columns)) < len(columns):
-        repeated = sorted({name for name in columns if columns.count(name) > 1})
-        raise ValueError(f"`exog` has more than one column named {repeated}.")
-    matrix = np.moveaxis(matrix if matrix.ndim == 3 else matrix[None], -1, 0)
-    return np.array(matrix, order="C"), columns, names is not None
+    names = numbers.columns or tuple(f"exog{k + 1}" for k in range(matrix.shape[-1]))
+    matrix = matrix if matrix.ndim == 3 else matrix[None]
+    return np.array(matrix.transpose(2, 0, 1), order="C"), names
 
 
-def _refuse_categories(exog: Any) -> None:
-    """Numbered categories would pass for a measurement."""
-    columns = exog.values() if isinstance(exog, Mapping) else [exog]
-    kinds = [getattr(column, "dtype", None) for column in columns]
-    kinds += list(getattr(exog, "dtypes", ())) if hasattr(exog, "columns") else []
-    if any(len(getattr(kind, "categories", ())) > 2 for kind in kinds):
-        raise TypeError(
-            "`exog` has a categorical column with more than two levels. Encode it first, as with "
-            "`pandas.get_dummies(exog, drop_first=True)`."
+def _varying(
+    columns: Sequence[Columns],
+    arrays: Sequence[Array],
+    sample: Sample,
+    shared: bool | Sequence[str],
+    key: str | None,
+) -> list[tuple[str, ...]]:
+    """The columns of each margin that are not constant, in one order if all are `shared`."""
+    if shared is True and len({len(own.given) for own in columns}) > 1:
+        raise ValueError(
+            f"With `shared=True`, `{columns[0].argument}` needs the same columns for every margin."
         )
-
-
-def _side_by_side(columns: Mapping[Any, Any], size: int) -> Array:
-    matrix = np.empty((size, len(columns)))
-    for k, (name, given) in enumerate(columns.items()):
-        column = as_float(given, f"exog[{name!r}]")
-        if column.shape not in ((), (size,)):
+    by_name = len({frozenset(own.given) for own in columns}) == 1
+    ranges: dict[Any, list[float]] = {}
+    coefficients = []
+    for j, (own, array) in enumerate(zip(columns, arrays)):
+        keys: list[Any] = [(j, name) for name in own.given]
+        if shared is True:
+            keys = list(own.given if by_name else range(len(keys)))
+        elif shared:
+            keys = [n if (f"{key}:{n}" if key else n) in shared else (j, n) for _, n in keys]
+        coefficients.append(dict(zip(keys, own.given)))
+        if keys:
+            for k, *ends in zip(keys, *_extremes(array, sample.codes[j])):
+                ranges.setdefault(k, []).extend(ends)
+    used = []
+    for own, names in zip(columns, coefficients):
+        constant = [k for k in names if len(set(ranges[k]) - {np.inf, -np.inf}) == 1]
+        if sample.size > 1 and (len(constant) > 1 or any(0 in ranges[k] for k in constant)):
             raise ValueError(
-                f"`exog[{name!r}]` must be one number or have the data's {size} rows, but its "
-                f"shape is {column.shape}."
+                f"The columns {[names[k] for k in constant]} of `{own.argument}` are constant, so "
+                "they are collinear with the intercept. Is a group empty? Drop them."
             )
-        matrix[:, k] = column
-    return matrix
+        order = coefficients[0] if shared is True else names
+        used.append(tuple(names[k] for k in order if k not in constant))
+    return used
 
 
-def _independent_columns(pooled: Sample, columns: Sequence[str]) -> tuple[int, ...]:
-    assert pooled.exog
-    (matrix,) = pooled.exog
-    present = pooled.codes[0] != MISSING
-    if matrix.shape[1] == 1:
-        present = present.any(axis=0, keepdims=True)
-    if not len(matrix) or present.sum() < 2:
-        return tuple(range(len(matrix)))
-    rows = matrix.reshape(len(matrix), -1).compress(present.ravel(), axis=1)
-    spans = np.ptp(rows, axis=1)
-    constant = np.flatnonzero(spans == 0)
-    if len(constant) > 1 or (rows[constant, 0] == 0).any():
-        _refuse_collinear([columns[k] for k in constant.tolist()])
-    used = np.flatnonzero(spans)
-    if len(used):
-        rows -= rows.mean(axis=1, keepdims=True)
-        rows /= np.where(spans > 0, spans, 1.0)[:, None]
-        gram = (rows @ rows.T)[np.ix_(used, used)]
-        sizes = np.sqrt(gram.diagonal())
-        variances, combinations = np.linalg.eigh(gram / sizes / sizes[:, None])
-        involved = (np.abs(combinations[:, variances < _COLLINEAR]) > 1e-4).any(axis=1)
-        if involved.any():
-            _refuse_collinear([columns[k] for k in used[involved]])
-    return tuple(used.tolist())
-
-
-def _refuse_collinear(names: list[str]) -> None:
-    raise ValueError(
-        f"The columns {names} of `exog` are collinear, with each other or with the intercept. "
-        "Drop one of them."
+def _extremes(array: Array, codes: Array) -> tuple[list[float], list[float]]:
+    """Each column's least and greatest value among the rows that are present."""
+    present = codes != MISSING
+    if array.shape[1] == 1:
+        present = present.any(axis=0)
+    where = True if present.all() else present
+    return (
+        array.min(axis=(1, 2), where=where, initial=np.inf).tolist(),
+        array.max(axis=(1, 2), where=where, initial=-np.inf).tolist(),
     )

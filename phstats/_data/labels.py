@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -22,6 +21,8 @@ class Labels:
     covariates: Covariates | None = None
     #: Which of the user's rows a single sample kept, or None for all.
     kept: Array | None = None
+    #: The label of each code in `Sample.cluster`.
+    clusters: Array | None = None
 
     @property
     def responses(self) -> Sequence[str]:
@@ -57,14 +58,14 @@ class Labels:
         return whole
 
 
-def refuse_reordered(x: Any, other: Any, name: str, axes: Sequence[str] = ("index",)) -> None:
-    """Arguments go by position, so the same pandas labels in another order are a mistake."""
-    for axis in axes:
-        own: Any = getattr(x, axis, None)
-        theirs: Any = getattr(other, axis, None)
-        labelled = hasattr(own, "equals") and hasattr(theirs, "equals")
-        if labelled and not own.equals(theirs) and set(own) == set(theirs):
-            raise ValueError(
-                f"`{name}` has the labels of the data's {axis} in another order. Arguments are "
-                f"matched by position: reorder it with `reindex`, or pass an array."
-            )
+def same_columns(
+    own: tuple[str, ...] | None, other: tuple[str, ...] | None, argument: str
+) -> tuple[str, ...] | None:
+    """The columns' names, if either has any. They go by position: all the same, or all others."""
+    if own and other and own != other and len(own) == len(other) and set(own) & set(other):
+        fault = "the labels of the data's columns in another order"
+        raise ValueError(
+            f"`{argument}` has {fault if set(own) == set(other) else 'other columns'}: "
+            f"{list(other)}, where the data have {list(own)}. Select those, or pass an array."
+        )
+    return own or other

@@ -1,17 +1,22 @@
 """Check the data of a fit, once, and turn them into a `Sample`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
-from .arrays import as_float, column_names, require_components
-from .covariates import read_exog
-from .labels import Labels, refuse_reordered
+from .arrays import Numbers, read_numbers, require_components, same_rows
+from .covariates import read_covariates
+from .frames import row_labels, wrap
+from .groups import read_groups, used_groups
+from .labels import Labels, same_columns
 from .sample import Sample
+from .status import classify, trimmed
+
+#: Bounds on the values, which may be one number for each component, and what stands for none.
+_BOUNDS = {"entry": "-inf", "at_risk": "-inf", "cutoff": "inf"}
 
 
 def read_sample(
@@ -20,62 +25,85 @@ def read_sample(
     *,
     stacked: bool = False,
     argument: str = "x",
-    shared: bool = False,
+    shared: bool | Sequence[str] = False,
     weights: Any = None,
     nan_policy: str = "raise",
     censored: Any = None,
+    event: Any = None,
     upper: Any = None,
     entry: Any = None,
+    at_risk: Any = None,
+    cutoff: Any = None,
     exog: Any = None,
+    on: Mapping[str, Any] | None = None,
+    cluster: Any = None,
 ) -> tuple[Sample, Labels]:
     """The sample owns its arrays, so later changes to the user's do not reach it."""
     if nan_policy not in ("raise", "omit", "marginal"):
         raise ValueError(f"`nan_policy` must be 'raise', 'omit' or 'marginal', not {nan_policy!r}.")
-    data = _read_responses(x, dim, stacked, argument)
-    names = None if stacked else column_names(x)
-    labels = Labels(argument, dim, names if names and len(set(names)) == dim else None, stacked)
-    for table in x[1:] if stacked and isinstance(x, list | tuple) else ():
-        refuse_reordered(x[0], table, argument, ("columns",))
-    for name, given in (("censored", censored), ("upper", upper), ("entry", entry)):
-        refuse_reordered(x, given, name, ("index", "columns"))
-    for name, given in (("weights", weights), *(("exog", part) for part in _tables(exog, dim))):
-        refuse_reordered(x, given, name)
-    x = np.array(np.moveaxis(data, -1, 0), order="C")
-    censored, upper, entry = (
-        None if given is None else _read_like(given, name, data.shape, labels)
-        for name, given in (("censored", censored), ("upper", upper), ("entry", entry))
-    )
+    if censored is not None and event is not None:
+        raise ValueError("`event` is the opposite of `censored`: pass only one of them.")
+    shared = _read_shared(shared)
+    data, names, index = _read_responses(x, dim, stacked, argument)
+    labels = Labels(argument, dim, None if stacked else names, stacked)
+    arrays: dict[str, Any] = {"censored": censored, "event": event, "upper": upper}
+    arrays |= {"entry": entry, "at_risk": at_risk, "cutoff": cutoff, "weights": weights}
+    arrays = {name: given for name, given in arrays.items() if given is not None}
+    for name, given in arrays.items():
+        numbers = read_numbers(given, name)
+        if name in _BOUNDS and numbers.values.shape == (dim,) != data.shape[1:2]:
+            numbers = _by_component(numbers, data.shape[1])  # such as a deductible for each
+        index = same_rows(index, numbers.index, name)
+        if name != "weights" and dim > 1:
+            same_columns(names, numbers.columns, name)
+        shape = data.shape[:-1] if name == "weights" else data.shape
+        arrays[name] = _laid_like(numbers.values, name, shape, labels)
+    censored = _read_flags(arrays, labels)
     if weights is not None:
-        weights = _read_like(weights, "weights", data.shape[:-1], labels)
-        bad = (weights < 0) | (weights == np.inf)
-        labels.refuse(bad, "`weights` must be finite and not negative", weights)
-    if exog is not None:
-        exog, covariates = read_exog(exog, x.shape, stacked)
-        labels = replace(labels, covariates=covariates)
-    sample = Sample(x, None, upper, entry, weights, exog)
-    plain = all(array is None for array in (censored, upper, entry, weights, exog))
-    if not (plain and np.isfinite(x).all()):
-        sample = _classify(sample, censored, _absent(sample, censored, nan_policy, labels), labels)
+        bad = (arrays["weights"] < 0) | (arrays["weights"] == np.inf)
+        labels.refuse(bad, "`weights` must be finite and not negative", arrays["weights"])
+    x = np.array(data.transpose(2, 0, 1), order="C")
+    exog, covariates, index = read_covariates(exog, on, x.shape, stacked, index)
+    clusters = None
+    if cluster is not None:
+        cluster, clusters = _read_cluster(cluster, x.shape[-1], index)
+    labels = Labels(argument, dim, labels.columns, stacked, covariates)
+    rest = {name: array for name, array in arrays.items() if name not in ("censored", "event")}
+    sample = Sample(x, exog=exog, cluster=cluster, **rest)
+    if arrays or exog or cluster is not None or not np.isfinite(x).all():
+        sample = classify(sample, censored, _absent(sample, arrays, nan_policy, labels), labels)
     if not stacked and sample.weights is not None and not sample.weights.all():
         kept = sample.weights[0] > 0
         sample, labels = sample.map(lambda a: a.compress(kept, axis=-1)), replace(labels, kept=kept)
     if sample.size == 0:
         raise ValueError(f"`{argument}` has no rows that are complete and have weight.")
-    if labels.covariates:
-        sample, covariates = labels.covariates.screened(sample, shared)
+    if sample.cluster is not None and clusters is not None:
+        codes, clusters = used_groups(sample.cluster, clusters)
+        # In a stack, a row with no label stays, with no weight.
+        sample, labels = replace(sample, cluster=codes.clip(0)), replace(labels, clusters=clusters)
+    if covariates:
+        sample, covariates = covariates.screened(sample, shared)
         labels = replace(labels, covariates=covariates)
-    return _trimmed(sample), labels
+    return trimmed(sample), labels
 
 
-def _tables(exog: Any, dim: int) -> Iterator[Any]:
-    """Whatever in `exog` may have an index."""
-    for part in exog[:dim] if isinstance(exog, list | tuple) else [exog]:
-        yield from part.values() if isinstance(part, Mapping) else [part]
+def _read_shared(shared: Any) -> bool | Sequence[str]:
+    if isinstance(shared, bool | np.bool_):
+        return bool(shared)
+    if isinstance(shared, list | tuple) and all(isinstance(name, str) for name in shared):
+        return shared
+    raise TypeError(f"`shared` must be True, False or a list of names, not {shared!r}.")
 
 
-def _read_responses(x: Any, dim: int, stacked: bool, argument: str) -> Array:
+def _read_responses(x: Any, dim: int, stacked: bool, argument: str) -> Numbers:
     """The data with the axes (sample, row, component)."""
-    data = as_float(x, argument)
+    names = None
+    if stacked and type(x) in (list, tuple):
+        parts = [read_numbers(part, argument) for part in x]
+        for part in parts if dim > 1 else ():
+            names = same_columns(names, part.columns, argument)
+        x = [part.values for part in parts]
+    data, columns, index = read_numbers(x, argument)
     shape = data.shape
     if dim == 1 and data.ndim == 1 + stacked:
         data = data[..., None]
@@ -87,17 +115,21 @@ def _read_responses(x: Any, dim: int, stacked: bool, argument: str) -> Array:
     require_components(data, dim, argument)
     if data.size == 0:
         raise ValueError(f"`{argument}` is empty: its shape is {shape}.")
-    return data if stacked else data[None]
+    return Numbers(data, names) if stacked else Numbers(data[None], columns, index)
 
 
-def _read_like(given: Any, name: str, shape: tuple[int, ...], labels: Labels) -> Array:
-    """Read an argument that is a scalar or has `shape`, perhaps without its sample axis."""
-    values = as_float(given, name)
-    if name == "entry" and values.shape == (labels.dim,) != shape[1:2]:
-        values = np.broadcast_to(values, shape[1:])  # such as a deductible for each component
+def _by_component(numbers: Numbers, size: int) -> Numbers:
+    """Repeat one value for each component in every row. A series' labels name the components."""
+    values, columns, index = numbers
+    columns = columns if index is None else tuple(map(str, index))
+    return Numbers(np.broadcast_to(values, (size, len(values))), columns)
+
+
+def _laid_like(values: Array, name: str, shape: tuple[int, ...], labels: Labels) -> Array:
+    """Copy an argument that is a scalar or has `shape`, perhaps without its sample axis."""
     one = shape[1:2] if labels.dim == 1 else shape[1:]
     allowed = [(), one, shape[1:]] + [(shape[0], *one), shape] * labels.stacked
-    if values.shape not in allowed:
+    if values.shape not in allowed + [(*one, 1)] * (len(one) == 1):
         expected = (shape[0], *one) if labels.stacked else one
         rows = (values.shape[0], shape[1])
         uneven = (
@@ -107,96 +139,60 @@ def _read_like(given: Any, name: str, shape: tuple[int, ...], labels: Labels) ->
             f"`{name}` must have the shape {expected}, to match `{labels.argument}`, "
             f"but its shape is {values.shape}.{uneven}"
         )
-    values = np.broadcast_to(values.reshape(-1, *shape[1:]) if values.ndim else values, shape)
-    return np.array(np.moveaxis(values, -1, 0) if len(shape) == 3 else values, order="C")
+    laid = np.empty(shape[2:] + shape[:2])
+    view = laid.transpose(1, 2, 0) if len(shape) == 3 else laid
+    view[...] = values.reshape(-1, *shape[1:]) if values.ndim else values
+    return laid
 
 
-def _absent(sample: Sample, censored: Array | None, nan_policy: str, labels: Labels) -> Array:
-    """Which entries are missing under `nan_policy`."""
-    absent = np.isnan(sample.x)
-    gaps = {labels.argument: absent}
-    if censored is not None:
-        gaps["censored"] = np.isnan(censored)
-    if sample.entry is not None:
-        gaps["entry"] = np.isnan(sample.entry) & ~absent
-    if sample.weights is not None:
-        gaps["weights"] = np.isnan(sample.weights)
-    if sample.exog:
-        assert labels.covariates
-        rows = absent.shape[1:]
-        for matrix, columns in zip(sample.exog, labels.covariates.columns):
-            bad = ~np.isfinite(matrix) if nan_policy == "raise" else np.isinf(matrix)
-            named = replace(labels, dim=len(columns), columns=columns)
-            named.refuse(bad, "`exog` must be finite (`nan_policy` can omit NaN)", matrix)
-        gaps["exog"] = np.stack(
-            [np.broadcast_to(np.isnan(u).any(axis=0), rows) for u in sample.exog]
-        )
-    for name, gap in gaps.items():
-        if nan_policy == "raise":
-            advice = "use -inf for no truncation" if name == "entry" else "`nan_policy` can omit it"
-            labels.refuse(gap, f"`{name}` has a NaN or missing value ({advice})")
-        absent = absent | gap
-    if nan_policy == "omit":
-        absent = absent | absent.any(axis=0)
-    return absent if sample.weights is None else absent | (sample.weights == 0)
-
-
-def _classify(sample: Sample, censored: Array | None, absent: Array, labels: Labels) -> Sample:
-    """Give each entry its status, in its simplest form. This changes the sample's own arrays."""
-    x, upper, entry = sample.x, sample.upper, sample.entry
-    status = np.zeros(x.shape, np.int8)
-    if censored is not None:
+def _read_flags(arrays: Mapping[str, Array], labels: Labels) -> Array | None:
+    """The codes that `censored` takes, from that or from `event`."""
+    if (event := arrays.get("event")) is not None:
+        bad = (event != 0) & (event != 1) & ~np.isnan(event)
+        labels.refuse(bad, "`event` must be 1 (observed) or 0 (right-censored)", event)
+        return 1 - event
+    if (censored := arrays.get("censored")) is not None:
         bad = (censored != 0) & (np.abs(censored) != 1) & ~np.isnan(censored)
         meaning = "0 (observed), 1 (right-censored) or -1 (left-censored)"
         labels.refuse(bad, f"`censored` must be {meaning}", censored)
-        status[censored == 1], status[censored == -1] = RIGHT, LEFT
-    if upper is not None:
-        given = ~np.isnan(upper) & ~absent
-        labels.refuse(given & (upper < x), f"`upper` must not be below `{labels.argument}`", upper)
-        both = given & (status != OBSERVED) & ~((status == RIGHT) & (upper == np.inf))
-        labels.refuse(both, "`upper` must be NaN where `censored` is not 0", upper)
-        status[given & (upper > x)] = INTERVAL
-        status[given & (upper == np.inf)] = RIGHT
-        open_below = (status == INTERVAL) & (x == -np.inf)
-        status[open_below], x[open_below] = LEFT, upper[open_below]
-    labels.refuse(np.isinf(x) & ~absent, f"`{labels.argument}` must be finite", x)
-    empty = absent.all(axis=0)
-    status[absent] = MISSING
-    if entry is not None:
-        early = (x < entry) | ((x == entry) & (status == LEFT))
-        labels.refuse(early & ~absent, f"`{labels.argument}` must not be before `entry`", x)
-        entry[np.isnan(entry) | empty | (absent & ~np.isnan(x)) | (entry == np.inf)] = -np.inf
-        # An entry time is a lower bound on a value that is missing or left-censored.
-        entered = entry > -np.inf
-        if (entered & (status == LEFT)).any():
-            upper = x.copy() if upper is None else np.where(status == LEFT, x, upper)
-        for old, new in ((LEFT, INTERVAL), (MISSING, RIGHT)):
-            bounded = entered & (status == old)
-            status[bounded], x[bounded] = new, entry[bounded]
-    weights, exog = sample.weights, sample.exog
-    if absent.any():
-        present = status != MISSING
-        filler = np.take_along_axis(x, present.argmax(axis=-1, keepdims=True), axis=-1)
-        np.copyto(x, np.where(np.isfinite(filler), filler, 1.0), where=~present)
-        weights = np.where(empty, 0.0, 1.0 if weights is None else weights)
-        exog = exog and tuple(map(_filled, exog))
-    upper = None if upper is None else np.where(status == INTERVAL, upper, x)
-    return Sample(x, status, upper, entry, weights, exog)
+    return censored
 
 
-def _filled(matrix: Array) -> Array:
-    gaps = np.isnan(matrix)
-    filler = np.take_along_axis(matrix, gaps.argmin(axis=-1, keepdims=True), axis=-1)
-    return np.where(gaps, np.nan_to_num(filler), matrix)
+def _read_cluster(given: Any, size: int, index: Any) -> tuple[Array, Array]:
+    if (series := wrap(given)) is not None:
+        same_rows(index, row_labels(series), "cluster")
+    codes, clusters = read_groups(given if series is None else series, "cluster")
+    if len(codes) != size:
+        raise ValueError(f"`cluster` must label the data's {size} rows, but it has {len(codes)}.")
+    return codes[None], clusters
 
 
-def _trimmed(sample: Sample) -> Sample:
-    """Drop the arrays that say nothing."""
-    status, entry, weights = sample.status, sample.entry, sample.weights
-    return replace(
-        sample,
-        status=status if status is not None and status.any() else None,
-        upper=sample.upper if status is not None and status.max() == INTERVAL else None,
-        entry=entry if entry is not None and entry.max() > -np.inf else None,
-        weights=weights if weights is not None and (weights != 1).any() else None,
-    )
+def _absent(sample: Sample, arrays: Mapping[str, Array], nan_policy: str, labels: Labels) -> Array:
+    """Which entries are missing under `nan_policy`."""
+    absent = np.isnan(sample.x)
+    gaps = {labels.argument: absent}
+    for name, array in arrays.items():
+        if name != "upper":
+            gaps[name] = np.isnan(array) & ~absent if name in _BOUNDS else np.isnan(array)
+    if sample.cluster is not None:
+        gaps["cluster"] = sample.cluster < 0
+    for name, gap in gaps.items():
+        if nan_policy == "raise":
+            advice = (
+                f"use {_BOUNDS[name]} for none" if name in _BOUNDS else "`nan_policy` can omit it"
+            )
+            labels.refuse(gap, f"`{name}` has a NaN or missing value ({advice})")
+        absent = absent | gap
+    for i, matrix in enumerate(sample.exog or ()):
+        if not np.isfinite(matrix).all():
+            assert labels.covariates
+            own = labels.covariates.matrices[i]
+            bad = ~np.isfinite(matrix) if nan_policy == "raise" else np.isinf(matrix)
+            named = replace(labels, dim=len(own.given), columns=own.given)
+            named.refuse(
+                bad, f"`{own.argument}` must be finite (`nan_policy` can omit NaN)", matrix
+            )
+            absent[i % labels.dim] |= np.isnan(matrix).any(axis=0)
+    if nan_policy == "omit":
+        absent = absent | absent.any(axis=0)
+    return absent if sample.weights is None else absent | (sample.weights == 0)

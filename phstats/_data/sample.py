@@ -38,8 +38,15 @@ class Sample:
     #: Times of left truncation, and -inf for none.
     entry: Array | None = None
     weights: Array | None = None
-    #: An array for each component, with the covariates on its first axis.
+    #: An array for each component, with the covariates on its first axis: those of `exog`, and
+    #: then as many arrays again for each key of `on`.
     exog: tuple[Array, ...] | None = None
+    #: The starts of risk intervals, and -inf for none.
+    at_risk: Array | None = None
+    #: Times of right truncation, and inf for none.
+    cutoff: Array | None = None
+    #: The number of each row's cluster, from 0.
+    cluster: Array | None = None
 
     @property
     def count(self) -> int:
@@ -68,10 +75,12 @@ class Sample:
         return self.x if self.upper is None else self.upper
 
     def map(self, function: Callable[[Array], Array]) -> Self:
-        arrays = self.x, self.status, self.upper, self.entry, self.weights
-        mapped: list[Any] = [None if array is None else function(array) for array in arrays]
-        mapped.append(self.exog and tuple(map(function, self.exog)))
-        return type(self)(*mapped)
+        mapped: dict[str, Any] = {
+            name: tuple(map(function, part)) if name == "exog" else function(part)
+            for name, part in vars(self).items()
+            if part is not None
+        }
+        return type(self)(**mapped)
 
     def select(self, samples: Array | slice, rows: slice = slice(None)) -> Self:
         return self.map(lambda array: pick(array[..., rows], samples))
@@ -92,17 +101,19 @@ class Sample:
                 return parts[0]
             return np.concatenate(np.broadcast_arrays(*parts), axis=-1)
 
-        x, status, upper, entry = (
-            None if array is None else lay([array[j : j + 1] for j in components])
-            for array in (self.x, self.status, self.upper, self.entry)
-        )
-        assert x is not None
-        weights = None if self.weights is None else lay([self.weights] * len(components))
-        exog = self.exog and (lay([self.exog[j] for j in components]),)
-        return type(self)(x, status, upper, entry, weights, exog)
+        dim, laid = len(self.x), dict[str, Any]()
+        for name, part in vars(self).items():
+            if part is None:
+                continue
+            if name == "exog":
+                blocks = range(0, len(part), dim)
+                laid[name] = tuple(lay([part[b + j] for j in components]) for b in blocks)
+            else:
+                laid[name] = lay([part[j : j + 1] if part.ndim == 3 else part for j in components])
+        return type(self)(**laid)
 
     def mirrored(self) -> Self:
-        """The sample of -x. There must be no `entry`."""
+        """The sample of -x. There must be no `entry`, `at_risk` or `cutoff`."""
         status = None if self.status is None else _MIRRORED_STATUS[self.status]
         if self.upper is None:
             return replace(self, x=-self.x, status=status)

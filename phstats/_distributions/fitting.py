@@ -1,6 +1,6 @@
 """The ``fit`` and ``fit_many`` methods of joint families and distributions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -34,11 +34,17 @@ class JointFitting:
         weights: ArrayLike | None = None,
         nan_policy: str = "raise",
         censored: ArrayLike | None = None,
+        event: ArrayLike | None = None,
         upper: ArrayLike | None = None,
         entry: ArrayLike | None = None,
+        at_risk: ArrayLike | None = None,
+        cutoff: ArrayLike | None = None,
         exog: Any = None,
         effect: str | None = None,
-        shared: bool = False,
+        on: Mapping[str, Any] | None = None,
+        shared: bool | Sequence[str] = False,
+        cluster: Any = None,
+        cov_type: str | None = None,
         rng: Any = None,
     ) -> FitResult:
         """Fit the family to data. A frozen distribution's parameters are one more start.
@@ -56,25 +62,41 @@ class JointFitting:
             Maximum likelihood; or each margin alone and then the copula, with sandwich errors; or
             the same with the censored values drawn by stochastic EM.
         weights : array_like, shape (n,), optional
-            Frequencies. A row of weight 2 counts as two rows.
+            Whole numbers are frequencies: a row of weight 2 counts as two rows. Others are sampling
+            weights, and make the errors robust.
         nan_policy : {"raise", "omit", "marginal"}, optional
             Refuse missing values, drop their rows, or keep what was observed of those rows.
         censored : array_like, shaped like x, optional
-            0 or False for observed, 1 or True for right-censored, and -1 for left-censored. This is
-            the opposite of an event indicator.
+            0 or False for observed, 1 or True for right-censored, and -1 for left-censored.
+        event : array_like, shaped like x, optional
+            In place of `censored`: 1 or True for observed, and 0 or False for right-censored.
         upper : array_like, shaped like x, optional
             Makes an entry the interval ``(x, upper]``. It is NaN elsewhere.
         entry : array_like, shaped like x, optional
             Left truncation: the row is in the sample only because each component passed its entry
             time. It is -inf for none, and may be one number for each component.
+        at_risk : array_like, shaped like x, optional
+            The start of a risk interval ``(at_risk, x]``, for recurrent events or covariates that
+            change over time. Unlike `entry`, it says nothing about a frailty. It is -inf for none.
+        cutoff : array_like, shaped like x, optional
+            Right truncation: the row is in the sample only because each component was at most its
+            cutoff. It is inf for none.
         exog : array_like, data frame or mapping of columns, or a list of these, optional
             Covariates, of shape (n, k), for all margins or for each. A margin's own parameter is
             the intercept, and a constant column is taken as that intercept.
         effect : {"location", "scale", "hazard"}, optional
             Covariates add to loc (the default on the real line), or multiply the scale (accelerated
             failure time, the default otherwise) or the hazard by the exponential of their sum.
-        shared : bool, optional
-            Give all margins one set of parameters and coefficients.
+        on : mapping, optional
+            Covariates for any parameter, in the forms of `exog`: ``{"c": covariates}``. They act
+            through the parameter's link, and their coefficients are named like ``"c:age"``.
+        shared : bool or list of str, optional
+            Give all margins one set of parameters and coefficients, or share only those named.
+        cluster : array_like, shape (n,), optional
+            Labels of any type. Rows with one label may depend on each other.
+        cov_type : {"information", "robust"}, optional
+            The inverse of the observed information, or the sandwich. The sandwich is the default
+            with `cluster` or with weights that are not whole numbers.
         rng : int or Generator, optional
             Seeds the augmented method.
 
@@ -105,11 +127,17 @@ class JointFitting:
             weights=weights,
             nan_policy=nan_policy,
             censored=censored,
+            event=event,
             upper=upper,
             entry=entry,
+            at_risk=at_risk,
+            cutoff=cutoff,
             exog=exog,
             effect=effect,
+            on=on,
             shared=shared,
+            cluster=cluster,
+            cov_type=cov_type,
         )
         return FitResult(fitted)
 

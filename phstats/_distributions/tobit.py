@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from .._data.arrays import as_float, column_names
-from .._data.labels import Labels, refuse_reordered
+from .._data.arrays import read_numbers, same_rows
+from .._data.labels import Labels
 from .._data.thresholds import read_threshold
 from .._dependence.pareto import Pareto
 from .._estimation.model.specification import Specification
@@ -83,7 +83,7 @@ def sur_tobit(
     >>> [round(result.params[name], 1) for name in ("y1:exog1", "y2:exog1", "alpha")]
     [1.0, 2.1, 0.5]
     """
-    values = as_float(y, "y")
+    values, columns, index = y = read_numbers(y, "y")
     if values.size == 0:
         raise ValueError(f"`y` is empty: its shape is {values.shape}.")
     if values.ndim not in (1, 2):
@@ -91,12 +91,12 @@ def sur_tobit(
     table = values.reshape(len(values), -1)
     dim = table.shape[1]
     for name, given in (("left", left), ("right", right)):
-        refuse_reordered(y, given, name)
+        same_rows(index, getattr(given, "index", None) if hasattr(given, "iloc") else None, name)
     limits = Limits(
-        read_threshold(left, "left", table, -np.inf, column_names(y)),
-        read_threshold(right, "right", table, np.inf, column_names(y)),
+        read_threshold(left, "left", table, -np.inf, columns),
+        read_threshold(right, "right", table, np.inf, columns),
     )
-    x, named = table.T[:, None], Labels("y", dim, column_names(y), stacked=False)
+    x, named = table.T[:, None], Labels("y", dim, columns, stacked=False)
     named.refuse(limits.left >= limits.right, "`left` must be below `right`", limits.left)
     named.refuse(x < limits.left, "`y` must not be below its threshold `left`", x)
     named.refuse(x > limits.right, "`y` must not be above its threshold `right`", x)

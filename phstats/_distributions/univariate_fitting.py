@@ -18,7 +18,11 @@ from .._margins import scipy_internals
 from .._results.result import FitResult
 from .._results.stack import FitResults
 
-_OPTIONS = ("weights", "nan_policy", "censored", "upper", "entry", "exog", "effect", "shared")
+_CENSORING = {"censored", "event", "upper", "entry", "at_risk", "cutoff"}
+#: With none of these, a call means what it does in scipy.
+_BEYOND_SCIPY = {*_CENSORING, "exog", "on", "cluster"}
+_BY_ROW = {*_BEYOND_SCIPY, "weights"}
+_OPTIONS = {*_BY_ROW, "nan_policy", "effect", "shared", "cov_type", "frailty", "copula"}
 
 
 class UnivariateFitting:
@@ -33,7 +37,10 @@ class UnivariateFitting:
         return tuple(map(float, self._model.values(joint).values()))
 
     def fit(self, x: Any = None, *guesses: float, **options: Any) -> FitResult:
-        """Fit the law to data. As in scipy, loc is free unless it is held.
+        """Fit the law to data.
+
+        As in scipy, loc is free unless it is held. With censoring, truncation, covariates or
+        clusters, a law whose support starts at 0 holds it there, unless a start names it.
 
         Parameters
         ----------
@@ -43,10 +50,12 @@ class UnivariateFitting:
             Starting values for the shapes.
         **options
             Those of `JointFamily.fit`: ``fixed``, ``start``, ``weights``, ``nan_policy``,
-            ``censored``, ``upper``, ``entry``, ``exog`` and ``effect``. Also scipy's: the starts
-            ``loc`` and ``scale``; ``floc``, ``fscale``, ``f0``, ``fbeta``, ``fix_beta`` and the
-            like; ``method`` ("MLE" or "MM") and ``optimizer``. The last two hand complete data to
-            scipy's own estimator.
+            ``censored``, ``event``, ``upper``, ``entry``, ``at_risk``, ``cutoff``, ``exog``,
+            ``effect``, ``on``, ``cluster`` and ``cov_type``. With ``cluster``, a ``frailty`` or a
+            ``copula``, named as in `frailty_copula`, joins the members of each cluster. Also
+            scipy's: the starts ``loc`` and ``scale``; ``floc``, ``fscale``, ``f0``, ``fbeta``,
+            ``fix_beta`` and the like; ``method`` ("MLE" or "MM") and ``optimizer``. The last two
+            hand complete data to scipy's own estimator.
 
         Returns
         -------
@@ -66,12 +75,16 @@ class UnivariateFitting:
             raise TypeError("`fit` needs data.")
         fixed, start = _read_scipy_parameters(self._model.order, guesses, options)
         method, optimizer = options.pop("method", "ml"), options.pop("optimizer", None)
-        if unknown := sorted(set(options) - set(_OPTIONS)):
+        if unknown := sorted(options.keys() - _OPTIONS):
             raise TypeError(f"Unknown arguments: {unknown}.")
         if str(method).lower() not in ("ml", "mle", "mm"):
             raise ValueError(f"`method` must be 'ml', 'MLE' or 'MM' for one law, not {method!r}.")
+        given = {name for name, value in options.items() if value is not None}
+        if "cluster" not in given and (joining := sorted(given & {"frailty", "copula"})):
+            raise ValueError(f"`{joining[0]}` joins the rows of a cluster, so it needs `cluster`.")
+        options["scipy_call"] = not given & _BEYOND_SCIPY
         if isinstance(x, stats.CensoredData):
-            if clash := sorted({"censored", "upper", "entry", "weights", "exog"} & set(options)):
+            if clash := sorted(given & _BY_ROW):
                 raise ValueError(
                     f"`CensoredData` does not keep the order of its rows, so it cannot go with "
                     f"{clash}. Pass an array with `censored=` and `upper=`."
@@ -83,10 +96,7 @@ class UnivariateFitting:
         by_moments = method.lower() == "mm"
         fitted = None if by_moments else run(self, spec, sample, labels)
         if by_moments or optimizer is not None:
-            if any(
-                part is not None
-                for part in (sample.status, sample.entry, sample.weights, sample.exog)
-            ):
+            if any(part is not None for name, part in vars(sample).items() if name != "x"):
                 raise ValueError("`method='MM'` and `optimizer` need complete, unweighted data.")
             external = partial(
                 _scipy_fit, self, fixed, start, "MM" if by_moments else "MLE", optimizer
@@ -124,7 +134,7 @@ def _scipy_fit(
     law: Any, fixed: dict[str, Any], start: dict[str, Any], method: str, optimizer: Any, x: Any
 ) -> Sequence[float]:
     """scipy's generic estimator, started from the maximum of the likelihood."""
-    first = run(law, *prepare(law._model, x, fixed=fixed)).values | start
+    first = run(law, *prepare(law._model, x, fixed=fixed, scipy_call=True)).values | start
     *shapes, loc, scale = first.values()
     options = {f"f{name}": value for name, value in fixed.items()}
     options |= {"optimizer": optimizer} if optimizer is not None else {}

@@ -1,6 +1,6 @@
 """From the arguments of ``fit`` to its result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,11 @@ def prepare(
     other_start: Mapping[str, float] | None = None,
     method: str = "ml",
     effect: str | None = None,
-    shared: bool = False,
+    shared: bool | Sequence[str] = False,
+    cov_type: str | None = None,
+    frailty: Any = None,
+    copula: Any = None,
+    scipy_call: bool = False,
     **data: Any,
 ) -> tuple[Specification, Sample, Labels]:
     """Check the arguments. `data` are those of `read_sample`."""
@@ -37,6 +41,8 @@ def prepare(
             f"`{model.name}` is a mirror image, so it refuses `entry` and `effect='hazard'`, whose "
             "meanings do not reflect."
         )
+    if cov_type not in (None, "information", "robust"):
+        raise ValueError(f"`cov_type` must be 'information' or 'robust', not {cov_type!r}.")
     if effect is not None and data.get("exog") is None:
         raise ValueError("`effect` says what `exog` acts on, but there is no `exog`.")
     sample, labels = read_sample(x, model.dim, shared=shared, **data)
