@@ -5,7 +5,7 @@ from functools import partial
 import mpmath as mp
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 from phstats._dependence.frailties.gamma import GammaFrailty
 from phstats._dependence.frailties.inverse_gaussian import InverseGaussianFrailty
@@ -127,3 +127,17 @@ def test_the_coefficients_tend_to_stirlings_numbers():
     orders = np.array([5, MOST_ORDERS, 1, 300])
     found = log_power_sum(orders, 1.0, np.multiply, np.log(2.5))
     assert_close(found, special.gammaln(orders + 2.5) - special.gammaln(2.5))
+
+
+@pytest.mark.parametrize("variance", [1e-6, 0.5, 30.0])
+def test_posterior_quantiles_of_a_gamma_frailty(variance):
+    def tilt(log_z, s):
+        return -s * np.exp(log_z)
+
+    levels, s = np.array([0.001, 0.025, 0.5, 0.975, 0.999]), 0.7 * ORDERS
+    with np.errstate(all="ignore"):
+        found = GammaFrailty().posterior_quantiles(
+            levels, tilt, np.log(s), np.float64(variance), s, order=ORDERS
+        )
+    posterior = stats.gamma(1 / variance + ORDERS, scale=1 / (1 / variance + s))
+    assert_close(found, posterior.ppf(levels[:, None]), 1e-7)

@@ -1,10 +1,10 @@
 """Integrals of many smooth, single-humped functions over the line, each checked for convergence."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from .blocks import slices
 from .jet import Array, Jet, Value, apply_linear, value_of
@@ -28,6 +28,8 @@ _FEW_ROWS, _COARSE_RULES = 128, 2
 _MANY_ROWS, _PILOTS, _MOST_SHARED_NODES = 256, 24, 240
 #: Shared nodes serve log integrals up to this size, which need no scaling.
 _MODERATE = 600.0
+#: From the nearest node, these leave a quantile with the error of the interpolation, about 1e-7.
+_NEWTON_STEPS = 4
 
 #: The log integrand at nodes t, for some of the rows.
 Integrand = Callable[[Array, Array], Value]
@@ -40,18 +42,8 @@ def log_integral(function: Callable[..., Value], low: Value, high: Value, *argum
     sees them flat, with t on a new first axis. The search for its hump starts between `low` and
     `high`. The result is NaN where the rule does not converge.
     """
-    shape = shape_of(low, high, *_leaves(arguments))
-    size = int(np.prod(shape))
-    flat = take(arguments, shape, np.arange(size))
-
-    def evaluate(arguments: Any, t: Array, rows: Array) -> Value:
-        return function(t, *take(arguments, (size,), rows))
-
-    ends = (np.broadcast_to(end, shape).astype(float).ravel() for end in (low, high))
-    rules = _Rules(partial(evaluate, _values(flat)), *ends)
-    if size >= _MANY_ROWS:
-        rules.share()
-    rules.adapt(np.flatnonzero(rules.counts == 0))
+    shape, flat, rules = _find_rules(function, low, high, arguments)
+    size = len(rules.result)
     variables = {i for leaf in _leaves(flat) if isinstance(leaf, Jet) for i in leaf.first}
     if not variables:
         return rules.result.reshape(shape)
@@ -59,9 +51,49 @@ def log_integral(function: Callable[..., Value], low: Value, high: Value, *argum
     parts: list[tuple[Array, Value]] = [(np.arange(size), rules.result)]
     for count in np.unique(rules.counts[rules.counts > 0]):
         for rows in _chunks(np.flatnonzero(rules.counts == count), count, chunk):
-            terms = evaluate(flat, rules.nodes(count, rows), rows)
+            terms = function(rules.nodes(count, rows), *take(flat, (size,), rows))
             parts.append((rows, _with_derivatives(rules.result[rows], terms)))
     return merge(shape, parts)
+
+
+def quantiles(
+    function: Callable[..., Array], low: Value, high: Value, levels: Array, *arguments: Any
+) -> Array:
+    """Quantiles of t under the integrand of `log_integral`, with the levels on a first axis.
+
+    The heights at the nodes determine so smooth a density between them, as a sum of sincs.
+    """
+    shape, flat, rules = _find_rules(function, low, high, arguments)
+    found = np.full((len(levels), len(rules.result)), np.nan)
+    for count in np.unique(rules.counts[rules.counts > 0]):
+        for rows in _chunks(np.flatnonzero(rules.counts == count), count):
+            t = rules.nodes(count, rows)
+            mass = _from_peak(function(t, *take(flat, rules.result.shape, rows)))[1]
+            mass /= mass.sum(axis=0)
+            for i, level in enumerate(levels):
+                position = (mass.cumsum(axis=0) < level).sum(axis=0)
+                for _ in range(_NEWTON_STEPS):
+                    offsets = position - np.arange(count)[:, None]
+                    cdf = 0.5 + np.vecdot(mass, special.sici(np.pi * offsets)[0], axis=0) / np.pi
+                    position = position - (cdf - level) / np.vecdot(mass, np.sinc(offsets), axis=0)
+                found[i, rows] = t[0] + position * (t[1] - t[0])
+    return found.reshape(len(levels), *shape)
+
+
+def _find_rules(
+    function: Callable[..., Value], low: Value, high: Value, arguments: Sequence[Any]
+) -> tuple[tuple[int, ...], Any, "_Rules"]:
+    """The shape of the integrals, their arguments laid flat, and a rule for each."""
+    shape = shape_of(low, high, *_leaves(arguments))
+    size = int(np.prod(shape))
+    flat = take(arguments, shape, np.arange(size))
+    values = _values(flat)
+    ends = (np.broadcast_to(end, shape).astype(float).ravel() for end in (low, high))
+    rules = _Rules(lambda t, rows: function(t, *take(values, (size,), rows)), *ends)
+    if size >= _MANY_ROWS:
+        rules.share()
+    rules.adapt(np.flatnonzero(rules.counts == 0))
+    return shape, flat, rules
 
 
 def _leaves(arguments: Sequence[Any]) -> Iterator[Value]:

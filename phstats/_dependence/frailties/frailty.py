@@ -13,7 +13,7 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import log1mexp, log_cdf, log_hazard_of_log_cdf
 from ..._numerics.subsets import by_case, recompute, shape_of
-from ..._numerics.trapezoid import log_integral
+from ..._numerics.trapezoid import log_integral, quantiles
 from ..hazard_range import localise_in_range
 
 VANISHES = "the frailty vanishes"
@@ -22,6 +22,8 @@ DOMINATES = "the frailty makes the components almost perfectly dependent"
 NEAR_ONE = 1e-3
 #: Hazards within exp(+-LOG_RANGE) leave room for arithmetic.
 LOG_RANGE = 600.0
+#: The search for the hump of an integrand over Z starts below this u, and widens if it must.
+_HIGH = 7.0
 
 
 @dataclass(frozen=True)
@@ -85,18 +87,38 @@ class Frailty:
 
         No part of the function may vary faster than exp(-rate Z).
         """
+        low, knee = self._window(log_rate, shape)
+        integrand = partial(self._log_integrand, function)
+        return log_integral(integrand, low, _HIGH, knee, order + self.power, shape, *arguments)
 
-        def integrand(t: Array, knee: Value, order: Value, shape: Value, *arguments: Any) -> Value:
-            thinning = np.exp(knee - t) if np.any(knee > -np.inf) else 0.0
-            log_z, log_density = self.chart(t - thinning, shape)
-            log_weight = log_density + np.log1p(thinning) + order * log_z
-            return function(log_z, *arguments) + log_weight
+    def posterior_quantiles(
+        self,
+        levels: Array,
+        function: Callable[..., Value],
+        log_rate: Array,
+        shape: Value,
+        *arguments: Any,
+        order: Value = 0,
+    ) -> Array:
+        """Of Z, given data whose likelihood is what `log_mean` averages. Levels come first."""
+        low, knee = self._window(log_rate, shape)
+        integrand = partial(self._log_integrand, function)
+        t = quantiles(integrand, low, _HIGH, levels, knee, order, shape, *arguments)
+        return np.exp(self.chart(t - np.exp(knee - t), shape)[0])
 
+    def _window(self, log_rate: Array, shape: Value) -> tuple[Value, Value]:
+        """Where the search for the integrand's hump starts, and below which nodes thin out."""
         knee = self.power_law_below(log_rate, value_of(shape)) - 2.0
         if np.size(knee) > 1 and np.ptp(knee) < 12:  # any lower knee serves, and rows can share it
             knee = knee.min()
-        low = np.where(knee > -np.inf, knee - 4.0, -np.maximum(log_rate, 0.0) - 9.0)
-        return log_integral(integrand, low, 7.0, knee, order + self.power, shape, *arguments)
+        return np.where(knee > -np.inf, knee - 4.0, -np.maximum(log_rate, 0.0) - 9.0), knee
+
+    def _log_integrand(
+        self, function: Any, t: Array, knee: Value, order: Value, shape: Value, *arguments: Any
+    ) -> Value:
+        thinning = np.exp(knee - t) if np.any(knee > -np.inf) else 0.0
+        log_z, log_density = self.chart(t - thinning, shape)
+        return function(log_z, *arguments) + (log_density + np.log1p(thinning) + order * log_z)
 
     def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
         """log E Z**order exp(-s Z). The integer `order` may vary by row."""
