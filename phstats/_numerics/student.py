@@ -62,8 +62,14 @@ def log_tail(z: Value, inverse_df: Value) -> Value:
 def _log_exprel_derivatives(x: Array, _: Array) -> tuple[Array, Array]:
     odds, inverse, square, small = 1.0 / np.expm1(x), 1.0 / x, x * x, x < 0.03
     return (
-        np.where(small, 0.5 + x * (1 / 12 - square / 720), 1.0 + odds - inverse),
-        np.where(small, 1 / 12 - square / 240, inverse * inverse - odds * (1.0 + odds)),
+        np.where(
+            small, 0.5 + x * (1 / 12 - square * (1 / 720 - square / 30240)), 1.0 + odds - inverse
+        ),
+        np.where(
+            small,
+            1 / 12 - square * (1 / 240 - square / 6048),
+            inverse * inverse - odds * (1.0 + odds),
+        ),
     )
 
 
