@@ -1,0 +1,92 @@
+"""Fit every continuous scipy law, against scipy's ``fit`` and a separate multi-start search.
+
+Run ``python -m benchmarks.law_sweep [--cache folder] [--seeds 0 1] [law ...]``.
+"""
+
+import argparse
+import json
+import time
+import warnings
+from collections import Counter
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+import phstats
+from tests.scipy_sweep import BASELINES, SLOW
+
+from .simplex_search import loglik, on_spike, search
+
+#: `vonmises` is a law on the circle, and `reciprocal` is `loguniform` by another name.
+LEFT_OUT = SLOW | {"vonmises", "reciprocal"}
+#: A fit this close to the best known log-likelihood has reached it.
+CLOSE = 0.01
+
+
+def held_shapes(law, shapes):
+    return {f"f{i}": shapes[i] for i, info in enumerate(law._shape_info()) if info.integrality}
+
+
+def rivals(law, shapes, x):
+    """scipy's estimates, and where the searches end. The first search starts from scipy's."""
+    truth = [*shapes, 3.0, 2.0]
+    try:
+        theirs = [float(value) for value in law.fit(x, **held_shapes(law, shapes))]
+    except (stats.FitError, OverflowError, NotImplementedError):
+        theirs = truth
+    return [theirs, *search(law, x, truth, [theirs], count=32, seconds=1.2).tolist()]
+
+
+def judge(law, x, result, rows):
+    """How the fit compares with the best point off a spike, and then with scipy's."""
+    values = loglik(law, x, np.array(rows))
+    spikes = np.array([on_spike(law, x, row) for row in rows]) | (values == np.inf)
+    spikes[0] |= spikes[1]  # scipy stopped on its way up one
+    best = np.max(values[~spikes], initial=-np.inf)
+    # Ours is scored by scipy's density too.
+    ours = loglik(law, x, np.array(list(result)))[0] if result.success else -np.inf
+    if result.success and not abs(ours - result.loglik) < CLOSE:
+        ours = min(ours, result.loglik)
+    if result.success or best > -np.inf:
+        verdict = "reached" if ours > best - CLOSE else "missed"
+    else:
+        verdict = "no maximum"
+    if ours > values[0] - CLOSE or values[0] == -np.inf:
+        return verdict, "not below scipy", ours, best
+    return verdict, "scipy on a spike" if spikes[0] else "below scipy", ours, best
+
+
+def main(names, seeds, cache):
+    counts = Counter()
+    for (k, (name, shapes)), n, seed in product(enumerate(BASELINES), (15, 200), seeds):
+        if name in LEFT_OUT or (names and name not in names):
+            continue
+        law = getattr(stats, name)
+        x = law.rvs(
+            *shapes, loc=3, scale=2, size=n, random_state=np.random.default_rng([k, n, seed])
+        )
+        file = cache and cache / f"{name}-{k}-{n}-{seed}.json"
+        rows = json.loads(file.read_text()) if file and file.exists() else rivals(law, shapes, x)
+        if file:
+            file.write_text(json.dumps(rows))
+        began = time.process_time()
+        result = phstats.fit(law, x, **held_shapes(law, shapes))
+        took = time.process_time() - began
+        verdict, against, ours, best = judge(law, x, result, rows)
+        counts.update([verdict, against])
+        if verdict != "reached" or against == "below scipy":
+            label = f"{name}, n = {n}, seed {seed}"
+            print(f"{label:36}{verdict:12}{against:18}{ours:10.3f}{best:10.3f}{took:6.1f} s")
+    print(dict(counts))
+    print(f"reached: {counts['reached'] / (counts['reached'] + counts['missed']):.1%}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="law")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1])
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the rivals' results")
+    warnings.simplefilter("ignore")
+    main(**vars(parser.parse_args()))

@@ -1,0 +1,145 @@
+"""A multi-start search for a scipy law's maxima that uses scipy's ``logpdf`` and nothing of ours.
+
+Many Nelder-Mead simplexes move in step, so that one call of ``logpdf`` serves them all.
+"""
+
+import time
+
+import numpy as np
+from scipy import special
+
+#: Shapes stay within this of zero, and its reciprocal of their domain's ends, as in a fit.
+LIMIT = 1e6
+
+
+def loglik(law, x, rows):
+    """For each row of shapes, loc and scale."""
+    with np.errstate(all="ignore"):
+        try:
+            total = law.logpdf(*np.broadcast_arrays(x, *np.atleast_2d(rows).T[..., None])).sum(-1)
+        except OverflowError:  # Boost raises for a whole call
+            halves = np.array_split(np.atleast_2d(rows), 2)
+            return (
+                np.concatenate([loglik(law, x, h) for h in halves]) if len(halves[1]) else [-np.inf]
+            )
+    return np.where(np.isnan(total), -np.inf, total)
+
+
+def on_spike(law, x, row):
+    """Whether the density has a peak at some value that is far narrower than the data's spread."""
+    step = 1e-5 * np.subtract(*np.quantile(x, [0.75, 0.25]))
+    with np.errstate(all="ignore"):
+        at, below, above = law.logpdf(x + step * np.array([[0], [-1], [1]]), *row)
+        return bool((at - np.fmax(below, above) > 0.02).any())
+
+
+class Space:
+    """Free parameters on the whole line. Shapes that must be whole numbers are held."""
+
+    def __init__(self, law, truth, x):
+        self.truth, self.centre = np.array(truth, float), np.median(x)
+        self.spread = np.subtract(*np.quantile(x, [0.75, 0.25]))
+        infos = law._shape_info()
+        self.ends = {i: info.endpoints for i, info in enumerate(infos) if not info.integrality}
+
+    def rows(self, points):
+        rows = np.tile(self.truth, (len(points), 1))
+        for (i, (low, high)), u in zip(self.ends.items(), points.T):
+            u = u.clip(-np.log(LIMIT), np.log(LIMIT))
+            if np.isfinite(low):
+                rows[:, i] = low + ((high - low) * special.expit(u) if high < np.inf else np.exp(u))
+            else:
+                rows[:, i] = np.sinh(u)
+        rows[:, -2] = self.centre + self.spread * np.sinh(points[:, -2].clip(-12, 12))
+        rows[:, -1] = self.spread * np.exp(points[:, -1])
+        return rows
+
+    def points(self, rows):
+        columns = []
+        for i, (low, high) in self.ends.items():
+            above = rows[:, i] - low
+            bounded = special.logit(above / (high - low)) if high < np.inf else np.log(above)
+            columns.append((bounded if np.isfinite(low) else np.arcsinh(rows[:, i])).clip(-14, 14))
+        loc = np.arcsinh((rows[:, -2] - self.centre) / self.spread)
+        return np.column_stack([*columns, loc, np.log(rows[:, -1] / self.spread)])
+
+
+def random_starts(law, x, space, count, rng):
+    """Random shapes, placed to match two quantiles, and widened until they hold the data."""
+    rows = space.rows(rng.normal(size=(4 * count, len(space.ends) + 2)) * 1.7)
+    rows[: count // 4] = space.truth
+    try:
+        low, high = law.ppf([[0.25], [0.75]], *rows.T[:-2]) + np.zeros(len(rows))
+    except (RuntimeError, ValueError):  # scipy's generic root finder gave up
+        low, high = law.ppf([[0.25], [0.75]], *space.truth[:-2]) + np.zeros(len(rows))
+    centre = np.quantile(x, rng.uniform(0.3, 0.7, len(rows)))
+    rows[:, -1] = space.spread / (high - low)
+    for _ in range(12):
+        rows[:, -2] = centre - rows[:, -1] * (low + high) / 2
+        outside = ~np.isfinite(loglik(law, x, rows))
+        rows[outside, -1] *= 1.6
+    return rows[~outside][:count]
+
+
+def simplexes(function, points, size, steps, deadline, rng):
+    """Maximise from each of `points`. Return the best vertices and their values."""
+    count, dim = points.shape
+    turned = np.linalg.qr(rng.normal(size=(count, dim, dim))).Q
+    vertices = points[:, None] + size * np.concatenate([np.zeros((count, 1, dim)), turned], axis=1)
+    values = function(vertices.reshape(-1, dim)).reshape(count, -1)
+    for _ in range(steps):
+        order = np.argsort(-values, axis=1)
+        values = np.take_along_axis(values, order, 1)
+        vertices = np.take_along_axis(vertices, order[..., None], 1)
+        wide = np.ptp(vertices, axis=1).max(axis=1) > 1e-13
+        (rows,) = np.nonzero((values[:, 0] - values[:, -1] > 1e-8) & wide)
+        if not len(rows) or time.process_time() > deadline:
+            break
+        centre, own = vertices[rows, :-1].mean(axis=1), values[rows]
+        away = centre - vertices[rows, -1]
+        first = function(centre + away)
+        factor = np.select([first > own[:, 0], first > own[:, -1]], [2.0, 0.5], -0.5)
+        second, more = np.full(len(rows), -np.inf), (first > own[:, 0]) | (first <= own[:, -2])
+        if more.any():
+            second[more] = function((centre + factor[:, None] * away)[more])
+        new = np.maximum(first, second)
+        trial, better = (
+            centre + np.where(second > first, factor, 1)[:, None] * away,
+            new > own[:, -1],
+        )
+        vertices[rows[better], -1], values[rows[better], -1] = trial[better], new[better]
+        if len(rows := rows[~better]):
+            vertices[rows] = (vertices[rows] + vertices[rows, :1]) / 2
+            values[rows] = function(vertices[rows].reshape(-1, dim)).reshape(len(rows), -1)
+    return vertices[np.arange(count), values.argmax(axis=1)], values.max(axis=1)
+
+
+def search(law, x, truth, given, count, seconds):
+    """Where searches from the `given` rows, the truth and `count` random starts end, in that order.
+
+    Each round starts the simplexes afresh, but only those that lead and are still gaining.
+    """
+    rng, space, began = np.random.default_rng(0), Space(law, truth, x), time.process_time()
+
+    def function(points):
+        values = np.asarray(loglik(law, x, space.rows(points)))
+        return np.where(values < np.inf, values, 1e300)
+
+    with np.errstate(all="ignore"):
+        points = space.points(np.vstack([*given, truth, random_starts(law, x, space, count, rng)]))
+        values, going = function(points), np.arange(len(points))
+        for turn, size in enumerate((0.1, 0.02, 0.1, 0.01, 0.05, 0.01)):
+            before, deadline = values[going], began + seconds * (turn + 3) / 8
+            points[going], values[going] = simplexes(
+                function, points[going], size, 70 * points.shape[1], deadline, rng
+            )
+            gaining = going[(values[going] > before + 1e-5)]
+            gaining = np.array(
+                [i for i in gaining if not on_spike(law, x, space.rows(points)[i])], int
+            )
+            going = np.union1d(
+                gaining[np.argsort(-values[gaining])[:8]], gaining[gaining < len(given)]
+            )
+            if not len(going):
+                break
+    return space.rows(points)
