@@ -22,6 +22,8 @@ from ._results.result import FitResult
 from ._results.stack import FitResults
 from ._results.tobit import TobitResult
 
+__version__ = "0.2.0"
+
 __all__ = [
     "Bootstrap",
     "Comparison",

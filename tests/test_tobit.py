@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from phstats import FitWarning, bphn, joint, phn, sur_tobit
+from phstats import FitWarning, bphn, joint, pareto_copula, phn, sur_tobit
 
 from .fitting import assert_maximises, assert_same_fit, values
 from .reference import EXTENSIONS, assert_close
@@ -142,10 +142,34 @@ class TestAfterTheFit:
         ({"right": [2, 1]}, r"above its threshold `right`: see row \d+ of column 'b'"),
         ({"left": 2, "right": 0}, "`left` must be below `right`"),
         ({"left": [0, 0, 0]}, r"`left` must be .* shape is \(3,\)"),
+        ({"left": None}, "needs a threshold"),
         ({"left": np.nan}, "`left` is NaN in row 0"),
         ({"margins": [stats.norm]}, "`margins` has 1 laws"),
     ],
 )
 def test_bad_arguments(options, match):
     with pytest.raises(ValueError, match=match):
-        sur_tobit(Y, EXOG, **options)
+        sur_tobit(Y, EXOG, **{"left": 0} | options)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("threshold", [np.log(0.5), np.log(2), 1 / 3])
+def test_a_rounded_threshold_is_censored_or_refused(threshold, side):
+    y, name = side * np.maximum(LATENT[:, 0], threshold), "left" if side > 0 else "right"
+    exact = sur_tobit(y, EXOG, **{name: side * threshold})
+    for rounded in (y.round(6), np.where(np.arange(500) % 2, y, y * (1 + 1e-15))):
+        found = sur_tobit(rounded, EXOG, **{name: side * threshold})
+        assert_allclose(found.loglik, exact.loglik, rtol=1e-6)
+    for digits in (1, 2, 4):
+        with pytest.raises(ValueError, match=r"are tied at|its threshold"):
+            sur_tobit(y.round(digits), EXOG, **{name: side * threshold})
+
+
+def test_whole_numbers_beside_a_threshold_are_data():
+    y = Y["a"].round() + 1
+    assert_same_fit(sur_tobit(y, EXOG, left=0, right=3), sur_tobit(y, EXOG, right=3))
+
+
+def test_a_frozen_copula_is_held():
+    held = sur_tobit(Y, EXOG, left=0, right=2, copula=pareto_copula(0.7))
+    assert_same_fit(held, sur_tobit(Y, EXOG, left=0, right=2, fixed={"alpha": 0.7}))

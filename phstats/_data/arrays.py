@@ -1,11 +1,21 @@
 """Turn data as users hold it into float arrays."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._numerics.jet import Array
-from .frames import Frame, is_categorical, read_frame, row_labels, to_array, wrap
+from .frames import (
+    Frame,
+    is_categorical,
+    read_frame,
+    read_labelled,
+    require_columns,
+    row_labels,
+    to_array,
+    wrap,
+)
 
 _NOT_REAL = (str, bytes, complex, np.complexfloating, np.datetime64, np.timedelta64)
 _BARE = {float, int, bool, list, tuple, type(None), np.ndarray, np.float64, np.int64, np.bool_}
@@ -43,7 +53,19 @@ def as_float(data: Any, argument: str) -> Array:
     """Return `data` as float64, with NaN for whatever is masked or missing. It may be a view."""
     if type(data) is np.ndarray and data.dtype == np.float64:
         return data
+    if isinstance(data, Mapping):
+        raise TypeError(f"`{argument}` must be an array, not a mapping.")
     return read_numbers(data, argument).values
+
+
+def by_name(data: Any, names: Sequence[str], argument: str) -> Array | None:
+    """Some columns of a frame, a mapping or a frame's row, on the last axis. None for an array."""
+    row = len(names) > 1 or (hasattr(data, "keys") and names[0] in data)
+    if (frame := read_labelled(data, names, row)) is None:
+        return None
+    require_columns(frame, names, argument)
+    ordered = Frame({name: frame.columns[name] for name in names}, frame.index)
+    return _side_by_side(ordered, argument, None).values
 
 
 def as_parameter(data: Any, argument: str) -> Any:

@@ -8,8 +8,7 @@ import numpy as np
 
 from .._joint.terms import MISSING
 from .._numerics.jet import Array
-from .arrays import Numbers, as_float, read_numbers, same_rows
-from .frames import Frame, read_frame, row_labels, wrap
+from .arrays import Numbers, by_name, read_numbers, same_rows
 from .sample import Sample
 
 
@@ -50,15 +49,17 @@ class Columns:
             return np.empty(0)
         if self.encoding:
             values, names, _ = self.encoding.encode(data)
-        elif (self.named or isinstance(data, Mapping)) and (frame := self._labelled(data)):
-            if lacking := [name for name in self.used if name not in frame.columns]:
-                raise ValueError(f"`{self.argument}` lacks the columns {lacking}.")
-            values, names, _ = read_numbers(frame, self.argument)
-        else:
-            values, names = as_float(data, self.argument), self.given
-            values = values[..., None] if len(names) == 1 and values.ndim < 2 else values
-        if not (by_position or self.encoding or (self.named and frame)):
+        elif self.named and (found := by_name(data, self.used, self.argument)) is not None:
+            values, names = found, self.used
+        elif not by_position:
             raise ValueError(f"`{self.argument}` needs new values too: pass them with `on=`.")
+        elif isinstance(data, Mapping):
+            values, names = np.asarray(by_name(data, self.used, self.argument)), self.used
+        else:
+            (values, own, _), names = read_numbers(data, self.argument), self.given
+            if self.named and own not in (None, names):
+                raise ValueError(f"`{self.argument}` lacks the columns {list(self.used)}.")
+            values = values[..., None] if len(names) == 1 and values.ndim < 2 else values
         assert names
         if values.shape[-1:] != (len(names),):
             raise ValueError(
@@ -66,16 +67,6 @@ class Columns:
                 f"but its shape is {values.shape}."
             )
         return np.moveaxis(values, -1, 0)[[names.index(name) for name in self.used]]
-
-    def _labelled(self, data: Any) -> Frame | None:
-        """A frame, one of its rows, or a named series."""
-        if (series := wrap(data)) is None or hasattr(series, "columns"):
-            return read_frame(data if series is None else series, self.used)
-        index = row_labels(series)
-        textual = index is not None and index.inferred_type == "string"
-        if textual and (len(self.given) > 1 or self.used[0] in index):
-            return read_frame(dict(data), self.used)
-        return Frame({series.name: data}) if isinstance(series.name, str) and series.name else None
 
 
 @dataclass(frozen=True)
@@ -213,13 +204,13 @@ def _varying(
         raise ValueError(
             f"With `shared=True`, `{columns[0].argument}` needs the same columns for every margin."
         )
-    by_name = len({frozenset(own.given) for own in columns}) == 1
+    alike = len({frozenset(own.given) for own in columns}) == 1
     ranges: dict[Any, list[float]] = {}
     coefficients = []
     for j, (own, array) in enumerate(zip(columns, arrays)):
         keys: list[Any] = [(j, name) for name in own.given]
         if shared is True:
-            keys = list(own.given if by_name else range(len(keys)))
+            keys = list(own.given if alike else range(len(keys)))
         elif shared:
             keys = [n if (f"{key}:{n}" if key else n) in shared else (j, n) for _, n in keys]
         coefficients.append(dict(zip(keys, own.given)))

@@ -45,6 +45,20 @@ def read_frame(data: Any, only: Collection[str] | None = None) -> Frame | None:
     return Frame({str(name): frame.get_column(name) for name in wanted}, row_labels(frame))
 
 
+def read_labelled(data: Any, only: Collection[str] | None = None, row: bool = True) -> Frame | None:
+    """As `read_frame`, but a series that is labelled by text serves as one `row` of a frame."""
+    if (wrapped := wrap(data)) is None or hasattr(wrapped, "columns"):
+        return read_frame(data if wrapped is None else wrapped, only)
+    index = row_labels(wrapped)
+    is_row = row and index is not None and index.inferred_type == "string"
+    return read_frame(dict(zip(index, wrapped)), only) if is_row else None
+
+
+def require_columns(frame: Frame, names: Collection[str], argument: str) -> None:
+    if lacking := [name for name in names if name not in frame.columns]:
+        raise ValueError(f"`{argument}` lacks the columns {lacking}.")
+
+
 def row_labels(wrapped: Any) -> Any:
     import narwhals as nw
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from .._data.arrays import as_float
 from .._numerics.jet import Value
@@ -19,6 +20,19 @@ def random_source(seed: Any, default: Any) -> Any:
     if isinstance(seed, int | np.integer):
         return np.random.RandomState(seed)
     raise ValueError(f"`random_state` must be an integer, a Generator or a RandomState: {seed!r}.")
+
+
+class Seeded:
+    _random_state: Any = None
+
+    @property
+    def random_state(self) -> Any:
+        """The source of `rvs`: the seed that it was given, or else NumPy's global one."""
+        return self._random_state or stats.uniform.random_state
+
+    @random_state.setter
+    def random_state(self, seed: Any) -> None:
+        self._random_state = random_source(seed, stats.uniform.random_state)
 
 
 def draw_shape(size: Any, parameter_shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -1,14 +1,14 @@
 """A joint distribution with fixed parameters."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
-from .._data.arrays import as_float, require_components
+from .._data.arrays import as_float, by_name, require_components
 from .._estimation.model.model import Model
 from .._joint import boxes, functions, moments
 from .._joint.joint import Joint
@@ -16,16 +16,13 @@ from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest, least
 from .._numerics.subsets import shape_of
-from .arguments import draw_shape, random_source, show_arguments
+from .arguments import Seeded, draw_shape, random_source, show_arguments
 from .fitting import JointFitting
 from .univariate import FrozenUnivariate, freeze_margin
 from .univariate_methods import admissible
 
-if TYPE_CHECKING:
-    from .joint_family import JointFamily
 
-
-class JointDistribution(JointFitting):
+class JointDistribution(JointFitting, Seeded):
     """A joint distribution with fixed parameters, as `bphn` and the other families return.
 
     Points have their components on the last axis. Their leading axes broadcast against the
@@ -37,11 +34,16 @@ class JointDistribution(JointFitting):
         The family that it belongs to.
     dim : int
         The number of components.
+    columns : tuple of str or None
+        The components' names, if it was fitted to a data frame. Points that are labelled are then
+        matched by name.
     """
 
-    def __init__(self, family: "JointFamily", joint: Joint, seed: Any = None) -> None:
+    def __init__(
+        self, family: Any, joint: Joint, seed: Any = None, columns: Sequence[str] | None = None
+    ) -> None:
         self.family, self._joint, self.dim = family, joint, len(joint.margins)
-        self._random_state = random_source(seed, None)
+        self.random_state, self.columns = seed, columns
 
     def __repr__(self) -> str:
         model = self.family._model
@@ -54,16 +56,7 @@ class JointDistribution(JointFitting):
         """The parameters by name, as in a `FitResult`."""
         return self.family._model.values(self._joint)
 
-    @property
-    def random_state(self) -> Any:
-        """The source of `rvs`: the seed that it was given, or else NumPy's global one."""
-        return self._random_state or stats.uniform.random_state
-
-    @random_state.setter
-    def random_state(self, seed: Any) -> None:
-        self._random_state = random_source(seed, None)
-
-    def _subject(self, x: Any) -> tuple["JointFamily", Model, dict[str, Any]]:
+    def _subject(self, x: Any) -> tuple[Any, Model, dict[str, Any]]:
         model = self.family._model
         if self._joint.shape or tuple(margin.law for margin in self._joint.margins) != model.laws:
             raise ValueError(
@@ -73,6 +66,10 @@ class JointDistribution(JointFitting):
         return self.family, model, self.params
 
     def _points(self, x: ArrayLike, argument: str = "x") -> Array:
+        if self.columns or isinstance(x, Mapping):
+            names = self.columns or [f"x{j + 1}" for j in range(self.dim)]
+            if (points := by_name(x, names, argument)) is not None:
+                return points
         return require_components(as_float(x, argument), self.dim, argument)
 
     def logpdf(self, x: ArrayLike) -> Array:

@@ -15,14 +15,14 @@ from .._dependence.dependence import Dependence
 from .._estimation.model.model import Model
 from .._joint.joint import Joint
 from .._numerics.jet import Array, Value
-from .arguments import per_component
+from .arguments import Seeded, per_component
 from .baselines import is_frozen, read_frozen, read_law
 from .fitting import JointFitting
 from .frozen_joint import JointDistribution
 from .univariate import FrozenUnivariate
 
 
-class JointFamily(JointFitting):
+class JointFamily(JointFitting, Seeded):
     """A family of joint distributions, such as `bphn`.
 
     Call it with its parameters for a `JointDistribution`, or pass them to any of that class's
@@ -113,8 +113,8 @@ class JointFamily(JointFitting):
     def _subject(self, x: Any) -> tuple["JointFamily", Model, None]:
         return self, self._model, None
 
-    def _distribution(self, joint: Joint) -> JointDistribution:
-        return JointDistribution(self, joint)
+    def _distribution(self, joint: Joint, columns: Any = None) -> JointDistribution:
+        return JointDistribution(self, joint, columns=columns)
 
     def _arguments(self, joint: Joint) -> tuple[Any, ...]:
         values = {name: float(value) for name, value in self._model.values(joint).items()}
@@ -150,9 +150,12 @@ class JointFamily(JointFitting):
         """See `JointDistribution.hazard_gradient`."""
         return self(*args, **kwds).hazard_gradient(x)
 
-    def rvs(self, *args: Any, size: Any = None, random_state: Any = None, **kwds: Any) -> Array:
-        """See `JointDistribution.rvs`."""
-        return self(*args, **kwds).rvs(size, random_state)
+    def rvs(self, *args: Any, **kwds: Any) -> Array:
+        """See `JointDistribution.rvs`. Its ``size`` and ``random_state`` follow the parameters."""
+        count = len(self._keywords) - 1  # all but the seed
+        drawing = {name: kwds.pop(name) for name in ("size", "random_state") if name in kwds}
+        dist = self(*args[:count], **{"seed": self._random_state} | kwds)
+        return dist.rvs(*args[count:], **drawing)
 
     def mean(self, *args: Any, **kwds: Any) -> Array:
         """See `JointDistribution.mean`."""

@@ -73,7 +73,7 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
         margin = Margin(self._law, shapes, loc, scale)
         return margin, admissible(margin)
 
-    def _distribution(self, joint: Joint) -> "FrozenUnivariate":
+    def _distribution(self, joint: Joint, columns: Any = None) -> "FrozenUnivariate":
         (margin,) = joint.margins
         family = self if margin.law == self._law else family_of(margin.law)
         return family(*margin.shapes, loc=margin.loc, scale=margin.scale)

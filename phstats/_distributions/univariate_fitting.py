@@ -30,7 +30,7 @@ class UnivariateFitting:
     def _model(self) -> Model:
         raise NotImplementedError
 
-    def _distribution(self, joint: Joint) -> Any:
+    def _distribution(self, joint: Joint, columns: Any = None) -> Any:
         raise NotImplementedError
 
     def _arguments(self, joint: Joint) -> tuple[float, ...]:

@@ -18,7 +18,7 @@ from .._numerics.jet import Array
 
 
 class Family(Protocol):
-    def _distribution(self, joint: Joint) -> Any:
+    def _distribution(self, joint: Joint, columns: Any = None) -> Any:
         """The frozen distribution that users know."""
 
     def _arguments(self, joint: Joint) -> tuple[Any, ...]:
@@ -83,6 +83,10 @@ class Fitted:
         """The fitted law: at `exog`, or else with one set of parameters for each fitted row."""
         self.require_success()
         return self.model.joint_at(self.values, self.covariates(exog))
+
+    def distribution(self, joint: Joint) -> Any:
+        """`joint` as users know it, with the names of the data's columns."""
+        return self.family._distribution(joint, self.labels.columns)
 
     def require_success(self) -> None:
         if not self.estimates.success[0]:

@@ -15,6 +15,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SETTING = "PHSTATS_NUM_THREADS"
+#: Past this many, threads only queue for the interpreter lock.
+_MOST_THREADS = 8
 _serial = ContextVar("serial", default=False)
 
 
@@ -30,7 +32,10 @@ def thread_count() -> int:
         return 1
     setting = os.environ.get(_SETTING, "")
     if not setting:
-        return min(core_count(), 8)  # past that, threads only queue for the interpreter lock
+        # OpenMP's setting may list nested levels, and is not ours to refuse.
+        general = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+        limit = int(general) if general.isdecimal() else 0
+        return min(core_count(), limit or _MOST_THREADS, _MOST_THREADS)
     if not setting.isdecimal() or int(setting) < 1:
         raise ValueError(f"{_SETTING} must be a positive integer, not {setting!r}.")
     return int(setting)

@@ -95,7 +95,7 @@ class FitResult(Fields, Sequence[Any]):
             It has a set of parameters for each row of `exog`, so its ``mean``, ``sf``, quantiles
             and conditionals have a first axis for the rows.
         """
-        return self._fitted.family._distribution(self._fitted.joint(exog))
+        return self._fitted.distribution(self._fitted.joint(exog))
 
     def predict_frailty(self) -> Array:
         """The mean of each row's frailty, given its data. It is NaN for a row that was left out."""

@@ -64,7 +64,7 @@ class FitResults(Fields):
         """The fitted frozen distribution, with a set of parameters for each sample."""
         if self._fitted.model.effects:
             raise ValueError("For a stack of regressions, use `results[i].predict`.")
-        return self._fitted.family._distribution(self._joint)
+        return self._fitted.distribution(self._joint)
 
     def confint(
         self, level: float = 0.95, method: str | None = None, *, of: Any = None

@@ -75,7 +75,7 @@ def _quantity(fitted: Fitted, item: Any, exog: Any) -> Quantity:
 def _apply_to_each(fitted: Fitted, function: Any, exog: list[Array], values: Array) -> Array:
     """One call for each row: a user's function need not broadcast over parameters."""
     joints = (fitted.model.joint_at(fitted.named(row), exog) for row in values)
-    return np.array([as_float(function(fitted.family._distribution(j)), "of") for j in joints])
+    return np.array([as_float(function(fitted.distribution(j)), "of") for j in joints])
 
 
 def at_points(quantity: Quantity, objective: Objective, points: Array, samples: Array) -> Array:
