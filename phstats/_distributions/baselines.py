@@ -15,9 +15,11 @@ from .._margins.lifetimes import Exponential, Gompertz, Lognormal, Rayleigh, Uni
 from .._margins.logistic import Laplace, Logistic, LogLogistic
 from .._margins.normal import Normal
 from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
+from .._margins.reflected import Reflected
 from .._margins.scipy_densities import Gamma, StudentT
 from .._margins.scipy_law import ScipyLaw
-from .univariate import Univariate
+from .._margins.scipy_new_style import classic_family, classic_parts
+from .univariate import Univariate, family_of
 
 _OWN_FORMULAS = {
     type(getattr(stats, law.name)): law
@@ -45,11 +47,15 @@ _OWN_DENSITIES = {type(stats.gamma): Gamma, type(stats.t): StudentT}
 
 
 def is_frozen(dist: Any) -> bool:
+    if scipy_internals.is_new_style(dist):
+        return not isinstance(dist, type)
     return isinstance(dist, scipy_internals.FrozenContinuous)
 
 
 def read_law(dist: Any) -> Law:
-    """The law of an unfrozen `rv_continuous`."""
+    """The law of an unfrozen `rv_continuous`, or of a new-style class."""
+    if isinstance(dist, type) and scipy_internals.is_new_style(dist):
+        dist = classic_family(dist)
     if isinstance(dist, Univariate):
         return dist._law
     if not isinstance(dist, stats.rv_continuous):
@@ -63,16 +69,25 @@ def read_law(dist: Any) -> Law:
 
 
 def read_frozen(dist: Any) -> Margin:
-    law = read_law(dist.dist)
-    shapes, loc, scale = scipy_internals.frozen_arguments(dist)
+    new_style = scipy_internals.is_new_style(dist)
+    family, shapes, loc, scale = (
+        classic_parts(dist) if new_style else (dist.dist, *scipy_internals.frozen_arguments(dist))
+    )
+    law = read_law(family)
     *shapes, loc, scale = (as_parameter(value, law.name) for value in (*shapes, loc, scale))
     if any(np.ndim(value) for value in (*shapes, loc, scale)):
         raise ValueError(f"A frozen `{law.name}` must have scalar parameters here, not arrays.")
+    if new_style and scale < 0:
+        law, scale = Reflected(law), -scale
     if not (law.admits(*shapes) and np.isfinite(loc) and 0 < scale < np.inf):
         raise ValueError(f"The frozen `{law.name}` has parameters outside its domain.")
-    if law.name == "levy_stable" and shapes[0] == 1 and dist.dist.parameterization == "S1":
-        loc = loc + 2 / np.pi * shapes[1] * scale * np.log(scale)  # scale moves this law too
+    if getattr(family, "parameterization", None) == "S1" and shapes[0] == 1 and not new_style:
+        loc = loc + 2 / np.pi * shapes[1] * scale * np.log(scale)  # scale moves levy_stable too
     return Margin(law, shapes, loc, scale)
+
+
+def unfrozen_family(frozen: Any) -> Univariate:
+    return family_of(read_frozen(frozen).law)
 
 
 def read_baseline(dist: Any) -> Law:

@@ -13,6 +13,7 @@ from scipy import stats
 from .._data.arrays import as_float, as_parameter
 from .._dependence.pareto import Pareto
 from .._estimation.model.model import Model
+from .baselines import unfrozen_family
 from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
 
@@ -123,7 +124,9 @@ def joint(margins: Sequence[Any], copula: Any = pareto_copula) -> Any:
     alpha = copula.params["alpha"]
     if set(family._model.order) - set(family._known) == {"alpha"}:
         # As for any frozen distribution, its values only start a fit.
-        unfrozen = JointFamily.of("joint", [m.dist for m in margins], Pareto(len(margins)))
+        unfrozen = JointFamily.of(
+            "joint", list(map(unfrozen_family, margins)), Pareto(len(margins))
+        )
         return unfrozen._checked(family._known | {"alpha": alpha}, None)
     if alpha.ndim:
         raise ValueError("With unfrozen margins, a frozen copula must have one value of alpha.")

@@ -90,6 +90,8 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
         return np.asarray(self._bind(args, {})[1])[()]
 
     def _get_support(self, *args: Any, **kwds: Any) -> tuple[Value, Value]:
+        # `stats.truncate` passes its own parameters along with the shapes.
+        kwds = {name: value for name, value in kwds.items() if name in self._model.order[:-2]}
         with np.errstate(all="ignore"):
             return self._law.support(*self._bind(args, kwds)[0].shapes)
 
@@ -105,7 +107,7 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
     def _entropy(self, *args: Any, **kwds: Any) -> Array:
         return self.entropy(*args, **kwds)
 
-    def rvs(self, *args: Any, size: Any = None, random_state: Any = None, **kwds: Any) -> Array:
+    def rvs(self, *args: Any, size: Any = None, random_state: Any = None, **kwds: Any) -> Value:
         """Random draws, of shape `size`, from the generator or seed `random_state`."""
         if len(args) == self.numargs + 3:  # scipy takes size by position too
             *args, size = args  # type: ignore[assignment]
@@ -125,9 +127,14 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
         """Integral of ``func(x) * pdf(x)`` from `lb` to `ub`; by default, the mean.
 
         With `conditional` it is divided by the probability of that range. `args` holds the
-        shapes, and other keywords go to `scipy.integrate.quad`.
+        shapes. Jumps and kinks of `func`, as in an indicator or a layer, are found by a scan of
+        round numbers in steps of about 1e-4 in probability, or 1e-2 if `func` takes no arrays.
+        Give the ends of a band that could slip between them as ``points``.
+
+        The result has about ten digits, so `scipy.integrate.quad`'s ``epsabs``, ``epsrel`` and
+        ``limit`` are not needed. Its other keywords hand the integral to scipy.
         """
-        if "weight" in kwds:  # quad's weights are functions of x, so it must integrate over x
+        if set(kwds) - {"points", "epsabs", "epsrel", "limit"}:
             return super().expect(func, args, loc, scale, lb, ub, conditional, **kwds)
         margin = require_valid(*self._bind(args, {"loc": loc, "scale": scale}))
         if as_joint(margin).shape:
@@ -135,12 +142,16 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
         limits = as_float([-np.inf if lb is None else lb, np.inf if ub is None else ub], "lb, ub")
         if func is None and limits.tolist() == [-np.inf, np.inf]:
             return self.mean(*args, loc=loc, scale=scale)
+        points = as_float(() if kwds.get("points") is None else kwds["points"], "points")
         with np.errstate(all="ignore"):
-            return np.float64(expect(margin, func or float, limits, conditional, **kwds))
+            return np.float64(expect(margin, func or np.positive, limits, conditional, points))
 
     def freeze(self, *args: Any, **kwds: Any) -> "FrozenUnivariate":
         """Fix the parameters."""
         return FrozenUnivariate(self, args, kwds)
+
+    def __call__(self, *args: Any, **kwds: Any) -> "FrozenUnivariate":
+        return self.freeze(*args, **kwds)
 
 
 class FrozenUnivariate(UnivariateMethods, scipy_internals.FrozenContinuous):
@@ -183,7 +194,7 @@ class FrozenUnivariate(UnivariateMethods, scipy_internals.FrozenContinuous):
     def random_state(self, seed: Any) -> None:
         self._random_state = random_source(seed, None)
 
-    def rvs(self, size: Any = None, random_state: Any = None) -> Array:
+    def rvs(self, size: Any = None, random_state: Any = None) -> Value:
         """Random draws, of shape `size`, from the generator or seed `random_state`."""
         return _draw(
             self._margin, self._valid, size, random_source(random_state, self.random_state)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -34,7 +35,7 @@ class UnivariateFitting:
         raise NotImplementedError
 
     def _arguments(self, joint: Joint) -> tuple[float, ...]:
-        return tuple(map(float, self._model.values(joint).values()))
+        return tuple(map(np.float64, self._model.values(joint).values()))
 
     def fit(self, x: Any = None, *guesses: float, **options: Any) -> FitResult:
         """Fit the law to data.

@@ -93,51 +93,51 @@ class UnivariateMethods:
     def _call(self, function: Function, x: ArrayLike, args: Any, kwds: Any) -> Array:
         return _apply(function, *self._bind(args, kwds), as_float(x, "x"))
 
-    def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Probability density at `x`."""
         return self._call(functions.pdf, x, args, kwds)
 
-    def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Log of the probability density at `x`."""
         return self._call(functions.logpdf, x, args, kwds)
 
-    def cdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def cdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Probability of a value at or below `x`."""
         return self._call(functions.cdf, x, args, kwds)
 
-    def logcdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def logcdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Log of the probability of a value at or below `x`."""
         return self._call(functions.logcdf, x, args, kwds)
 
-    def sf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def sf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Probability of a value above `x`."""
         return self._call(functions.sf, x, args, kwds)
 
-    def logsf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def logsf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Log of the probability of a value above `x`."""
         return self._call(functions.logsf, x, args, kwds)
 
-    def ppf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def ppf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Quantile with probability `q` below it."""
         return self._call(functions.ppf, q, args, kwds)
 
-    def isf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def isf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Quantile with probability `q` above it."""
         return self._call(functions.isf, q, args, kwds)
 
-    def hazard(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def hazard(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Hazard rate at `x`: ``pdf / sf``, also where both underflow."""
         return self._call(functions.hazard, x, args, kwds)
 
-    def cumulative_hazard(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
+    def cumulative_hazard(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:
         """Cumulative hazard at `x`: ``-logsf``."""
         return self._call(functions.cumulative_hazard, x, args, kwds)
 
-    def median(self, *args: Any, **kwds: Any) -> Array:
+    def median(self, *args: Any, **kwds: Any) -> Value:
         """Median."""
         return self.ppf(0.5, *args, **kwds)
 
-    def interval(self, confidence: ArrayLike, *args: Any, **kwds: Any) -> tuple[Array, Array]:
+    def interval(self, confidence: ArrayLike, *args: Any, **kwds: Any) -> tuple[Value, Value]:
         """The range that holds probability `confidence`, with equal tails on either side."""
         level = as_float(confidence, "confidence")
         if ((level < 0) | (level > 1)).any():
@@ -145,7 +145,7 @@ class UnivariateMethods:
         bound, tail = self._bind(args, kwds), np.asarray((1 - level) / 2)
         return _apply(functions.ppf, *bound, tail), _apply(functions.isf, *bound, tail)
 
-    def support(self, *args: Any, **kwds: Any) -> tuple[Array, Array]:
+    def support(self, *args: Any, **kwds: Any) -> tuple[Value, Value]:
         """The ends of the support."""
         return _summarise(_support, *self._bind(args, kwds))
 
@@ -162,25 +162,25 @@ class UnivariateMethods:
         found = _summarise(partial(_describe, chosen), *self._bind(args, kwds))
         return found if len(found) > 1 else found[0]
 
-    def mean(self, *args: Any, **kwds: Any) -> Array:
+    def mean(self, *args: Any, **kwds: Any) -> Value:
         """Mean."""
         return self.stats(*args, moments="m", **kwds)
 
-    def var(self, *args: Any, **kwds: Any) -> Array:
+    def var(self, *args: Any, **kwds: Any) -> Value:
         """Variance."""
         return self.stats(*args, moments="v", **kwds)
 
-    def std(self, *args: Any, **kwds: Any) -> Array:
+    def std(self, *args: Any, **kwds: Any) -> Value:
         """Standard deviation."""
         return np.sqrt(self.var(*args, **kwds))
 
-    def moment(self, order: int, *args: Any, **kwds: Any) -> Array:
+    def moment(self, order: int, *args: Any, **kwds: Any) -> Value:
         """Mean of the power `order`, a non-negative integer."""
         if not (order >= 0 and float(order).is_integer()):
             raise ValueError(f"`order` must be a non-negative integer, not {order}.")
         return _summarise(partial(_moment, int(order)), *self._bind(args, kwds))[0]
 
-    def entropy(self, *args: Any, **kwds: Any) -> Array:
+    def entropy(self, *args: Any, **kwds: Any) -> Value:
         """Differential entropy, in nats."""
         return _summarise(_entropy, *self._bind(args, kwds))[0]
 

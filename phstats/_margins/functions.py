@@ -1,14 +1,18 @@
 """The functions that users ask of a univariate law, each from its cumulative hazard."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 
 import numpy as np
 
-from .._numerics.jet import Array
-from .law import Margin, OutOfReach, nan_if_out_of_reach
+from .._numerics.jet import Array, Value
+from .._numerics.ranges import least
+from .._numerics.subsets import recompute
+from .law import Law, Margin, OutOfReach, nan_if_out_of_reach
 
 Function = Callable[[Margin, Array], Array]
+#: A log density that changes by less than this, so near an end, has levelled off.
+_LEVEL = 1e-5
 
 
 def _saturates(level: float, beyond: float) -> Callable[[Function], Function]:
@@ -47,7 +51,23 @@ def hazard(margin: Margin, x: Array) -> Array:
 
 
 def logpdf(margin: Margin, x: Array) -> Array:
-    return margin.law.log_density(margin.standardise(x), *margin.shapes) - np.log(margin.scale)
+    law, shapes, z = margin.law, margin.shapes, margin.standardise(x)
+    density = law.log_density(z, *shapes)
+    if not least(density) > -np.inf:
+        low, high = law.support(*shapes)
+        # Laws give their own density where the support starts at zero.
+        at_end = ((z == high) | (z == low) & (z != 0)) & np.isfinite(z) & ~(density > -np.inf)
+        inward = np.where(z == high, -1.0, 1.0)
+        density = recompute(density, at_end, partial(_limiting_density, law), z, inward, *shapes)
+    return density - np.log(margin.scale)
+
+
+def _limiting_density(law: Law, end: Array, inward: Array, *shapes: Value) -> Array:
+    """Near an end, a density is a power of the distance: it vanishes, levels off or explodes."""
+    step = inward * np.where(end == 0, 1e-100, 64 * np.abs(np.spacing(end)))
+    with nan_if_out_of_reach():
+        near, far = (law.log_density(np.atleast_1d(end + k * step), *shapes) for k in (1, 16))
+    return np.where(np.abs(near - far) < _LEVEL, near, np.where(near > far, np.inf, -np.inf))
 
 
 @_saturates(800.0, 0.0)

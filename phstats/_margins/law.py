@@ -1,5 +1,6 @@
 """The interface of a margin."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -51,18 +52,30 @@ class Limit(NamedTuple):
     parameters: dict[str, Value]
 
 
-class Law:
+class Law(ABC):
     """A continuous law with loc 0 and scale 1, given by its cumulative hazard H and hazard h.
 
-    A subclass is an immutable, hashable dataclass with `name`, `shapes`, `_hazards` and `inverse`.
+    A subclass is an immutable, hashable dataclass. Only three members are required.
     `z` is an array of one or more axes and the shapes, which are valid, broadcast against it.
     Callers silence floating-point warnings. Methods that take `z` take jets too: either they are
     written in NumPy's ufuncs, or they go through `differentiate`.
     """
 
+    # Required.
+
     @property
-    def name(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        """H and log h. Only values inside the support, and log h at its start, are used."""
+
+    @abstractmethod
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        """The z at which log H is `log_cumulative`; -inf and inf give the support's ends."""
+
+    # The domain: by default no shapes, and the whole line.
 
     @property
     def shapes(self) -> tuple[Parameter, ...]:
@@ -72,6 +85,62 @@ class Law:
     def bounds(self) -> tuple[float, float]:
         """The tightest interval that holds the support for all shapes."""
         return -np.inf, np.inf
+
+    def support(self, *shapes: Value) -> tuple[Value, Value]:
+        """The ends of the support, with their derivatives if the shapes are jets."""
+        return self.bounds
+
+    def admits(self, *shapes: Value) -> Value:
+        valid: Value = np.True_
+        for parameter, value in zip(self.shapes, shapes):
+            valid = valid & parameter.admits(value)
+        return valid
+
+    # Optional, for digits far in the lower tail.
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        """log H at points inside the support where H is below `TINY`."""
+        return np.log(self._hazards(z, *shapes)[0])
+
+    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
+        """log(h / H) where H underflows. Laws with a light lower tail avoid the subtraction."""
+        return self.hazards(z, *shapes)[1] - self.log_cumulative_hazard(z, *shapes)
+
+    # Optional, for speed.
+
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        """H at points that are all inside the support. Override it to save the work on log h."""
+        return self._hazards(z, *shapes)[0]
+
+    @property
+    def given_by_cdf(self) -> bool:
+        """Whether `reversed_cumulative` and `reversed_inverse` are the shorter formulas."""
+        return False
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
+        """The z at which H is 1 and log h there, in closed forms that take jets.
+
+        A law may give another point that stays near its body, if that suits a search better.
+        """
+        return None
+
+    def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
+        """Mean, variance, skewness and excess kurtosis, if they have closed forms."""
+        return None
+
+    # Optional, for fits.
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        """Starting shapes for the samples in the rows of `x`, most likely first.
+
+        Where `bounds` starts at zero, `x` is the distance above loc. With no guesses, the fit
+        screens a grid.
+        """
+        return []
+
+    def limit(self, shape: int, upper: bool, margin: "Margin") -> Limit | None:
+        """The law that `margin` tends to at a search bound of one shape, where it is known."""
+        return None
 
     @property
     def exact_derivatives(self) -> bool:
@@ -97,48 +166,6 @@ class Law:
         return self
 
     @property
-    def given_by_cdf(self) -> bool:
-        """Whether `reversed_cumulative` and `reversed_inverse` are the shorter formulas."""
-        return False
-
-    def support(self, *shapes: Value) -> tuple[Value, Value]:
-        """The ends of the support, with their derivatives if the shapes are jets."""
-        return self.bounds
-
-    def admits(self, *shapes: Value) -> Value:
-        valid: Value = np.True_
-        for parameter, value in zip(self.shapes, shapes):
-            valid = valid & parameter.admits(value)
-        return valid
-
-    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
-        """H and log h. Only values inside the support, and log h at its start, are used."""
-        raise NotImplementedError
-
-    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        """H at points that are all inside the support. Override it to save the work on log h."""
-        return self._hazards(z, *shapes)[0]
-
-    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        """log H at points inside the support where H is below `TINY`."""
-        return np.log(self._hazards(z, *shapes)[0])
-
-    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
-        """log(h / H) where H underflows. Laws with a light lower tail avoid the subtraction."""
-        return self.hazards(z, *shapes)[1] - self.log_cumulative_hazard(z, *shapes)
-
-    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
-        """The z at which log H is `log_cumulative`; -inf and inf give the support's ends."""
-        raise NotImplementedError
-
-    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
-        """The z at which H is 1 and log h there, in closed forms that take jets.
-
-        A law may give another point that stays near its body, if that suits a search better.
-        """
-        return None
-
-    @property
     def hazard_intercept(self) -> str | None:
         """The parameter, if any, that can multiply the hazard: "loc", "scale" or a shape."""
         return None
@@ -148,21 +175,7 @@ class Law:
         first, *others = margin.shapes
         return margin._replace(shapes=[first * np.exp(log_ratio), *others])
 
-    def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
-        """Mean, variance, skewness and excess kurtosis, if they have closed forms."""
-        return None
-
-    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        """Starting shapes for the samples in the rows of `x`, most likely first.
-
-        Where `bounds` starts at zero, `x` is the distance above loc. With no guesses, the fit
-        screens a grid.
-        """
-        return []
-
-    def limit(self, shape: int, upper: bool, margin: "Margin") -> Limit | None:
-        """The law that `margin` tends to at a search bound of one shape, where it is known."""
-        return None
+    # What callers use. These follow from the above; a law with a shorter formula overrides them.
 
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         """H and log h on the whole line."""
@@ -200,15 +213,9 @@ class Law:
         cumulative = self.cumulative_hazard(z, *shapes)
         if within(cumulative, TINY, LOG_RANGE):
             return complement(cumulative)
-        extreme = (cumulative < TINY) | (cumulative > LOG_RANGE)
-        return recompute(
-            complement(cumulative), extreme, self._extreme_reversed, cumulative, z, *shapes
-        )
-
-    def _extreme_reversed(self, cumulative: Array, z: Array, *shapes: Value) -> Array:
-        known, z = np.atleast_1d(cumulative, z)
-        log_cumulative = self.log_cumulative_hazard(z, *shapes, known=known)
-        return np.where(known < 1, -log_cumulative, np.exp(-known))
+        depth = np.where(cumulative > LOG_RANGE, np.exp(-cumulative), complement(cumulative))
+        tiny = (cumulative < TINY) & (z > self.support(*shapes)[0])
+        return -recompute(-depth, tiny, self._log_tiny_cumulative_hazard, z, *shapes)
 
     def reversed_inverse(self, log_reversed: Array, *shapes: Value) -> Array:
         """The z at which log(-log(cdf)) is `log_reversed`."""

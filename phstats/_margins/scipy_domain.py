@@ -1,6 +1,7 @@
 """Which law a scipy distribution is: its name, its shapes and its support."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import product
@@ -14,6 +15,7 @@ from .._numerics.parameter import Parameter
 from . import scipy_internals
 from .law import Law
 from .scipy_internals import is_scipys_own
+from .scipy_new_style import NewStyle
 
 _TRIAL_SHAPES = (-1e3, -1.0, 0.0, 0.3, 1.0, 2.0, 1e3)
 
@@ -29,11 +31,17 @@ class ScipyDomain(Law):
     dist: Any
     exact_derivatives = False
 
-    @property
+    def __post_init__(self) -> None:
+        if is_scipys_own(self.dist) and scipy_internals.settings(self.dist):
+            object.__setattr__(self, "dist", copy(self.dist))  # the user may change them later
+
+    @cached_property
     def _identity(self) -> Any:
         """Freezing copies a law. A user's subclass may hold state, so its copies differ."""
         dist = self.dist
-        return (type(dist), dist.name, dist.a, dist.b) if is_scipys_own(dist) else id(dist)
+        if not is_scipys_own(dist):
+            return id(dist.source if isinstance(dist, NewStyle) else dist)
+        return type(dist), dist.name, dist.a, dist.b, scipy_internals.settings(dist)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ScipyDomain) and self._identity == other._identity

@@ -7,6 +7,10 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
+from scipy.stats._distribution_infrastructure import (
+    ContinuousDistribution,
+    ShiftedScaledDistribution,
+)
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter, real
@@ -23,6 +27,12 @@ class WholeNumber(Parameter):
 
 def is_scipys_own(dist: Any) -> bool:
     return type(getattr(stats, dist.name, None)) is type(dist)
+
+
+def settings(dist: Any) -> tuple[Any, ...]:
+    """The options that a user can set on one of scipy's laws, such as ``parameterization``."""
+    values = (getattr(dist, name) for name in vars(type(dist)) if not name.startswith("_"))
+    return tuple(value for value in values if not callable(value))
 
 
 def overrides(dist: Any, method: str) -> bool:
@@ -88,16 +98,46 @@ def shape_parameters(dist: Any) -> tuple[Parameter, ...]:
         return tuple(
             real(name, 1e6) if overrides(dist, "argcheck") else Parameter(name) for name in names
         )
-    parameters = []
-    for name, info in zip(names, dist._shape_info()):
-        low, high = map(float, info.endpoints)
-        search = (
-            low + 1e-6 if low > -np.inf else min(high, 0.0) - 1e6,
-            high - 1e-6 if high < np.inf else max(low, 0.0) + 1e6,
-        )
-        kind = WholeNumber if info.integrality else Parameter
-        parameters.append(kind(name, low, high, tuple(info.inclusive), search))
-    return tuple(parameters)
+    return tuple(map(_parameter, names, dist._shape_info()))
+
+
+def _parameter(name: str, domain: Any) -> Parameter:
+    # An end that depends on another shape is left to `admits`.
+    low, high = (
+        far if isinstance(end, str) or callable(end) else float(end)
+        for end, far in zip(domain.endpoints, (-np.inf, np.inf))
+    )
+    search = (
+        low + 1e-6 if low > -np.inf else min(high, 0.0) - 1e6,
+        high - 1e-6 if high < np.inf else max(low, 0.0) + 1e6,
+    )
+    kind = WholeNumber if getattr(domain, "integrality", False) else Parameter
+    return kind(name, low, high, tuple(domain.inclusive), search)
+
+
+def is_new_style(dist: Any) -> bool:
+    """Whether this is a continuous law of scipy's new kind, as a class or as an instance."""
+    kind = dist if isinstance(dist, type) else type(dist)
+    return issubclass(kind, ContinuousDistribution | stats.Mixture)
+
+
+def new_style_shapes(family: Any) -> tuple[Parameter, ...]:
+    parameters = family._parameterizations[0].parameters if family._parameterizations else {}
+    return tuple(_parameter(name, parameter.domain) for name, parameter in parameters.items())
+
+
+def made_from(family: type) -> Any:
+    """The `rv_continuous` that `make_distribution` made this class from, if it did."""
+    for formula in "_pdf_formula", "_logpdf_formula", "_cdf_formula":
+        dist = getattr(vars(family).get(formula), "__self__", None)
+        if isinstance(dist, stats.rv_continuous):
+            return dist
+    return None
+
+
+def before_shift(law: Any) -> Any:
+    """X, if a new-style law is ``law.scale * X + law.loc``."""
+    return law._dist if isinstance(law, ShiftedScaledDistribution) else None
 
 
 def shape_info(parameter: Parameter) -> SimpleNamespace:
