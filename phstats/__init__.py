@@ -16,6 +16,7 @@ from ._inference.messages import FitWarning
 from ._inference.resampling.bootstrap import Bootstrap
 from ._inference.resampling.significance import Significance
 from ._inference.resampling.study import Study
+from ._inference.wald_tests import TermTests
 from ._results.comparison.comparison import Comparison, compare
 from ._results.comparison.likelihood_ratio import likelihood_ratio_test
 from ._results.result import FitResult
@@ -34,6 +35,7 @@ __all__ = [
     "JointFamily",
     "Significance",
     "Study",
+    "TermTests",
     "TobitResult",
     "bphf",
     "bphn",

@@ -15,8 +15,6 @@ from phstats._joint.terms import LEFT, MISSING, RIGHT
 from .resampling_cases import WEIBULLS, right_censored
 
 TIMES = 5 * phstats.joint([stats.weibull_min] * 3).rvs(1, 1.3, 1, 0.5, size=400, random_state=0)
-    1, 1.3, 1, 0.5, scale=5, size=400, random_state=0
-)
 END = np.random.default_rng(0).uniform(2, 12, (400, 1))
 
 

@@ -1,9 +1,9 @@
 """The tables that describe one fit."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy import special
 
 from .._estimation.estimate import trial_arithmetic
 from .._estimation.likelihood.assembly import as_columns, jacobian
@@ -12,6 +12,7 @@ from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
 from .criteria import criteria
 from .fitted import Fitted
 from .messages import describe
+from .parameter_table import effects, parameter_table
 from .tables import Report, Table
 
 _METHODS = {
@@ -27,91 +28,82 @@ _CENSORING = {
     INTERVAL: "in intervals",
     MISSING: "missing",
 }
-_Z_95 = float(special.ndtri(0.975))
+_FORMATS = {"estimate": ".6g", "z": ".2f", "p": ".2g"}
+#: The censoring of more components than this is shown in total.
+_MOST_LISTED = 4
 
 
 def summarise(fitted: Fitted) -> Report:
-    parts = [_overview(fitted), _parameters(fitted), *_coefficients(fitted)]
+    parts: list[Table | str] = [_overview(fitted), *_parameter_tables(fitted)]
     if fitted.estimates.success[0]:
-        parts += _limit_tables(fitted)
-        if fitted.model.dim > 1:
-            joint = fitted.model.joint(fitted.values)
-            rows = [(name, float(measure(joint))) for name, measure in MEASURES.items()]
-            parts.append(Table("Dependence", (), rows))
-    return Report.of(
-        *(part for part in parts if part.rows), describe(fitted.spec, fitted.estimates, 0)
-    )
+        parts += [*_limit_table(fitted), *_dependence(fitted)]
+    return Report.of(*parts, describe(fitted.spec, fitted.estimates, 0))
 
 
 def _overview(fitted: Fitted) -> Table:
-    estimates, sample, responses = fitted.estimates, fitted.sample, fitted.labels.responses
-    rows = [("observations", f"{estimates.nobs[0]:.10g}")]
-    if sample.status is not None:
-        weights = 1.0 if sample.weights is None else sample.weights
-        for response, codes in zip(responses, sample.status):
-            counts = {kind: (weights * (codes == code)).sum() for code, kind in _CENSORING.items()}
-            rows += [(f"{response}, {kind}", f"{n:.10g}") for kind, n in counts.items() if n]
-    rows.append(("log-likelihood", f"{estimates.loglik[0]:.3f}"))
-    if fitted.spec.method == "ml":
-        rows += [(name, f"{value[0]:.3f}") for name, value in criteria(fitted).items()]
-    title = (
-        f"{fitted.model.name} fitted to {', '.join(responses)} by {_METHODS[fitted.spec.method]}"
-    )
-    return Table(title, (), rows)
+    estimates, responses = fitted.estimates, fitted.labels.responses
+    figures = {"log-likelihood": estimates.loglik}
+    figures |= criteria(fitted) if fitted.spec.method == "ml" else {}
+    lines = [
+        f"{estimates.nobs[0]:.10g} observations",
+        *_censoring(fitted),
+        ", ".join(f"{name} {value[0]:.3f}" for name, value in figures.items()),
+    ]
+    if len(responses) > _MOST_LISTED:
+        responses = [responses[0], "...", responses[-1]]
+    method = _METHODS[fitted.spec.method]
+    title = f"{fitted.model.name} fitted to {', '.join(responses)} by {method}"
+    return Table(title, (), [(line,) for line in lines])
 
 
-def _parameters(fitted: Fitted) -> Table:
-    model = fitted.model
-    slopes = {name for names in model.groups for name in names.coefficients}
-    owners = {
-        name: fitted.labels.responses[j]
-        for j, names in enumerate(model.names)
-        for name in names.all
-        if fitted.labels.columns and len(model.groups) > 1 and ":" not in name
-    }
-    rows = []
-    for k, (name, value) in enumerate(fitted.values.items()):
-        if name not in slopes:
-            label = f"{name} ({owners[name]})" if name in owners else name
-            rows.append((label, value, _error(fitted, k), _note(fitted, k)))
-    return Table("", ("parameter", "estimate", "stderr", ""), rows)
+def _censoring(fitted: Fitted) -> Iterator[str]:
+    sample, responses = fitted.sample, fitted.labels.responses
+    weights = 1.0 if sample.weights is None else sample.weights
+    counts = np.array([(weights * (sample.codes == code)).sum(axis=(1, 2)) for code in _CENSORING])
+    if len(responses) > _MOST_LISTED:
+        responses, counts = [f"all {len(responses)} components"], counts.sum(1, keepdims=True)
+    for response, own in zip(responses, counts.T):
+        if kinds := [f"{n:.10g} {kind}" for kind, n in zip(_CENSORING.values(), own) if n]:
+            yield f"{response}: {', '.join(kinds)}"
 
 
-def _error(fitted: Fitted, k: int) -> float | None:
-    fixed = fitted.model.order[k] in fitted.spec.fixed
-    return None if fixed else fitted.estimates.stderr[0, k]
+def _parameter_tables(fitted: Fitted) -> Iterator[Table]:
+    """The law's own parameters, then the coefficients for each thing that they act on."""
+    model, table = fitted.model, parameter_table(fitted)
+    rows = {name: {key: table[key][0, k] for key in table} for k, name in enumerate(model.order)}
+    if fitted.labels.columns and len(model.groups) > 1:
+        for response, names in zip(fitted.labels.responses, model.names):
+            for name in names.all:
+                if ":" not in name and model.names.count(names) == 1:
+                    rows[name]["parameter"] += f" ({response})"
+    groups: dict[tuple[str, str | None], list[dict[str, Any]]] = {}
+    for subject, ratio, names, _ in effects(fitted):
+        groups.setdefault((subject, ratio), []).extend(map(rows.pop, names))
+    header = {"estimate": "estimate", "stderr": "stderr"}
+    limits = {"low": "Wald 2.5%", "high": "97.5%"}
+    yield _table("", {"parameter": "parameter"} | header | limits, list(rows.values()))
+    header = {"parameter": "coefficient"} | header | {"z": "z", "p": "p"}
+    for (subject, ratio), own in groups.items():
+        ratios = {"ratio": ratio or ""} | {f"ratio_{end}": text for end, text in limits.items()}
+        yield _table(f"Effects on {subject}", header | (ratios if ratio else limits), own)
 
 
-def _note(fitted: Fitted, k: int) -> str:
-    if fitted.model.order[k] in fitted.spec.fixed:
-        return "fixed"
-    if fitted.estimates.unidentified[0, k]:
-        return "not identified"
-    return "at an edge" if fitted.estimates.edge[0, k] else ""
+def _table(title: str, header: dict[str, str], rows: list[dict[str, Any]]) -> Table:
+    def cell(row: dict[str, Any], key: str) -> str:
+        if isinstance(row[key], str):
+            return row[key]
+        blank = np.isnan(row[key]) or (key == "stderr" and row["note"] == "fixed")
+        return "" if blank else format(row[key], _FORMATS.get(key, ".4g"))
+
+    cells = [[cell(row, key) for key in (*header, "note")] for row in rows]
+    return Table(title, (*header.values(), ""), cells)
 
 
-def _coefficients(fitted: Fitted) -> Iterator[Table]:
-    model = fitted.model
-    for names, (j, *_) in model.groups.items():
-        effect, rows = model.effect(j), []
-        ratio = {"hazard": "hazard ratio", "scale": "scale ratio"}.get(effect or "")
-        if effect == "scale" and model.laws[j].bounds[0] >= 0 and fitted.values[names.loc] == 0:
-            ratio = "time ratio"
-        for name in names.coefficients:
-            k = model.order.index(name)
-            value, error = fitted.values[name], fitted.estimates.stderr[0, k] or np.nan
-            with np.errstate(all="ignore"):
-                p_value = 2 * special.ndtr(-abs(value / error))
-                ratios = np.exp([value, value - _Z_95 * error, value + _Z_95 * error])
-            cells = [f"{value / error:.2f}", f"{p_value:.2g}"]
-            cells += [f"{x:.4g}" for x in ratios] if ratio else []
-            rows.append((name, value, _error(fitted, k), *cells, _note(fitted, k)))
-        extra = (ratio, "Wald 2.5%", "97.5%") if ratio else ()
-        given = (
-            ", given the frailty" if effect == "hazard" and not model.dependence.is_copula else ""
-        )
-        header = ("coefficient", "estimate", "stderr", "z", "p", *extra, "")
-        yield Table(f"Effects on the {effect}{given}", header, rows)
+def _dependence(fitted: Fitted) -> Iterator[Table]:
+    if fitted.model.dim > 1:
+        joint = fitted.model.joint(fitted.values)
+        row = [f"{float(measure(joint)):.3f}" for measure in MEASURES.values()]
+        yield Table("Dependence", tuple(MEASURES), [row])
 
 
 def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, float]]]]:
@@ -141,9 +133,11 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
     return found
 
 
-def _limit_tables(fitted: Fitted) -> Iterator[Table]:
-    for name, (law, parameters) in limit_laws(fitted).items():
-        rows = [(label, *pair) for label, pair in parameters.items()]
-        yield Table(
-            f"Limit law at the edge of {name}: {law}", ("parameter", "estimate", "stderr"), rows
-        )
+def _limit_table(fitted: Fitted) -> Iterator[Table]:
+    lines = [
+        f"Limit law for {name}: {law}, "
+        + ", ".join(f"{key} {value:.6g} ({error:.3g})" for key, (value, error) in found.items())
+        for name, (law, found) in limit_laws(fitted).items()
+    ]
+    if lines:
+        yield Table("", (), [(line.replace(" (nan)", ""),) for line in lines])

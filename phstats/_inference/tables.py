@@ -28,6 +28,13 @@ def frame(columns: Mapping[str, Any], backend: Any = "pandas", index: str | None
     return (narwhals.maybe_set_index(table, index) if index else table).to_native()
 
 
+def frame_by_name(label: str, columns: Mapping[str, Mapping[Any, Any]], backend: Any) -> Any:
+    """A frame of columns that map names to figures. The first has every name, in order."""
+    names = list(next(iter(columns.values())))
+    lists = {key: [column[name] for name in names] for key, column in columns.items()}
+    return frame({label: names, **lists}, backend, label)
+
+
 class Table(NamedTuple):
     """A title, then rows under a header. A cell is text, a number, or None for a blank."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from .._inference.criteria import criteria
 from .._inference.fitted import Fitted
 from .._inference.messages import describe, flagged
+from .._inference.parameter_table import delta_method, standard_errors
 from .._inference.tables import Printed
 from .._numerics.jet import Array
 
@@ -36,20 +37,25 @@ class Fields(Printed):
     def _by_name(self, table: Array) -> Mapping[str, Any]:
         return FixedMapping({name: self._field(x) for name, x in self._fitted.named(table).items()})
 
+    @cached_property
+    def _cov(self) -> Array:
+        return delta_method(self._fitted, self._fitted.model.reported)[1]
+
     @property
     def params(self) -> Mapping[str, Any]:
         """The estimates by name, held parameters too."""
-        return self._by_name(self._fitted.estimates.values)
+        values = self._fitted.model.reported(self._fitted.named(self._fitted.estimates.values))
+        return FixedMapping({name: self._field(x) for name, x in values.items()})
 
     @property
     def stderr(self) -> Mapping[str, Any]:
         """Standard errors by name: 0 for a held parameter, and NaN where none is valid."""
-        return self._by_name(self._fitted.estimates.stderr)
+        return self._by_name(standard_errors(self._cov))
 
     @property
     def cov(self) -> Array:
         """The covariance matrix of the estimates, in the order of `params`."""
-        return self._field(self._fitted.estimates.cov)
+        return self._field(self._cov)
 
     @property
     def loglik(self) -> Any:

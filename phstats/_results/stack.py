@@ -9,7 +9,8 @@ import numpy as np
 
 from .._inference.intervals.intervals import intervals
 from .._inference.intervals.quantities import read_quantities
-from .._inference.tables import Report, Table, read_only
+from .._inference.parameter_table import parameter_table
+from .._inference.tables import Report, Table, frame, read_only
 from .._joint.joint import Joint
 from .._numerics.jet import Array
 from .fields import Fields
@@ -77,6 +78,12 @@ class FitResults(Fields):
             label: tuple(np.moveaxis(limits, -1, 0).reshape(2, len(self), *quantities[label].shape))
             for label, limits in intervals(self._fitted, quantities, level, method).items()
         }
+
+    def to_frame(self, backend: Any = "pandas", *, level: float = 0.95) -> Any:
+        """The tables of `FitResult.to_frame` end to end, after a column for the ``sample``."""
+        table = parameter_table(self._fitted, level)
+        table = {"sample": np.indices(table["estimate"].shape)[0], **table}
+        return frame({key: column.ravel() for key, column in table.items()}, backend)
 
     def summary(self) -> Report:
         """The quartiles of the estimates, and how often each was at an edge."""

@@ -14,7 +14,7 @@ from ..intervals.intervals import read_level
 from ..intervals.quantities import Quantity, read_quantities
 from ..intervals.targets import ParameterTarget, Walks
 from ..messages import flagged
-from ..tables import Report, Table
+from ..tables import Report, Table, frame_by_name
 from .bootstrap_limits import METHODS, bootstrap_limits, deviation
 from .parametric import Parametric, obstacle
 from .replicate import Refits, Schedule, describe_failures, require_some_success
@@ -191,6 +191,15 @@ class Bootstrap(Replications):
             for label, quantity in read_quantities(self._fitted, of, exog).items()
         }
         return next(iter(found.values())) if callable(of) else found
+
+    def to_frame(self, backend: Any = "pandas", *, level: float = 0.95) -> Any:
+        """Each free parameter's error and percentile interval, as in `FitResult.to_frame`."""
+        fitted, limits = self._fitted, self.confint(level)
+        values, free = fitted.model.reported(fitted.values), fitted.spec.free
+        columns = {"estimate": {name: values[name] for name in free}, "stderr": self.stderr}
+        columns |= {end: {n: limits[n][k] for n in free} for k, end in enumerate(("low", "high"))}
+        columns["edge_share"] = {name: self._edge_share(name) for name in free}
+        return frame_by_name("parameter", columns, backend)
 
     def summary(self) -> Report:
         """Standard errors, 95% percentile intervals, edges and failures."""

@@ -14,10 +14,21 @@ from ..._numerics.jet import Array
 from ..fitted import Family, Fitted
 from ..intervals.intervals import intervals
 from ..intervals.quantities import read_quantities
-from ..tables import Report, Table
+from ..tables import Report, Table, frame_by_name
 from .parametric import Parametric
 from .replicate import Refits, Schedule, describe_failures, require_some_success
 from .replications import Replications
+
+#: The heading and the format of each figure in a study's table.
+_SHOWN = {
+    "truth": ("true", ".4g"),
+    "median": ("median", "#.4g"),
+    "iqr": ("IQR", "#.3g"),
+    "edge_share": ("at an edge", ".1%"),
+    "mean": ("mean", "#.4g"),
+    "bias": ("bias", "#.2g"),
+    "std": ("std", "#.3g"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +119,11 @@ class Study(Replications):
         return self._over(self.interior, np.mean)
 
     @property
+    def bias(self) -> dict[str, float]:
+        """That mean, less the truth."""
+        return {name: mean - self.truth[name] for name, mean in self.mean.items()}
+
+    @property
     def std(self) -> dict[str, float]:
         """The standard deviation of the interior fits."""
         return self._over(self.interior, lambda x: x.std(ddof=1), least=2)
@@ -129,30 +145,32 @@ class Study(Replications):
             for name, (low, high) in self.intervals.items()
         }
 
+    def _columns(self) -> dict[str, dict[str, float]]:
+        keys = [*_SHOWN, *["coverage"] * (self._level is not None)]
+        figures = {key: getattr(self, key) for key in keys}
+        return {key: {name: figures[key][name] for name in self._free} for key in keys}
+
+    def to_frame(self, backend: Any = "pandas") -> Any:
+        """The figures for each free parameter. `backend` is as in `FitResult.to_frame`."""
+        return frame_by_name("parameter", self._columns(), backend)
+
     def summary(self) -> Report:
         """The figures for each free parameter, and the failures."""
-        columns: dict[str, Mapping[str, str]] = {
-            "true": _shown(self.truth, ".4g"),
-            "median": _shown(self.median, "#.4g"),
-            "IQR": _shown(self.iqr, "#.3g"),
-            "at an edge": _shown(self.edge_share, ".1%"),
-            "mean": _shown(self.mean, "#.4g"),
-            "std": _shown(self.std, "#.3g"),
-        }
+        shown, columns = dict(_SHOWN), self._columns()
         notes = [
-            f"The mean and std are over the {self.interior.sum()} fits that are at no edge.",
+            f"The mean, bias and std are over the {self.interior.sum()} fits that are at no edge.",
             describe_failures(self._refits.termination),
         ]
         if self._level is not None:
-            columns[f"{self._level * 100:g}% coverage"] = _shown(self.coverage, ".1%")
+            shown["coverage"] = f"{self._level * 100:g}% coverage", ".1%"
             if lacking := np.isnan(self._limits[self.success]).any(axis=(1, 2)).sum():
                 notes.append(
                     f"A missing interval counts as a miss: {lacking} of the fits lack one."
                 )
-        rows = [(name, *(column[name] for column in columns.values())) for name in self._free]
+        rows = [
+            (name, *(format(columns[key][name], form) for key, (_, form) in shown.items()))
+            for name in self._free
+        ]
         title = self._title + (f", {self.censored:.1%} censored" if self.censored else "")
-        return Report.of(Table(title, ("parameter", *columns), rows), " ".join(notes))
-
-
-def _shown(figures: Mapping[str, float], form: str) -> dict[str, str]:
-    return {name: format(value, form) for name, value in figures.items()}
+        header = "parameter", *(heading for heading, _ in shown.values())
+        return Report.of(Table(title, header, rows), " ".join(notes))

@@ -9,7 +9,7 @@ from scipy import special
 
 from ..._inference.criteria import criteria
 from ..._inference.fitted import Fitted
-from ..._inference.tables import Printed, Report, Table
+from ..._inference.tables import Printed, Report, Table, frame_by_name
 from ..result import FitResult
 from .same_data import read_rivals
 
@@ -67,6 +67,10 @@ class Comparison(Printed):
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """The columns by name, as ``pandas.DataFrame`` takes them."""
         return {key: dict(column) for key, column in vars(self).items() if isinstance(column, dict)}
+
+    def to_frame(self, backend: Any = "pandas") -> Any:
+        """A row for each ``fit``, best first. `backend` is as in `FitResult.to_frame`."""
+        return frame_by_name("fit", self.to_dict(), backend)
 
     def summary(self) -> Report:
         """The criteria, weights and evidence, as a table."""
