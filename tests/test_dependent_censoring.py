@@ -9,7 +9,7 @@ from scipy import stats
 import phstats
 from phstats._data.labels import Labels
 from phstats._data.sample import Sample
-from phstats._inference.dependent_censoring import dependent_censoring
+from phstats._inference.dependent_censoring import competing_risks, gap_times
 from phstats._joint.terms import LEFT, MISSING, RIGHT
 
 from .resampling_cases import WEIBULLS, right_censored
@@ -23,7 +23,8 @@ def verdict(x, limits, unit=None, code=RIGHT, missing=False):
     recorded = np.ceil(recorded / unit) if unit else recorded
     sample = Sample(recorded.T[:, None] * (1 if code == RIGHT else -1), status.T[:, None])
     labels = Labels("x", x.shape[1], None, False)
-    return dependent_censoring(SimpleNamespace(sample=sample, labels=labels))
+    fitted = SimpleNamespace(sample=sample, labels=labels)
+    return competing_risks(fitted) or gap_times(fitted)
 
 
 def ended_by(k, j, lag=0.0, rows=slice(None)):

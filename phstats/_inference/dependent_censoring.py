@@ -4,11 +4,12 @@ A joint likelihood is right for such data, as in competing and semi-competing ri
 a component alone, or redraws it against limits that stay put, is not.
 """
 
-from itertools import product
+from itertools import permutations
 
 import numpy as np
 from scipy import special
 
+from .._data.sample import Sample
 from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
 from .fitted import Fitted
@@ -19,20 +20,39 @@ _ACCIDENT = 1e-4
 _ROUNDING = 1e-12
 
 
-def dependent_censoring(fitted: Fitted) -> str | None:
-    """A clause that says which component censors which, if the data show that one does."""
+def competing_risks(fitted: Fitted) -> str | None:
+    """A clause that names two components, if one is censored at the other's event."""
     sample, column = fitted.sample, fitted.labels.column
-    x, codes = sample.x[:, 0], sample.codes[:, 0]
-    weights = sample.weights
-    counts = np.ones(sample.size) if weights is None or (weights % 1).any() else weights[0]
+    x, codes, counts = sample.x[:, 0], sample.codes[:, 0], _counts(sample)
     for code, sign in ((RIGHT, 1), (LEFT, -1)):
-        censored = codes == code
-        for j, k in product(np.flatnonzero(censored.any(axis=1)).tolist(), range(len(x))):
-            if j != k and _stops_at_events(sign * x[[j, k]], codes[[j, k]], code, counts):
+        for j, k in _pairs(codes == code):
+            if _stops_at_events(sign * x[[j, k]], codes[[j, k]], code, counts):
                 return f"an event in {column(k)} censors {column(j)}"
-            if _follows_events(censored[j], codes[j] == OBSERVED, codes[k] == MISSING, counts):
+    return None
+
+
+def gap_times(fitted: Fitted) -> str | None:
+    """A clause that names two components, if one is missing wherever the other is censored."""
+    codes, counts, column = fitted.sample.codes[:, 0], _counts(fitted.sample), fitted.labels.column
+    censored, missing = codes == RIGHT, codes == MISSING
+    for j, k in _pairs(censored):
+        if missing[k][censored[j]].all():
+            share = np.average(missing[k], weights=counts * ~missing[j])
+            if share ** counts[censored[j]].sum() < _ACCIDENT:
                 return f"{column(k)} is recorded only after an event in {column(j)}"
     return None
+
+
+def _counts(sample: Sample) -> Array:
+    """Sampling weights are no evidence, so each row then counts once."""
+    weights = sample.weights
+    return np.ones(sample.size) if weights is None or (weights % 1).any() else weights[0]
+
+
+def _pairs(censored: Array) -> list[tuple[int, int]]:
+    """Each component that is ever censored, with each other one."""
+    some = censored.any(axis=1)
+    return [(j, k) for j, k in permutations(range(len(some)), 2) if some[j]]
 
 
 def _stops_at_events(x: Array, codes: Array, code: int, counts: Array) -> bool:
@@ -63,11 +83,3 @@ def _count_from(values: Array, counts: Array, times: Array) -> Array:
     """How many of the values are at or after each time."""
     order = values.argsort()
     return np.append(counts[order][::-1].cumsum()[::-1], 0)[np.searchsorted(values[order], times)]
-
-
-def _follows_events(censored: Array, event: Array, missing: Array, counts: Array) -> bool:
-    """Whether an entry is missing wherever another is censored, as the next of a series of gaps."""
-    if not (event.any() and missing[censored].all()):
-        return False
-    rows = censored | event
-    return np.average(missing[rows], weights=counts[rows]) ** counts[censored].sum() < _ACCIDENT

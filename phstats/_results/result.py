@@ -17,6 +17,7 @@ from .._inference.resampling.goodness import goodness_of_fit
 from .._inference.resampling.replicate import Schedule, warn_of_failures
 from .._inference.resampling.significance import Significance
 from .._inference.resampling.workers import Workers
+from .._inference.residuals import residuals
 from .._inference.summary import limit_laws, summarise
 from .._inference.tables import Report, frame, read_only
 from .._inference.wald_tests import TermTests, wald_test
@@ -109,6 +110,33 @@ class FitResult(Fields, Sequence[Any]):
             return fitted.labels.by_row(
                 np.exp(weighted - fitted.objective.terms(point, dependence))
             )
+
+    def _laid_out(self, columns: Any, own_rows: bool = True) -> Array:
+        """Shaped like the data. The fit's own rows go back to the places that the user gave."""
+        table = np.stack(np.broadcast_arrays(*columns), axis=-1)
+        table = table[..., 0] if len(columns) == 1 else table
+        return self._fitted.labels.by_row(table) if own_rows else table
+
+    def residuals(self, kind: str = "quantile", *, rng: Any = None) -> Array:
+        """Residuals, shaped like the data. They are NaN for a missing entry or an omitted row.
+
+        Parameters
+        ----------
+        kind : {"quantile", "cox-snell", "martingale"}, optional
+            Under the model these are standard normal; unit exponential, and right-censored where
+            the data are; and of mean zero. The first are drawn at random for censored entries.
+        rng : int or Generator, optional
+            Seeds those draws.
+
+        Examples
+        --------
+        >>> from phstats import phn
+        >>> x = phn.rvs(0.5, size=500, random_state=2)
+        >>> found = phn.fit(x.clip(max=2), censored=x > 2).residuals(rng=1)
+        >>> print(f"{abs(found.mean()):.1f} {found.std():.1f}")
+        0.0 1.0
+        """
+        return self._laid_out(residuals(self._fitted, kind, rng))
 
     def summary(self) -> Report:
         """Estimates, criteria and dependence measures, as text that a notebook shows as HTML."""

@@ -7,15 +7,19 @@ import numpy as np
 from .._data.arrays import as_float
 from .._dependence.dependence import Values
 from .._inference.fitted import Limits
+from .._inference.records import Box, completed
+from .._inference.residuals import KINDS
 from .._joint.joint import Joint
 from .._joint.terms import LEFT, MISSING, RIGHT
 from .._margins import moments
 from .._margins.law import Law
 from .._margins.reflected import Reflected
-from .._numerics.blocks import fill
+from .._numerics.blocks import cut, fill, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.quadrature import exponential_rule
 from .result import FitResult
+
+_OWN_KINDS = ("generalized", "augmented", "response")
 
 
 class TobitResult(FitResult):
@@ -24,11 +28,6 @@ class TobitResult(FitResult):
     Arrays have a column for each response, or one axis for a single response. Where they are by
     fitted row, a row that was left out is NaN.
     """
-
-    def _laid_out(self, columns: list[Array], own_rows: bool) -> Array:
-        table = np.stack(np.broadcast_arrays(*columns), axis=-1)
-        table = table[..., 0] if len(columns) == 1 else table
-        return self._fitted.labels.by_row(table) if own_rows else table
 
     def _setting(self, exog: Any, left: Any, right: Any) -> tuple[Joint, Limits]:
         """The latent law and the thresholds, each with the responses on its first axis."""
@@ -92,30 +91,39 @@ class TobitResult(FitResult):
             effects |= {name: float(self.params[name] * share) for name in names.coefficients}
         return effects | dict.fromkeys(effects.keys() & self.unidentified, np.nan)
 
-    def residuals(self, kind: str = "generalized") -> Array:
+    def residuals(self, kind: str = "generalized", *, rng: Any = None) -> Array:
         """Residuals of the fitted rows.
 
         Parameters
         ----------
-        kind : {"generalized", "response"}, optional
-            The latent response less its mean, where a censored one is replaced by its mean beyond
-            the threshold; or the recorded response less `expected`. Each has mean zero.
+        kind : str, optional
+            "generalized" is the latent response less its mean, where a censored one is replaced by
+            its mean beyond the threshold. "augmented" replaces it by a draw, given the rest of its
+            row, so these follow the joint law of the errors. "response" is the recorded response
+            less `expected`. Each has mean zero. The kinds of `FitResult.residuals` serve too.
+        rng : int or Generator, optional
+            Seeds the draws.
         """
-        if kind not in ("generalized", "response"):
-            raise ValueError(f"`kind` must be 'generalized' or 'response', not {kind!r}.")
-        sample, columns = self._fitted.sample, []
-        for margin, x, codes in zip(
-            self._fitted.joint().margins, sample.x[:, 0], sample.codes[:, 0]
-        ):
-            law, shapes, z = margin.law, margin.shapes, margin.standardise(x)
-            if kind == "generalized":
+        if kind in KINDS:
+            return super().residuals(kind, rng=rng)
+        if kind not in _OWN_KINDS:
+            raise ValueError(f"`kind` must be one of {_OWN_KINDS + KINDS}, not {kind!r}.")
+        sample, joint, columns = self._fitted.sample, self._fitted.joint(), []
+        values, present = sample.x[:, 0], sample.codes[:, 0] != MISSING
+        if kind == "response":
+            return self._laid_out(np.where(present, values, np.nan)) - self.expected()
+        with np.errstate(all="ignore"):
+            if kind == "augmented":
+                record = completed(joint, Box.recorded(sample), present, np.random.default_rng(rng))
+                values = record.low
+            for margin, x, codes in zip(joint.margins, values, sample.codes[:, 0]):
+                law, shapes, z = margin.law, margin.shapes, margin.standardise(x)
                 for code, sign, tail in ((RIGHT, 1, law), (LEFT, -1, Reflected(law))):
-                    z[codes == code] = sign * _mean_beyond(tail, shapes, sign * z[codes == code])
-                with np.errstate(all="ignore"):
-                    x = margin.scale * (z - moments.describe(law, *shapes)[0])
-            columns.append(np.where(codes == MISSING, np.nan, x))
-        table = self._laid_out(columns, True)
-        return table if kind == "generalized" else table - self.expected()
+                    if kind == "generalized" and (rows := codes == code).any():
+                        own = [cut(shape, rows) for shape in shapes]
+                        z[rows] = sign * _mean_beyond(tail, own, sign * z[rows])
+                columns.append(margin.scale * (z - moments.describe(law, *shapes)[0]))
+        return self._laid_out(np.where(present, columns, np.nan))
 
 
 def _mean_beyond(law: Law, shapes: Values, z: Array) -> Array:
@@ -123,34 +131,33 @@ def _mean_beyond(law: Law, shapes: Values, z: Array) -> Array:
     nodes, weights = exponential_rule()
     with np.errstate(all="ignore"):
         mean = moments.describe(law, *shapes)[0]
-    if not np.isfinite(mean):
+    if not np.isfinite(mean).all():
         raise ValueError(f"`{law.name}` has no mean, so its latent responses have none.")
 
     def block(rows: slice) -> Array:
-        cumulative = law.cumulative_hazard(z[rows], *shapes)
-        return law.inverse(np.log(cumulative[:, None] + np.exp(nodes)), *shapes) @ weights
+        own = [cut(shape, rows) for shape in shapes]
+        cumulative = law.cumulative_hazard(z[rows], *own)
+        return weights @ law.inverse(np.log(cumulative + np.exp(nodes)[:, None]), *own)
 
     return fill(block, z.shape, block=512)
 
 
 def _clipped_mean(law: Law, shapes: Values, low: Value, high: Value) -> Array:
     """The mean of Z clipped to [low, high], from the mean excess beyond each threshold."""
-    low, high = np.broadcast_arrays(low, high)
+    shape = np.broadcast_shapes(*map(np.shape, (low, high, *shapes)))
+    low, high = (np.broadcast_to(end, shape).ravel() for end in (low, high))
+    shapes = [flatten(value, shape) for value in shapes]
     with np.errstate(all="ignore"):
         mean = moments.describe(law, *shapes)[0]
 
-        def excess(tail: Law, z: Array) -> Array:
-            """E max(Z - z, 0), for z on the side of the mean where it is small."""
-            chance = np.exp(-tail.cumulative_hazard(z, *shapes))
-            gain, reached = np.zeros(z.shape), chance > 0
-            gain[reached] = (_mean_beyond(tail, shapes, z[reached]) - z[reached]) * chance[reached]
+        def nearer_excess(z: Array) -> Array:
+            """E max(Z - z, 0) or E max(z - Z, 0), whichever is the smaller."""
+            gain = np.zeros(z.shape)
+            for side, tail, end in ((z >= mean, law, z), (z < mean, Reflected(law), -z)):
+                chance = np.exp(-tail.cumulative_hazard(end, *shapes))
+                rows = side & (chance > 0)
+                own = [cut(shape, rows) for shape in shapes]
+                gain[rows] = (_mean_beyond(tail, own, end[rows]) - end[rows]) * chance[rows]
             return gain
 
-        def nearer_excess(z: Array) -> Array:
-            z, gain = z.ravel(), np.zeros(z.size)
-            for side, tail, sign in ((z >= mean, law, 1), (z < mean, Reflected(law), -1)):
-                if side.any():
-                    gain[side] = excess(tail, sign * z[side])
-            return gain.reshape(low.shape)
-
-        return np.clip(mean, low, high) + nearer_excess(low) - nearer_excess(high)
+        return (np.clip(mean, low, high) + nearer_excess(low) - nearer_excess(high)).reshape(shape)

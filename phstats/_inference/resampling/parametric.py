@@ -10,7 +10,7 @@ from ..._data.thresholds import read_threshold
 from ..._joint.joint import Joint
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
-from ..dependent_censoring import dependent_censoring
+from ..dependent_censoring import competing_risks, gap_times
 from ..fitted import Fitted
 from .censoring import Known, ReverseKaplanMeier, Source
 from .rows import frequencies
@@ -31,7 +31,7 @@ def obstacle(fitted: Fitted, left: Any = None, right: Any = None) -> str | None:
         return "they are censored on both sides, at limits that `left` and `right` do not give"
     if sample.weights is not None and sample.nobs[0] > max(_MOST_OBSERVATIONS, sample.size):
         return f"their weights stand for more than {_MOST_OBSERVATIONS:,} observations"
-    return dependent_censoring(fitted)
+    return competing_risks(fitted) or gap_times(fitted)
 
 
 def observations(sample: Sample) -> Sample:
