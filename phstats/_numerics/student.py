@@ -36,6 +36,11 @@ def is_normal(inverse_df: Value) -> bool:
     return isinstance(inverse_df, float) and inverse_df == 0.0
 
 
+def raised(inverse_df: Value, count: Value) -> Value:
+    """1 / (df + count): that of the other components of a t vector, given `count` of them."""
+    return 0.0 if is_normal(inverse_df) else inverse_df / (1.0 + count * inverse_df)
+
+
 def log_constant(inverse_df: Value, dim: Value = 1) -> Value:
     """The log density at the centre of the spherical law, less that of the normal one."""
     if is_normal(inverse_df):
@@ -105,7 +110,7 @@ def root_of(z: Value, inverse_df: Value) -> Value:
     return recompute(localise(body, z, inverse_df), unsquarable, far, z, inverse_df)
 
 
-def _log_root_density(root: Value, inverse_df: Value) -> Value:
+def log_root_density(root: Value, inverse_df: Value) -> Value:
     if is_normal(inverse_df):
         return normal.log_density(root)
     square = root * root
@@ -149,7 +154,7 @@ def inverse(log_cumulative: Value, inverse_df: Value) -> Value:
 def _local_jet(root: Array, log: Array, inverse_df: Value) -> Jet:
     """The `log` cumulative hazard, with derivatives in the root and, if it varies, in 1 / df."""
     s, varies, cumulative = value_of(inverse_df), isinstance(inverse_df, Jet), np.exp(log)
-    density = _log_root_density(Jet.variable(root, -1), Jet.variable(s, -2) if varies else s)
+    density = log_root_density(Jet.variable(root, -1), Jet.variable(s, -2) if varies else s)
     slope, excess = np.exp(density.value + cumulative - log), cumulative - 1.0
     jet = Jet(log, {0: slope}, {(0, 0): slope * (density.first[-1] + excess * slope)})
     if varies:
@@ -166,7 +171,7 @@ def _by_quadrature(root: Array, inverse_df: Value) -> Value:
     unit = size + 1.0 / np.sqrt(0.1 + value_of(inverse_df))
     span = np.arcsinh(2 * _DEPTH / (np.sqrt(size * size + 2 * _DEPTH) + size) / unit)
     angles = nodes * span
-    terms = _log_root_density(size + unit * np.sinh(angles), inverse_df)
+    terms = log_root_density(size + unit * np.sinh(angles), inverse_df)
     tail = log_sum_first_axis(terms + np.log(np.cosh(angles) * weights)) + np.log(unit * span)
     tail = np.where(size > 1e150, -np.inf, tail)
     return np.where(root > 0, np.log(-tail), log_hazard_of_log_cdf(tail))
@@ -184,7 +189,7 @@ def _by_newton(log: Array, inverse_df: Value) -> Array:
     size = np.abs(normal.inverse(log))
     for _ in range(_MOST_STEPS):
         cumulative = np.exp(log_cumulative(size, inverse_df))
-        hazard = np.maximum(np.exp(_log_root_density(size, inverse_df) + cumulative), size)
+        hazard = np.maximum(np.exp(log_root_density(size, inverse_df) + cumulative), size)
         step = np.where(size < 1e8, (cumulative - target) / hazard, 0.0)
         size = size - step
         if not np.any(np.abs(step) > 1e-8):  # the error is now about its square

@@ -1,0 +1,1 @@
+"""The Gaussian and t copulas, and the probabilities of boxes under their laws."""

@@ -1,0 +1,129 @@
+"""The log probability that standard normal or t variables lie in a box, on arrays or jets."""
+
+from collections.abc import Callable
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+
+from ..._numerics import student
+from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.special import log1mexp
+from ..._numerics.subsets import by_case, recompute, shape_of
+from ..._numerics.trapezoid import log_integral
+from ..dependence import Values
+from . import quasi_random
+from .orthant import inflation, log_orthant
+
+#: A rectangle that holds less of its orthant than this is not found by subtraction.
+_LEAST_SHARE = 2e-3
+#: A score that can still be squared, and is so far past any limit that more makes no difference.
+_FARTHEST = 1e150
+
+
+def log_box(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Value:
+    """Each variable has a finite limit. `rho` holds the correlations 12, 13, ..., 23, ...."""
+    # Turned so, each range lies mostly in the upper tail, and its lower limit is finite.
+    turned = [value_of(a) + value_of(b) < 0 for a, b in zip(lower, upper)]
+    lower, upper = (
+        [np.where(turn, -b, a) if np.any(turn) else a for turn, a, b in zip(turned, *ends)]
+        for ends in ((lower, upper), (upper, lower))
+    )
+    pairs = combinations(turned, 2)
+    rho = [x * (1.0 - 2.0 * (i ^ j)) if np.any(i ^ j) else x for x, (i, j) in zip(rho, pairs)]
+    if len(lower) == 1:
+        return _log_interval(*lower, *upper, inverse_df)
+    if len(lower) == 2:
+        return _log_rectangle(lower, upper, *rho, inverse_df)
+    return (_by_integral if len(lower) == 3 else quasi_random.log_box)(
+        lower, upper, rho, inverse_df
+    )
+
+
+def _log_interval(lower: Value, upper: Value, inverse_df: Value) -> Value:
+    def bounded(beyond: Value, upper: Value, inverse_df: Value) -> Value:
+        return beyond + log1mexp(beyond - student.log_tail(upper, inverse_df))
+
+    beyond = localise(student.log_tail, lower, inverse_df)
+    return recompute(beyond, np.isfinite(upper), bounded, beyond, upper, inverse_df)
+
+
+def _log_rectangle(lower: Values, upper: Values, rho: Value, s: Value) -> Value:
+    def ratio(h: Value, k: Value, rho: Value, s: Value, whole: Value) -> Value:
+        return np.exp(log_orthant(h, k, np.arctanh(rho), s) - whole)
+
+    whole = log_orthant(lower[0], lower[1], np.arctanh(rho), s)
+    if not any(np.any(np.isfinite(end)) for end in upper):
+        return whole
+    share = np.ones(shape_of(whole, *upper))
+    for sign, (h, k) in zip((-1, -1, 1), list(product(*zip(lower, upper)))[1:]):
+        finite = np.isfinite(h) & np.isfinite(k)
+        share = share + sign * recompute(
+            np.zeros(shape_of(share)), finite, ratio, h, k, rho, s, whole
+        )
+    cancelled = ~(share > _LEAST_SHARE)
+    return recompute(whole + np.log(share), cancelled, _by_integral, lower, upper, [rho], s)
+
+
+def _by_integral(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Value:
+    """Integrate over the variable that is the most confined, given which the rest vary gently."""
+    count = len(lower)
+
+    def log_rest(known: Value, lower: Values, upper: Values, rho: Values, s: Value) -> Value:
+        spreads = [np.sqrt((1.0 - x) * (1.0 + x)) for x in rho[: count - 1]]
+        partial = [(x - rho[0] * rho[1]) / (spreads[0] * spreads[1]) for x in rho[2:]]
+        factor = inflation(known * known, 1, s)
+        lower, upper = (
+            [standardised(z, x * known, spread * factor) for z, x, spread in zip(end, rho, spreads)]
+            for end in (lower, upper)
+        )
+        return log_box(lower, upper, partial, student.raised(s, 1))
+
+    def integral(s: Value, *rest: Value) -> Value:
+        (low, *lower), (high, *upper), rho = (
+            rest[:count],
+            rest[count : 2 * count],
+            rest[2 * count :],
+        )
+        return log_mean_within(low, high, s, log_rest, lower, upper, rho, s)
+
+    def over(first: int, lower: Values, upper: Values, rho: Values, s: Value) -> Value:
+        order = [first, *(j for j in range(count) if j != first)]
+        rho = [rho[i + j - 1] for i, j in combinations(order, 2)]
+        return localise(integral, s, *(end[j] for end in (lower, upper) for j in order), *rho)
+
+    shape = shape_of(*lower, *upper, *rho, inverse_df)
+    alone = [_log_interval(*map(value_of, (*ends, inverse_df))) for ends in zip(lower, upper)]
+    first = np.argmin([np.broadcast_to(x, shape) for x in alone], axis=0)
+    return by_case(first, over, lower, upper, rho, inverse_df)
+
+
+def log_mean_within(
+    low: Value, high: Value, inverse_df: Value, function: Callable[..., Value], *arguments: Any
+) -> Value:
+    """log of the mean of exp(function(Z, *arguments)), taken only from a finite `low` to `high`."""
+
+    def log_slice(t: Array, start: Value, width: Value, unit: Array, s: Value, rest: Any) -> Value:
+        # The root nears each end of its range double-exponentially in t.
+        thinning = np.exp(-t)
+        log_reach = t - thinning + np.log(unit)
+        decay = -np.exp(log_reach) / width
+        root = start - width * np.expm1(decay)
+        score = student.score_of(root, s)
+        found = function(np.where(score < _FARTHEST, score, _FARTHEST), *rest)
+        return found + student.log_root_density(root, s) + decay + (log_reach + np.log1p(thinning))
+
+    start = student.root_of(low, inverse_df)
+    size = 1.0 + np.abs(value_of(start))
+    width = np.where(np.isfinite(high), student.root_of(high, inverse_df) - start, 1e6 * size)
+    unit = np.minimum(value_of(width), 1.0 / size)
+    return log_integral(log_slice, -4.0, 4.0, start, width, unit, inverse_df, arguments)
+
+
+def standardised(limit: Value, centre: Value, spread: Value) -> Value:
+    """An infinite limit stays so, and gets no derivatives."""
+    finite = np.isfinite(limit)
+    if not np.any(finite):
+        return value_of(limit)
+    moved = (limit - centre) / spread
+    return moved if np.all(finite) else np.where(finite, moved, value_of(limit))

@@ -1,0 +1,141 @@
+"""From a row's cumulative hazards to the normal or t scores of its values and limits."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._numerics import student
+from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.normal import LOG_SQRT_2PI
+from ..._numerics.ranges import greatest, least
+from ..._numerics.special import log_sum
+from ..._numerics.subsets import recompute
+from ..dependence import Values, observed_sum
+
+#: An interval this narrow, relative to its place, is its midpoint. Either way it keeps ten digits.
+_NARROW = 3e-6
+#: The logs of the largest t scores used: observed, confining a component to a tail, and any.
+_LOG_OBSERVED, _LOG_CONFINING, _LOG_ANY = 100.0, 230.0, 300.0
+#: Stands in for the log H of a value on the very end of its support, which has no finite score.
+_LOG_END = -1e6
+#: A width this large stands for none.
+_LOG_UNBOUNDED = 300.0
+
+
+class Scores(NamedTuple):
+    """An observed component's score is its `lower`. One with no finite limit is left out."""
+
+    lower: Values
+    upper: Values
+    observed: Values
+    #: Turns the scores' log density into the row's term. Both omit log sqrt(2 pi) for each.
+    offset: Value
+
+
+def scores(
+    cumulative: Values, observed: Values, log_widths: Values, logs: Values | None, s: Value
+) -> Scores:
+    """`s` is 1 / df, and the rest are as for `Dependence.log_box`."""
+    parts = zip(cumulative, logs or map(np.log, cumulative), observed, log_widths)
+    lower, upper, observed, offsets = zip(*(_roots(*part, s) for part in parts))
+    offset = reduce(np.add, offsets)
+    if student.is_normal(s):
+        return Scores(lower, upper, observed, offset)
+    offset = offset - student.log_constant(s) * observed_sum(observed, [1.0] * len(lower))
+    roots = Scores(lower, upper, observed, offset)
+    if any(is_large(root, s, np.log(1e-2 / _NARROW)) for root in (*lower, *upper)):
+        return _shrunk(roots, s)
+    lower, upper = ([_score(root, s) for root in end] for end in (lower, upper))
+    return Scores(lower, upper, observed, offset)
+
+
+def is_large(root: Value, s: Value, log_size: float) -> bool:
+    """Whether any finite root may have a score beyond exp(log_size) sqrt(df)."""
+    root = value_of(root)
+    size = max(greatest(root), -least(root))
+    if not size < np.inf:
+        size = np.max(np.abs(root), where=np.isfinite(root), initial=0.0)
+    return size * size * np.max(value_of(s), initial=0.0) > 2 * log_size
+
+
+def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) -> Values:
+    """One component's share of `Scores`, as roots, and without the t density's constant."""
+    upper, offset = np.inf, 0.0
+    if log_width is not None:
+        from_start = greatest(value_of(log)) == -np.inf
+        if greatest(value_of(log_width)) >= _LOG_UNBOUNDED:
+            log_width = np.where(log_width < _LOG_UNBOUNDED, log_width, np.inf)
+        if not from_start:
+            narrow = log_width < np.log(_NARROW) + np.minimum(value_of(log), 0.0)
+            if np.any(narrow):
+                half = np.where(narrow, np.exp(log_width - log) / 2, 0.0)
+                x, log = x + x * half, log + np.log1p(half)
+                observed, offset = observed | narrow, np.where(narrow, log_width, 0.0)
+            log = np.where(log > -np.inf, log, -np.inf)
+        upper = _root(log_width if from_start else log_sum([log, log_width]), s)
+    if not np.any(observed):
+        return _root(log, s), upper, False, offset
+    if least(value_of(log)) == -np.inf:
+        log = np.where(observed & (value_of(log) == -np.inf), _LOG_END, log)
+    lower, observed = _root(log, s), True if np.all(observed) else observed
+    own = lower * lower * (0.5 + 0.5 * s) - x
+    return (
+        lower,
+        upper,
+        observed,
+        offset + (own if observed is True else np.where(observed, own, 0.0)),
+    )
+
+
+def _root(log: Value, s: Value) -> Value:
+    finite = np.isfinite(log)
+    if np.all(finite):
+        return student.inverse(log, s)
+    shape = np.broadcast_shapes(np.shape(finite), np.shape(value_of(s)))
+    return recompute(value_of(log), np.broadcast_to(finite, shape), student.inverse, log, s)
+
+
+def _score(root: Value, s: Value, shift: Value = 0.0) -> Value:
+    """The score over exp(shift)."""
+
+    def shifted(root: Value, s: Value) -> Value:
+        return root * np.exp(student.log_stretch(root, s) - shift)
+
+    finite = np.isfinite(root)
+    if not np.any(finite):
+        return value_of(root)
+    score = localise(shifted, root, s)
+    return score if np.all(finite) else np.where(finite, score, value_of(root))
+
+
+def _shrunk(roots: Scores, s: Value) -> Scores:
+    """Scores so far out that they could overflow, or dwarf another component's interval.
+
+    The t density is a power of the distance there, so a row can be scaled towards the centre.
+    """
+
+    def log_size(root: Value) -> Array:
+        size = student.log_stretch(value_of(root), value_of(s)) + np.log1p(np.abs(value_of(root)))
+        return np.where(np.isfinite(root), size, 0.0)
+
+    rows = list(zip(*roots[:3]))
+    seen = reduce(np.maximum, (log_size(a) * known for a, _, known in rows))
+    reach = reduce(
+        np.maximum, (np.maximum(log_size(a) * (a > 0), log_size(b) * (b < 0)) for a, b, _ in rows)
+    )
+    inner = np.maximum(seen - _LOG_OBSERVED, 0.0)
+    outer = np.maximum(reach - _LOG_CONFINING, inner)
+    offset = roots.offset - (1.0 / s + sum(roots.observed)) * outer
+    log_spread = np.maximum(seen, reach) + np.log(value_of(s) / (1.0 + value_of(s))) / 2
+    found = []
+    for a, b, known in rows:
+        shift, size = np.where(known, inner, outer), np.maximum(log_size(a), log_size(b))
+        low, high = (_score(y, s, np.maximum(shift, log_size(y) - _LOG_ANY)) for y in (a, b))
+        log_width = np.log(_score(b, s, size) - _score(a, s, size)) + size
+        narrow = (log_width < log_spread + np.log(_NARROW)) & np.logical_not(known)
+        if np.any(narrow):
+            offset = offset + np.where(narrow, log_width - outer - LOG_SQRT_2PI, 0.0)
+            low, known = np.where(narrow, 0.5 * (low + high), low), known | narrow
+        found.append((low, high, known))
+    return Scores._make([*zip(*found), offset])
