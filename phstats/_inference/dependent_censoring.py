@@ -20,23 +20,25 @@ _ACCIDENT = 1e-4
 _ROUNDING = 1e-12
 
 
-def competing_risks(fitted: Fitted) -> str | None:
-    """A clause that names two components, if one is censored at the other's event."""
+def competing_risks(fitted: Fitted, only: int | None = None) -> str | None:
+    """A clause that says so, if any component, or `only`, is censored at another's event."""
     sample, column = fitted.sample, fitted.labels.column
     x, codes, counts = sample.x[:, 0], sample.codes[:, 0], _counts(sample)
     for code, sign in ((RIGHT, 1), (LEFT, -1)):
         for j, k in _pairs(codes == code):
-            if _stops_at_events(sign * x[[j, k]], codes[[j, k]], code, counts):
+            if only in (None, j) and _stops_at_events(
+                sign * x[[j, k]], codes[[j, k]], code, counts
+            ):
                 return f"an event in {column(k)} censors {column(j)}"
     return None
 
 
-def gap_times(fitted: Fitted) -> str | None:
-    """A clause that names two components, if one is missing wherever the other is censored."""
+def gap_times(fitted: Fitted, only: int | None = None) -> str | None:
+    """A clause that says so, if any component, or `only`, is missing where another is censored."""
     codes, counts, column = fitted.sample.codes[:, 0], _counts(fitted.sample), fitted.labels.column
     censored, missing = codes == RIGHT, codes == MISSING
     for j, k in _pairs(censored):
-        if missing[k][censored[j]].all():
+        if only in (None, k) and missing[k][censored[j]].all():
             share = np.average(missing[k], weights=counts * ~missing[j])
             if share ** counts[censored[j]].sum() < _ACCIDENT:
                 return f"{column(k)} is recorded only after an event in {column(j)}"

@@ -4,6 +4,9 @@ import numpy as np
 
 from .._numerics.jet import Array
 
+#: Rows times iterations, past which a picture is not worth the wait.
+_MOST_WORK = 10**7
+
 
 def product_limit(
     x: Array, event: Array, weights: Array, entry: Array | None = None, ties_at_risk: bool = True
@@ -30,7 +33,9 @@ def product_limit(
     return times, np.minimum(events / at_risk, 1.0)
 
 
-def turnbull(low: Array, high: Array, weights: Array, entry: Array) -> tuple[Array, Array, Array]:
+def turnbull(
+    low: Array, high: Array, weights: Array, entry: Array, cutoff: Array | float = np.inf
+) -> tuple[Array, Array, Array]:
     """Turnbull's estimate from values in (low, high], which are exact where the ends agree.
 
     Return the two ends of each interval that holds mass, and the masses. The iteration is slow
@@ -39,11 +44,13 @@ def turnbull(low: Array, high: Array, weights: Array, entry: Array) -> tuple[Arr
     low = np.where(low == high, np.nextafter(low, -np.inf), low)
     entry = np.minimum(entry, low)
     tops = np.unique(np.concatenate([high, entry[entry > -np.inf]]))
-    starts = np.unique(low)
+    starts = np.unique(np.append(low, cutoff))
     before = np.searchsorted(starts, tops) - 1
     innermost = (before >= 0) & (starts[before] >= np.append(-np.inf, tops[:-1]))
     bottoms, tops = starts[before[innermost]], tops[innermost]
-    first, last, entered = (np.searchsorted(tops, end, "right") for end in (low, high, entry))
+    first, last, entered, left = (
+        np.searchsorted(tops, end, "right") for end in np.broadcast_arrays(low, high, entry, cutoff)
+    )
     masses = np.full(len(tops), 1 / len(tops))
 
     def covering(start: Array, stop: Array) -> Array:
@@ -53,8 +60,8 @@ def turnbull(low: Array, high: Array, weights: Array, entry: Array) -> tuple[Arr
         size = len(totals)
         return (np.bincount(start, pull, size) - np.bincount(stop, pull, size)).cumsum()[:-1]
 
-    for _ in range(5000):
-        updated = masses * covering(first, last) / covering(entered, np.full_like(last, len(tops)))
+    for _ in range(min(5000, max(_MOST_WORK // len(low), 200))):
+        updated = masses * covering(first, last) / covering(entered, left)
         updated /= updated.sum()
         change, masses = np.abs((updated - masses).cumsum()).max(), updated
         if change < 1e-7:

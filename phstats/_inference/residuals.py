@@ -21,25 +21,29 @@ from .records import Box, completed
 KINDS = ("quantile", "cox-snell", "martingale")
 
 
-def residuals(fitted: Fitted, kind: str, rng: Any) -> Array:
-    """The axes are (component, row)."""
+def residuals(fitted: Fitted, kind: str, rng: Any, only: int | None = None) -> Array:
+    """The axes are (component, row). They are of every component, or of `only`."""
     if kind not in KINDS:
         raise ValueError(f"`kind` must be one of {KINDS}, not {kind!r}.")
     rng, sample = np.random.default_rng(rng), fitted.sample
-    record, codes = Box.recorded(sample), sample.codes[:, 0]
+    chosen = list(range(len(sample.x))) if only is None else [only]
+    record, codes = Box.recorded(sample), sample.codes[chosen, 0]
     with np.errstate(all="ignore"):
-        if sample.at_risk is None and (reason := competing_risks(fitted)):
+        if sample.at_risk is None and (reason := competing_risks(fitted, only)):
             if kind != "quantile":
                 raise ValueError(
                     f"{kind.capitalize()} residuals need independent censoring, but {reason}. "
                     "Quantile residuals allow for that."
                 )
-            record = completed(fitted.joint(), record, codes != MISSING, rng)
-        cumulative = _cumulative_hazard(fitted, record)
-        start = cumulative(record.low)
-        width = np.where(record.low == record.high, 0.0, np.inf)
-        if (bounded := (width > 0) & (codes != RIGHT) & (codes != MISSING)).any():
-            width = np.where(bounded, cumulative(record.high) - start, width)
+            record = completed(fitted.joint(), record, sample.codes[:, 0] != MISSING, rng)
+        each, low, high = (
+            _cumulative_hazard(fitted, record),
+            record.low[chosen],
+            record.high[chosen],
+        )
+        start, width = np.array(list(map(each, chosen, low))), np.where(low < high, np.inf, 0.0)
+        if (bounded := (low < high) & (codes != RIGHT) & (codes != MISSING)).any():
+            width = np.where(bounded, list(map(each, chosen, high)) - start, width)
         if kind == "quantile":
             drawn = start - np.log1p(rng.random(start.shape) * np.expm1(-width))
             found = -special.ndtri_exp(-drawn)
@@ -50,8 +54,8 @@ def residuals(fitted: Fitted, kind: str, rng: Any) -> Array:
     return np.where(codes == MISSING, np.nan, found)
 
 
-def _cumulative_hazard(fitted: Fitted, record: Box) -> Callable[[Array], Array]:
-    """As a function of a value for each entry."""
+def _cumulative_hazard(fitted: Fitted, record: Box) -> Callable[[int, Array], Array]:
+    """As a function of a component and its value in each row."""
     sample, joint = fitted.sample, fitted.joint()
     window = Box.window(sample)
     # In a series, the entries that are missing least often come first.
@@ -69,5 +73,4 @@ def _cumulative_hazard(fitted: Fitted, record: Box) -> Callable[[Array], Array]:
     def marginal(j: int, x: Array) -> Array:
         return functions.cumulative_hazard(joint.component(j), x)
 
-    each = conditional if series or np.isfinite(window).any() else marginal
-    return lambda x: np.array([each(j, row) for j, row in enumerate(x)])
+    return conditional if series or np.isfinite(window).any() else marginal

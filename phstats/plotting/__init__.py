@@ -10,9 +10,24 @@ A regression is shown at one set of covariates: `exog`, or else their means. Eac
 the same quantile of the law there, which keeps its censoring and its dependence on the others.
 """
 
+from .curves import hazard, survival
+from .diagnostics import residuals
+from .effects import forest
 from .likelihood import profile
-from .margins import density, qq, survival
+from .margins import density, probability, qq
 from .overview import panel
 from .pairs import conditional_quantiles, contour
 
-__all__ = ["conditional_quantiles", "contour", "density", "panel", "profile", "qq", "survival"]
+__all__ = [
+    "conditional_quantiles",
+    "contour",
+    "density",
+    "forest",
+    "hazard",
+    "panel",
+    "probability",
+    "profile",
+    "qq",
+    "residuals",
+    "survival",
+]

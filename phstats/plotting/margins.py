@@ -7,10 +7,11 @@ import numpy as np
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
-from .canvas import DATA, MODEL, Axis, legend, prepare_axes
-from .view import Empirical, Result, View
+from .canvas import DATA, MODEL, Axis, legend, prepare_axes, tails_kept
+from .view import Result, View
 
-_MOST_POINTS = 2000
+#: The marks on a probability axis, in the order in which they get room.
+_PERCENTS = [50, 10, 90, 1, 99, 0.1, 99.9, 0.01, 99.99, 30, 70, 5, 95, 20, 80, 2, 0.5]
 
 
 def qq(
@@ -49,24 +50,66 @@ def qq(
     """
     view = View.of(result, exog)
     j = view.index(component)
-    data, axis = view.empirical(j), view.axis(j, log)
-    shown = _thinned(np.flatnonzero(data.masses > 1e-9))
-    levels = (data.survival[:-1] + data.survival[1:])[shown] / 2
-    quantiles = quietly(functions.isf, view.margin(j), levels)
+    axis = view.axis(j, log)
+    values, quantiles, line = _against_quantiles(view, j, axis)
     ax = prepare_axes(ax, Axis("fitted quantile", axis.log), axis)
-    ax.plot(quantiles, data.middles[shown], ".", color=DATA, label=data.name)
-    ends = np.concatenate([quantiles, data.middles[shown]])
-    line = (ends.min(), ends.max()) if len(ends) else view.span(j, 0.01, axis.log)
+    ax.plot(quantiles, values, ".", color=DATA, label=view.empirical(j).name)
     ax.plot(line, line, color=MODEL, zorder=1, label="fit")
     return ax
 
 
-def _thinned(steps: Array) -> Array:
-    """Keep all of both tails, where single points show, and an even share of the middle."""
-    if len(steps) <= _MOST_POINTS:
-        return steps
-    places = np.sin(np.linspace(0, np.pi / 2, _MOST_POINTS)) ** 2 * (len(steps) - 1)
-    return steps[np.unique(places.round().astype(int))]
+def _against_quantiles(view: View, j: int, axis: Axis) -> tuple[Array, Array, tuple[float, float]]:
+    """The values, the law's quantiles at their estimated probabilities, and the range of both."""
+    data = view.empirical(j)
+    shown = tails_kept(np.flatnonzero(data.masses > 1e-9))
+    levels = (data.survival[:-1] + data.survival[1:])[shown] / 2
+    values, quantiles = data.middles[shown], quietly(functions.isf, view.margin(j), levels)
+    reached = np.isfinite(quantiles)  # a law with a cured share has none past its plateau
+    ends = np.concatenate([values, quantiles[reached]])
+    line = (ends.min(), ends.max()) if len(ends) else view.span(j, 0.01, axis.log)
+    return values[reached], quantiles[reached], line
+
+
+def probability(
+    result: Result,
+    component: int | str = 0,
+    *,
+    exog: Any = None,
+    log: bool | None = None,
+    ax: Any = None,
+) -> Any:
+    """Plot the estimated cdf at each value, on axes that make the fitted law a straight line.
+
+    A law that starts at 0 gets a log axis, so a Weibull or a lognormal fit is on its usual paper.
+    The arguments are those of `qq`, and it returns the axes.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from phstats import phn, plotting
+    >>> result = phn.fit(phn.rvs(0.5, size=200, random_state=2))
+    >>> ax = plotting.probability(result, ax=Figure().subplots())
+    """
+    view = View.of(result, exog)
+    j = view.index(component)
+    start, *marks = quietly(functions.ppf, view.margin(j), np.array([0, *_PERCENTS]) / 100)
+    axis = view.axis(j, True if log is None and start == 0 < view.span(j, 0.5)[0] else log)
+    values, quantiles, line = _against_quantiles(view, j, axis)
+    ax = prepare_axes(ax, axis, Axis("cumulative probability", axis.log))
+    ax.plot(values, quantiles, ".", color=DATA, label=view.empirical(j).name)
+    ax.plot(line, line, color=MODEL, zorder=1, label="fit")
+    (low, high), ticks = ax.get_ylim(), dict[float, str]()
+    room = (axis.position(high) - axis.position(low)) / 20
+    for mark, percent in zip(marks, _PERCENTS):
+        if low < mark < high and all(
+            abs(axis.position(mark) - axis.position(other)) > room for other in ticks
+        ):
+            ticks[mark] = f"{percent:g}%"
+    ax.set_yticks(list(ticks), list(ticks.values()))
+    ax.set_yticks([], minor=True)
+    ax.grid(color="0.9")
+    legend(ax, "upper left")
+    return ax
 
 
 def density(
@@ -94,12 +137,13 @@ def density(
     data, axis = view.empirical(j), view.axis(j, log)
     ax = prepare_axes(ax, axis, Axis("density of the logarithm" if axis.log else "density"))
     if len(data.low) > 1 or (data.low < data.high).any():
-        edges = _bins(data, axis)
-        knots, survival = _corners(data)
-        cumulative = np.interp(edges, knots, -survival)
-        cumulative[[0, -1]] = -survival[[0, -1]]
+        steps = (data.masses > 1e-9).sum()
+        count = int(np.clip(2 * steps**0.4, min(steps, 7), 60))
+        edges = axis.steps(data.low[0], data.high[-1], count + 1)
+        survival = np.interp(edges, *data.corners)
+        survival[[0, -1]] = data.survival[[0, -1]]
         ax.stairs(
-            np.diff(cumulative) / np.diff(axis.position(edges)),
+            -np.diff(survival) / np.diff(axis.position(edges)),
             edges,
             fill=True,
             color="0.8",
@@ -111,52 +155,4 @@ def density(
     )
     ax.set_ylim(bottom=0)
     legend(ax, "upper left" if axis.log else "upper right")
-    return ax
-
-
-def _bins(data: Empirical, axis: Axis) -> Array:
-    steps = (data.masses > 1e-9).sum()
-    count = int(np.clip(2 * steps**0.4, min(steps, 7), 60))
-    return axis.steps(data.low[0], data.high[-1], count + 1)
-
-
-def _corners(data: Empirical) -> tuple[Array, Array]:
-    """The survival function's path. It falls evenly across an interval that holds mass."""
-    return np.column_stack([data.low, data.high]).ravel(), data.survival.repeat(2)[1:-1]
-
-
-def survival(
-    result: Result,
-    component: int | str = 0,
-    *,
-    exog: Any = None,
-    log: bool | None = None,
-    ax: Any = None,
-) -> Any:
-    """Plot a component's fitted survival function against the Kaplan-Meier estimate.
-
-    Turnbull's estimate takes its place for intervals and for censoring on both sides. Under
-    truncation, the estimate starts from the fitted survival at the first entry time. The arguments
-    are those of `qq`, and it returns the axes.
-
-    Examples
-    --------
-    >>> from matplotlib.figure import Figure
-    >>> from phstats import phn, plotting
-    >>> x = phn.rvs(0.5, size=200, random_state=2)
-    >>> result = phn.fit(x.clip(max=2), censored=x > 2)
-    >>> ax = plotting.survival(result, ax=Figure().subplots())
-    """
-    view = View.of(result, exog)
-    j = view.index(component)
-    data, axis = view.empirical(j), view.axis(j, log)
-    knots, levels = _corners(data)
-    first, last = view.span(j, 0.5)
-    ax = prepare_axes(ax, axis, Axis("survival"))
-    path = [first, *knots, last], [data.survival[0], *levels, data.survival[-1]]
-    ax.plot(*path, color=DATA, linewidth=1, label=data.name)
-    x = axis.steps(*view.span(j, 0.002, axis.log), 400)
-    ax.plot(x, quietly(functions.sf, view.margin(j), x), color=MODEL, label="fit")
-    ax.set_ylim(-0.02, 1.02)
-    legend(ax, "upper right")
     return ax

@@ -1,16 +1,26 @@
 """Several pictures of a fit in one figure."""
 
+import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from .canvas import pyplot
+import numpy as np
+
+from .canvas import pyplot, thinned
+from .curves import survival
+from .diagnostics import residuals
 from .likelihood import profile
-from .margins import density, qq, survival
+from .margins import density, qq
 from .pairs import conditional_quantiles, contour
 from .view import Result, View
 
 _MOST_COMPONENTS = 6
+#: More rows than this change nothing that a small picture shows.
+_MOST_ROWS = 20_000
+#: A profile refits the model many times. It is left out past this many rows times parameters.
+_MOST_PROFILED = 10_000
 
 
 def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:
@@ -18,7 +28,8 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
 
     The first row has the first two components' contours and conditional quantiles, and the profile
     likelihood of a dependence parameter. Then each of the first six components has a row with its
-    density, QQ plot and survival function.
+    density, QQ plot and survival function, or its residuals if it cannot be shown alone. Of a large
+    sample it draws a random 20,000 rows, and no profile.
 
     Parameters
     ----------
@@ -40,25 +51,27 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
     >>> len(plotting.panel(result, figure=Figure()).axes)
     3
     """
-    view, model = View.of(result, exog), result._fitted.model
+    view, fitted = View.of(result, exog), result._fitted
+    model, size, free = fitted.model, fitted.sample.size, fitted.spec.free
+    view = replace(view, rows=thinned(np.arange(size), _MOST_ROWS))
     rows: list[list[Callable[..., Any]]] = []
     if model.dim > 1:
-        rows.append(
-            [partial(draw, exog=exog, log=log) for draw in (contour, conditional_quantiles)]
-        )
-        free = [p.name for p in model.dependence.parameters if p.name in result._fitted.spec.free]
-        if free and result._fitted.spec.method == "ml":
-            rows[0].append(partial(profile, name=free[0]))
-    for j in range(min(model.dim, _MOST_COMPONENTS) if view.has_marginal_data else 0):
-        rows.append(
-            [partial(draw, component=j, exog=exog, log=log) for draw in (density, qq, survival)]
-        )
+        rows.append([partial(draw, view, log=log) for draw in (contour, conditional_quantiles)])
+        names = [p.name for p in model.dependence.parameters if p.name in free]
+        if names and fitted.spec.method == "ml" and size * len(free) <= _MOST_PROFILED:
+            rows[0].append(partial(profile, result, names[0]))
+    for j in range(min(model.dim, _MOST_COMPONENTS)):
+        if view.obstacle(j):
+            rows.append([partial(residuals, view, j, rng=0)])
+        else:
+            rows.append([partial(draw, view, j, log=log) for draw in (density, qq, survival)])
     if figure is None:
         figure = pyplot().figure(figsize=(11, 0.3 + 3 * len(rows)), layout="constrained")
     grid = figure.add_gridspec(len(rows), 6)
     for i, row in enumerate(rows):
         width = 6 // len(row)
         for k, draw in enumerate(row):
-            draw(result, ax=figure.add_subplot(grid[i, k * width : (k + 1) * width]))
-    figure.suptitle(model.name, parse_math=False)
+            draw(ax=figure.add_subplot(grid[i, k * width : (k + 1) * width]))
+    share = f": {_MOST_ROWS:,} of {size:,} rows" if size > _MOST_ROWS else ""
+    figure.suptitle(textwrap.shorten(model.name, 100) + share, parse_math=False)
     return figure

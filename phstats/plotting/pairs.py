@@ -13,22 +13,25 @@ from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
-from .canvas import DATA, MODEL, Axis, legend, prepare_axes
+from .canvas import CENSORED, DATA, MODEL, MOST_DOTS, Axis, dots, legend, prepare_axes, thinned
+from .steps import weights_of
 from .view import View
 
-_MOST_POINTS = 5000
+#: The usual levels of each kind of contour.
+_LEVELS = {"pdf": (0.25, 0.5, 0.75, 0.9, 0.99), "sf": (0.01, 0.05, 0.1, 0.25, 0.5, 0.75)}
 
 
 def contour(
     result: Any,
     components: Sequence[int | str] = (0, 1),
     *,
-    levels: ArrayLike = (0.25, 0.5, 0.75, 0.9, 0.99),
+    of: str = "pdf",
+    levels: ArrayLike | None = None,
     exog: Any = None,
     log: bool | None = None,
     ax: Any = None,
 ) -> Any:
-    """Plot contours of two components' fitted density over the data.
+    """Plot contours of two components' fitted density, or survival function, over the data.
 
     A censored pair is an arrowhead that points to where its true value lies, and an interval is a
     bar. Of more than 5,000 rows, a random 5,000 are shown.
@@ -39,8 +42,11 @@ def contour(
         A frozen distribution is drawn alone.
     components : pair of int or str, optional
         Those on the horizontal and the vertical axis, by position from 0 or by name.
+    of : {"pdf", "sf"}, optional
+        The joint density, or the probability that both components exceed a point.
     levels : array_like, optional
-        The probability inside each contour. It is found from draws, to about 0.005.
+        For the density, the probability inside each contour, which is found from draws to about
+        0.005. For the survival function, its values: 0.01 is the curve of a return period of 100.
     exog : array_like, optional
         For a regression, the one row of covariates to show it at. The default is their means.
     log : bool, optional
@@ -57,26 +63,36 @@ def contour(
     >>> from phstats import bphn, plotting
     >>> ax = plotting.contour(bphn(0.5, 0.75, 0.75), ax=Figure().subplots())
     """
+    if of not in _LEVELS:
+        raise ValueError(f"`of` must be 'pdf' or 'sf', not {of!r}.")
     view, (j, k) = _read_pair(result, components, exog)
-    shares, across, up = _read_levels(levels)[::-1], view.axis(j, log), view.axis(k, log)
+    shares = _read_levels(_LEVELS[of] if levels is None else levels)
+    across, up, status = view.axis(j, log), view.axis(k, log), OBSERVED if of == "pdf" else RIGHT
+    status = LEFT if status == RIGHT and view.joint.sign < 0 else status
 
-    def log_density(x: Array, y: Array) -> Array:
+    def height(x: Array, y: Array) -> Array:
         with np.errstate(all="ignore"):
-            found = partial_log_terms(view.joint, {j: (x, OBSERVED), k: (y, OBSERVED)})
-            found = found + np.log(across.stretch(x) * up.link(y))
+            found = partial_log_terms(view.joint, {j: (x, status), k: (y, status)})
+            found = found + (np.log(across.stretch(x) * up.stretch(y)) if of == "pdf" else 0)
         return np.nan_to_num(found, nan=-1e3, neginf=-1e3)
 
-    draws = view.joint.draw((20_000,), np.random.default_rng(0))
-    heights, kept = np.unique(np.quantile(log_density(draws[:, j], draws[:, k]), 1 - shares), True)
-    tail = (1 - shares[0]) / 1000
+    heights, tail = np.log(shares), shares[0] / 10
+    if of == "pdf":
+        draws = view.joint.draw((20_000,), np.random.default_rng(0))
+        heights = np.quantile(height(draws[:, j], draws[:, k]), 1 - shares)
+        tail = (1 - shares[-1]) / 1000
+    heights, kept = np.unique(heights, return_index=True)
     x, y = np.meshgrid(_grid(view, j, across, tail), _grid(view, k, up, tail))
     ax = prepare_axes(ax, across, up)
-    lines = ax.contour(x, y, log_density(x, y), heights, colors=MODEL, linestyles="-", linewidths=1)
+    lines = ax.contour(x, y, height(x, y), heights, colors=MODEL, linestyles="-", linewidths=1)
     lines.sticky_edges.x[:] = lines.sticky_edges.y[:] = []
-    _scatter(ax, view.sample, j, k)
+    _scatter(ax, view.column(j), view.column(k))
     ax.autoscale_view()
     texts = [f"{share * 100:g}%" for share in shares[kept]]
-    ax.clabel(lines, fmt=dict(zip(heights, texts)), fontsize="x-small")
+    # Survival contours are straight near the axes, where labels would go, and bend midway.
+    middles = [path.vertices[len(path) // 2] for path in lines.get_paths() if len(path)]
+    places = of == "sf" and middles
+    ax.clabel(lines, fmt=dict(zip(heights, texts)), fontsize="x-small", manual=places)
     return ax
 
 
@@ -117,7 +133,7 @@ def conditional_quantiles(
     for share, shade in zip(shares, np.linspace(0.15, 0.3, len(shares))):
         band = quantile((1 - share) / 2), quantile((1 + share) / 2)
         ax.fill_between(x, *band, color=MODEL, alpha=shade, linewidth=0, label=f"{share * 100:g}%")
-    _scatter(ax, view.sample, j, k)
+    _scatter(ax, view.column(j), view.column(k))
     legend(ax, "upper left")
     return ax
 
@@ -127,7 +143,7 @@ def _read_pair(result: Any, components: Sequence[int | str], exog: Any) -> tuple
         if result._joint.shape or exog is not None:
             raise ValueError("A distribution needs one value for each parameter, and no `exog`.")
         names = [f"x{j + 1}" for j in range(result.dim)]
-        view = View(result._joint, Sample(np.empty((result.dim, 1, 0))), names)
+        view = View(result._joint, names)
     else:
         view = View.of(result, exog)
     if len(view.names) < 2:
@@ -153,24 +169,19 @@ def _grid(view: View, j: int, axis: Axis, tail: float) -> Array:
     return np.union1d(axis.steps(low, high, 120), quantiles[(quantiles > low) & (quantiles < high)])
 
 
-def _scatter(ax: Any, sample: Sample, j: int, k: int) -> None:
-    rows = np.flatnonzero((sample.codes[[j, k], 0] != MISSING).all(axis=0))
-    if len(rows) > _MOST_POINTS:
-        rows = np.random.default_rng(0).choice(rows, _MOST_POINTS, replace=False)
-    low, high, codes = (a[[j, k], 0][:, rows] for a in (sample.x, sample.tops, sample.codes))
+def _scatter(ax: Any, one: Sample, other: Sample) -> None:
+    rows = thinned(np.flatnonzero((one.codes != MISSING) & (other.codes != MISSING)), MOST_DOTS)
+    low, high, codes = (
+        np.array([getattr(sample, name)[0, 0, rows] for sample in (one, other)])
+        for name in ("x", "tops", "codes")
+    )
     middle, sides = (low + high) / 2, (codes == RIGHT) * 1 - (codes == LEFT)
-    area = np.full(len(rows), np.clip(200 / np.sqrt(len(rows) + 1), 3, 16))
-    if sample.weights is not None and len(rows):
-        area *= np.clip(sample.weights[0, rows] / sample.weights[0, rows].mean(), 0.2, 20)
-    shade = np.clip(12 / np.sqrt(len(rows) + 1), 0.25, 1)
+    plain, weights = dots(len(rows)), weights_of(one)[rows]
+    area = plain.pop("s") * np.clip(len(rows) * weights / weights.sum(), 0.2, 20)
     for side in np.unique(sides, axis=1).T.tolist():
-        chosen, style = (
-            (side == sides.T).all(axis=1),
-            {"color": DATA, "alpha": shade, "linewidths": 0},
-        )
-        if any(side):
-            style |= {"color": "C1", "alpha": 1, "marker": _arrowhead(*side)}
-        ax.scatter(*middle[:, chosen], area[chosen] * (1 + 5 * any(side)), zorder=1.5, **style)
+        chosen = (side == sides.T).all(axis=1)
+        arrow = {"color": CENSORED, "alpha": 1, "marker": _arrowhead(*side)} if any(side) else {}
+        ax.scatter(*middle[:, chosen], area[chosen] * (1 + 5 * any(side)), **plain | arrow)
     bars = (codes == INTERVAL).any(axis=0)
     if bars.any():
         across, up = (high - low)[:, bars] / 2

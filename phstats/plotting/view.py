@@ -1,21 +1,24 @@
 """A fit as the pictures show it: one law, and data that should follow it."""
 
 import operator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from .._data.sample import Sample
-from .._inference.empirical import product_limit, turnbull
+from .._inference.dependent_censoring import competing_risks, gap_times
 from .._inference.fitted import Fitted
 from .._joint.joint import Joint
-from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
+from .._joint.terms import MISSING
 from .._margins import functions
 from .._margins.law import Margin
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import Axis
+from .steps import Empirical, weights_of
 
 
 @runtime_checkable
@@ -25,24 +28,6 @@ class Result(Protocol):
     _fitted: Fitted
 
     def profile(self, name: str) -> tuple[Array, Array]: ...
-
-
-class Empirical(NamedTuple):
-    """A law estimated with no model. It has mass at points, or somewhere within intervals."""
-
-    low: Array
-    high: Array
-    #: The survival function before the first step, and then after each.
-    survival: Array
-    name: str
-
-    @property
-    def masses(self) -> Array:
-        return -np.diff(self.survival)
-
-    @property
-    def middles(self) -> Array:
-        return (self.low + self.high) / 2
 
 
 def fitted_of(result: Any) -> Fitted:
@@ -55,33 +40,55 @@ def fitted_of(result: Any) -> Fitted:
 @dataclass(frozen=True, eq=False)
 class View:
     joint: Joint
-    sample: Sample
-    names: list[str]
-    #: What to add to a name on an axis.
+    names: Sequence[str]
+    #: It is None for a distribution that is drawn alone.
+    fitted: Fitted | None = None
+    #: The rows that are shown.
+    rows: Array | slice = field(default_factory=lambda: slice(None))
+    #: The covariates of `joint`, and what to add to a name on an axis, if data are moved to it.
+    covariates: Sequence[Array] = ()
     qualifier: str = ""
+
+    def __post_init__(self) -> None:
+        # The pictures of a panel share a view, and each component's data are worked on once.
+        vars(self).update(column=cache(self.column), empirical=cache(self.empirical))
 
     @classmethod
     def of(cls, result: Any, exog: Any) -> Self:
+        if isinstance(result, cls):
+            return result
         fitted = fitted_of(result)
-        sample, names = fitted.sample, list(fitted.labels.responses)
-        if exog is None and not any(map(len, fitted.covariates())):
-            return cls(fitted.joint(), sample, names)
+        names, covariates = fitted.labels.responses, fitted.covariates(exog)
+        if not any(map(len, covariates)):
+            return cls(fitted.joint(), names, fitted, covariates=covariates)
         if exog is None:
-            weights = np.ones(sample.size) if sample.weights is None else sample.weights[0]
-            covariates = [u @ weights / weights.sum() for u in fitted.covariates()]
-        else:
-            covariates = fitted.covariates(exog)
-            if any(u.size != len(u) for u in covariates):
-                raise ValueError("A picture shows one law, so `exog` must be a single row.")
-        joint, own = (
-            fitted.model.joint_at(fitted.values, [u.ravel() for u in covariates]),
-            fitted.joint(),
-        )
-        x, upper, entry = (
-            _moved(values, own, joint) for values in (sample.x, sample.upper, sample.entry)
-        )
+            weights = weights_of(fitted.sample)
+            covariates = [u @ weights / weights.sum() for u in covariates]
+        elif any(u.size != len(u) for u in covariates):
+            raise ValueError("A picture shows one law, so `exog` must be a single row.")
+        covariates = [u.ravel() for u in covariates]
         qualifier = f" at the {'mean' if exog is None else 'given'} covariates"
-        return cls(joint, replace(sample, x=x, upper=upper, entry=entry), names, qualifier)
+        joint = fitted.model.joint_at(fitted.values, covariates)
+        return cls(joint, names, fitted, covariates=covariates, qualifier=qualifier)
+
+    @cached_property
+    def shown(self) -> Fitted:
+        """The fit with the rows that are shown. It serves for their laws, but not for refits."""
+        assert self.fitted
+        sample = self.fitted.sample.map(lambda array: array[..., self.rows])
+        return replace(self.fitted, sample=sample)
+
+    def recorded(self, j: int) -> Sample:
+        return replace(self.shown.sample, exog=None).pooled([j])
+
+    def column(self, j: int) -> Sample:
+        """One component's data. In a regression each keeps its quantile, in the law shown."""
+        sample = self.recorded(j) if self.fitted else Sample(np.empty((1, 1, 0)))
+        if not self.qualifier:
+            return sample
+        move = partial(_moved, self.shown.joint().margins[j], self.joint.margins[j])
+        ends = "x", "upper", "entry", "at_risk", "cutoff"
+        return replace(sample, **{end: move(getattr(sample, end)) for end in ends})
 
     def index(self, component: int | str) -> int:
         if isinstance(component, str):
@@ -105,57 +112,43 @@ class View:
     def span(self, j: int, tail: float, log: bool = False) -> tuple[float, float]:
         """The range of the data, widened to the law's quantiles if those are not far beyond."""
         ends = quietly(functions.ppf, self.margin(j), np.array([tail, 1 - tail]))
-        present = self.sample.codes[j] != MISSING
+        sample = self.column(j)
+        present = sample.codes != MISSING
         if not present.any():
             return max(ends[0], ends[1] * 1e-12) if log else ends[0], ends[1]
-        low, high = self.sample.x[j][present].min(), self.sample.tops[j][present].max()
+        low, high = sample.x[present].min(), sample.tops[present].max()
         room = ((high / low) ** 0.25 - 1 if log else (high - low) / 4) or 10 * np.ptp(ends)
         least, most = (low / (1 + room), high * (1 + room)) if log else (low - room, high + room)
         return np.clip(ends[0], least, low), np.clip(ends[1], high, most)
 
-    @property
-    def has_marginal_data(self) -> bool:
-        """Truncation of one component changes the law of another's recorded values."""
-        return self.sample.entry is None or len(self.names) == 1
+    def obstacle(self, j: int) -> str | None:
+        """What keeps a component's recorded values from following its marginal law."""
+        fitted = self.shown
+        sample, joined = fitted.sample, len(self.names) > 1 or self.joint.theta
+        if joined and any(end is not None for end in (sample.entry, sample.at_risk, sample.cutoff)):
+            return "this is a truncated joint sample"
+        return competing_risks(fitted, j) or gap_times(fitted, j)
 
     def empirical(self, j: int) -> Empirical:
-        if not self.has_marginal_data:
+        if reason := self.obstacle(j):
             raise ValueError(
-                "In a truncated joint sample a component does not follow its marginal law, so the "
-                "two cannot be compared. Draw `result.dist.marginal(i)` alone."
+                f"The values of {self.names[j]!r} do not follow its marginal law, since {reason}. "
+                "Use `plotting.residuals`, or draw `result.dist.marginal(i)` alone."
             )
-        sample, present = self.sample, self.sample.codes[j] != MISSING
-        if not present.any():
+        sample = self.column(j)
+        if (sample.codes == MISSING).all():
             raise ValueError(f"Every value of {self.names[j]!r} is missing.")
-        x, tops, codes = (array[j][present] for array in (sample.x, sample.tops, sample.codes))
-        weights = np.ones(len(x)) if sample.weights is None else sample.weights[present]
-        entry = np.full(len(x), -np.inf) if sample.entry is None else sample.entry[j][present]
-        # Nothing is known of the time before the first entry, so that share is the model's.
-        (start,) = quietly(functions.sf, self.margin(j), entry.min(keepdims=True))
-        if np.isin(codes, (OBSERVED, RIGHT)).all():
-            times, shares = product_limit(x, codes == OBSERVED, weights, entry)
-            plain = sample.entry is None and not codes.any()
-            survival = start * np.append(1.0, 1 - shares).cumprod()
-            return Empirical(times, times, survival, "data" if plain else "Kaplan-Meier")
-        if np.isin(codes, (OBSERVED, LEFT)).all():
-            times, shares = product_limit(-x, codes == OBSERVED, weights)
-            survival = 1 - np.append(1.0, 1 - shares).cumprod()[::-1]
-            return Empirical(-times[::-1], -times[::-1], survival, "Kaplan-Meier")
-        ends = np.where(codes == LEFT, -np.inf, x), np.where(codes == RIGHT, np.inf, tops)
-        low, high, masses = turnbull(*ends, weights, entry)
-        survival = start * np.append(masses[::-1].cumsum()[::-1], 0.0)
-        first, stop = int(low[0] == -np.inf), len(low) - int(high[-1] == np.inf)
-        return Empirical(low[first:stop], high[first:stop], survival[first : stop + 1], "Turnbull")
+        found = Empirical.of(sample, partial(quietly, functions.sf, self.margin(j)))
+        # The estimate from moved values is of no group's survival, so it must not read as one.
+        adjusted = self.qualifier and found.name != "data"
+        return found._replace(name="adjusted data") if adjusted else found
 
 
-def _moved(x: Any, source: Joint, target: Joint) -> Any:
+def _moved(source: Margin, target: Margin, x: Array | None) -> Any:
     """Carry each value to the point with the same cumulative hazard."""
     if x is None:
         return None
     with np.errstate(all="ignore"):
-        logs = [
-            law.log_cumulative_hazard(source.standardise(j, x[j]), *shapes)
-            for j, (law, shapes, _, _) in enumerate(source.margins)
-        ]
-        moved = np.array(target.quantiles(logs))
+        logs = source.law.log_cumulative_hazard(source.standardise(x), *source.shapes)
+        moved = target.quantile(logs)
     return np.where(np.isfinite(x) & np.isfinite(moved), moved, x)

@@ -1,0 +1,206 @@
+"""Fitted survival and hazard functions, with their bands, over what the data alone give."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inference.intervals.intervals import read_level
+from .._joint.terms import MISSING
+from .._margins import functions
+from .._numerics.jet import Array
+from .._numerics.threads import quietly
+from .canvas import DATA, Axis, legend, prepare_axes
+from .columns import read_groups
+from .steps import Empirical, weights_of
+from .view import Result, View
+
+#: A group's curve is the mean of at most this many rows' curves.
+_MOST_AVERAGED = 400
+
+
+class _Group(NamedTuple):
+    label: str
+    #: The range of its follow-up.
+    span: tuple[float, float]
+    data: Empirical | None
+    #: The rows whose laws are averaged, and their weights.
+    covariates: Sequence[Array]
+    weights: Array
+
+
+def survival(
+    result: Result,
+    component: int | str = 0,
+    *,
+    by: Any = None,
+    exog: Any = None,
+    level: float | None = 0.95,
+    log: bool | None = None,
+    ax: Any = None,
+) -> Any:
+    """Plot a component's fitted survival function, with its band, over the Kaplan-Meier estimate.
+
+    Turnbull's estimate takes its place for intervals and for censoring on both sides. Under
+    truncation, the estimate starts from the fitted survival at the first entry time.
+
+    Parameters
+    ----------
+    result : FitResult
+    component : int or str, optional
+        Its position, from 0, or its column's name.
+    by : str or array_like, optional
+        A covariate's name, or a label for each row of the data. Each group gets its own estimate,
+        and the mean of its rows' fitted curves, as far as it was followed.
+    exog : array_like, optional
+        Without `by`, a regression is shown at this one row of covariates, or at their means.
+    level : float or None, optional
+        The confidence level of the pointwise band of `FitResult.estimate`, or None for no band.
+    log : bool, optional
+        Whether values are on a log axis. By default they are if they are positive and very skewed.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from phstats import phn, plotting
+    >>> x = phn.rvs(0.5, size=200, random_state=2)
+    >>> result = phn.fit(x.clip(max=2), censored=x > 2)
+    >>> ax = plotting.survival(result, ax=Figure().subplots())
+    """
+    ax = _curves("sf", _survival_steps, View.of(result, exog), component, by, exog, level, log, ax)
+    ax.set_ylim(-0.02, 1.02)
+    return ax
+
+
+def hazard(
+    result: Result,
+    component: int | str = 0,
+    *,
+    by: Any = None,
+    exog: Any = None,
+    level: float | None = 0.95,
+    log: bool | None = None,
+    ax: Any = None,
+) -> Any:
+    """Plot a component's fitted hazard, with its band, over the data's mean hazard in each bin.
+
+    The arguments are those of `survival`, and it returns the axes.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from phstats import phn, plotting
+    >>> result = phn.fit(phn.rvs(0.5, size=200, random_state=2))
+    >>> ax = plotting.hazard(result, ax=Figure().subplots())
+    """
+    view = View.of(result, exog)
+    ax = _curves("hazard", _hazard_steps, view, component, by, exog, level, log, ax)
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def _survival_steps(data: Empirical, span: tuple[float, float]) -> tuple[Array, Array]:
+    knots, levels = data.corners
+    return np.r_[span[0], knots, span[1]], np.r_[data.survival[0], levels, data.survival[-1]]
+
+
+def _hazard_steps(data: Empirical, span: tuple[float, float]) -> tuple[Array, Array]:
+    """Each bin holds an equal share of the events, so that each is about as precise."""
+    if len(steps := np.flatnonzero((data.masses > 1e-9) & (data.survival[1:] > 1e-9))) < 2:
+        return np.empty(0), np.empty(0)
+    count = int(np.clip(len(steps) ** 0.4, min(len(steps) - 1, 4), 20))
+    ends = steps[np.linspace(0, len(steps) - 1, count + 1).astype(int)]
+    rates = -np.diff(np.log(data.survival[ends + 1])) / np.diff(data.high[ends])
+    return data.high[ends].repeat(2)[1:-1], rates.repeat(2)
+
+
+def _curves(
+    of: str,
+    steps: Callable[..., tuple[Array, Array]],
+    view: View,
+    component: int | str,
+    by: Any,
+    exog: Any,
+    level: float | None,
+    log: bool | None,
+    ax: Any,
+) -> Any:
+    if by is not None and exog is not None:
+        raise ValueError("Groups are shown at their own covariates, so `by` takes no `exog`.")
+    j, level = view.index(component), level if level is None else read_level(level)
+    if by is None:
+        covariates = [u[:, None] for u in view.covariates]
+        groups = [_Group("fit", view.span(j, 0.5), view.empirical(j), covariates, np.ones(1))]
+        axis = view.axis(j, log)
+    else:
+        groups, axis = list(_groups(view, j, by)), Axis(view.names[j], view.axis(j, bool(log)).log)
+    ax, entries = prepare_axes(ax, axis, Axis("survival" if of == "sf" else of)), {}
+    origin = view.margin(j).law.bounds[0] == 0 == view.margin(j).loc and not axis.log
+    for k, group in enumerate(groups):
+        colour, span = f"C{k}", (0.0 if origin else group.span[0], group.span[1])
+        if group.data:
+            style = {"color": DATA if by is None else colour, "linewidth": 0.8}
+            ax.plot(*steps(group.data, span), **style, label=group.data.name)
+        # A hazard may be infinite at the origin, so it starts with the data.
+        x = axis.steps(*(span if of == "sf" else group.span), 200)
+        value, *band = _estimate(view, group, j, of, x, level)
+        (entries[group.label],) = ax.plot(x, value, color=colour, linewidth=2, label=group.label)
+        if band:
+            ax.fill_between(x, *band, color=colour, alpha=0.2, linewidth=0)
+    if data := groups[0].data:
+        from matplotlib.lines import Line2D
+
+        name = data.name if of == "sf" else "data, in bins"
+        entries[name] = Line2D([], [], color=DATA, linewidth=0.8)
+    falling = value[-1] < value[0] / 3
+    legend(ax, "upper right" if falling else "lower left" if of == "sf" else "upper left", entries)
+    return ax
+
+
+def _groups(view: View, j: int, by: Any) -> Iterator[_Group]:
+    fitted, sample = view.shown, view.recorded(j)
+    weights, comparable = weights_of(sample), not view.obstacle(j)
+    middle = np.full(sample.size, np.median(sample.x))
+    risks = quietly(functions.cumulative_hazard, fitted.joint().margins[j], middle)
+    for label, rows in read_groups(fitted, by).items():
+        rows = rows[sample.codes[0, 0, rows] != MISSING]
+        if not len(rows):
+            continue
+        own = sample.map(itemgetter((..., rows)))
+        shares = weights[rows]
+        if len(rows) > _MOST_AVERAGED:
+            # Equal steps through the rows in order of their risk keep the mean of their curves.
+            rows = rows[risks[rows].argsort()]
+            marks = (np.arange(_MOST_AVERAGED) + 0.5) / _MOST_AVERAGED * shares.sum()
+            rows, shares = np.unique(
+                rows[weights[rows].cumsum().searchsorted(marks)], return_counts=True
+            )
+        covariates = [u[:, rows] if len(u) else u for u in fitted.covariates()]
+        group = _Group(label, (own.x.min(), own.tops.max()), None, covariates, shares)
+        if comparable:
+            sf = partial(_estimate, view, group, j, "sf")
+            group = group._replace(data=Empirical.of(own, lambda x, sf=sf: sf(x, None)[0]))
+        yield group
+
+
+def _estimate(
+    view: View, group: _Group, j: int, of: str, x: Array, level: float | None
+) -> list[Array]:
+    """The curve of a group's mixture of laws."""
+    fitted = view.shown
+    margin = fitted.model.joint_at(
+        fitted.values, [u[..., None] for u in group.covariates]
+    ).component(j)
+    grid = np.broadcast_to(x, (len(group.weights), len(x)))
+    sf, pdf = (
+        np.average(quietly(f, margin, grid), 0, group.weights)
+        for f in (functions.sf, functions.pdf)
+    )
+    return [sf if of == "sf" else pdf / sf]

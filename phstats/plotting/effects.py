@@ -1,0 +1,75 @@
+"""A regression's coefficients, side by side."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._inference.parameter_table import effects, parameter_table
+from .canvas import DATA, MODEL, Axis, prepare_axes
+from .view import Result, fitted_of
+
+
+def forest(
+    result: Result, names: Sequence[str] | None = None, *, level: float = 0.95, ax: Any = None
+) -> Any:
+    """Plot the ratios of a regression with their Wald intervals, as in ``result.to_frame()``.
+
+    Parameters
+    ----------
+    result : FitResult
+    names : list of str, optional
+        The coefficients, from the top. The default is all that have ratios, or else all. They are
+        shown as ratios if all have one, and otherwise as they are.
+    level : float, optional
+        The intervals' confidence level.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from scipy import stats
+    >>> from phstats import fit, plotting
+    >>> result = fit(stats.expon, [1, 3, 2, 7, 4, 9], exog={"dose": [0, 0, 1, 1, 2, 2]}, floc=0)
+    >>> plotting.forest(result, ax=Figure().subplots()).get_xlabel()
+    'time ratio, with 95% limits'
+    """
+    fitted = fitted_of(result)
+    kinds = {name: effect.ratio for effect in effects(fitted) for name in effect.coefficients}
+    if not kinds:
+        raise ValueError("This fit has no covariates, so it has no effects to show.")
+    if names is None:
+        names = [name for name in kinds if kinds[name]] or list(kinds)
+    names = [names] if isinstance(names, str) else list(names)
+    if not names or set(names) - set(kinds):
+        raise ValueError(f"`names` must be among the coefficients {list(kinds)}, not {names}.")
+    ratio, *others = {kinds[name] for name in names}
+    label = "coefficient" if None in (ratio, *others) else "ratio" if others else str(ratio)
+    log, table = label != "coefficient", parameter_table(fitted, level)
+    keys = ("ratio", "ratio_low", "ratio_high") if log else ("estimate", "low", "high")
+    value, low, high = (table[key][0, list(map(fitted.model.order.index, names))] for key in keys)
+    places = np.arange(len(names))
+    across = Axis(f"{label}, with {level * 100:g}% limits", log)
+    ax = prepare_axes(ax, across, Axis(""), height=1.2 + 0.3 * len(names))
+    ax.axvline(float(log), color=DATA, linestyle="--", linewidth=1)
+    ax.hlines(places, low, high, color=MODEL)
+    ax.plot(value, places, "s", color=MODEL, markersize=5)
+    if log:  # plain numbers, about evenly spaced
+        ticks = np.geomspace(*ax.get_xlim(), 7)[1:-1]
+        step = np.log(ticks[1] / ticks[0])
+        digits = int(np.clip(1.5 - np.log10(3 * step), 1, 6))
+        ticks = np.array(
+            [float(f"{x:.{digits}g}") for x in ticks if abs(np.log(x)) > step / 1.5] + [1]
+        )
+        ax.set_xticks(ticks, [f"{x:g}" for x in ticks])
+        ax.set_xticks([], minor=True)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.set_yticks(places, names, parse_math=False)
+    figures = ax.secondary_yaxis("right")
+    figures.set_yticks(places, list(map("{:#.3g} ({:#.3g}, {:#.3g})".format, value, low, high)))
+    figures.tick_params(length=0)
+    return ax

@@ -1,0 +1,120 @@
+"""The pictures for a report hold the figures that they claim to."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import phstats
+from phstats import plotting
+
+from . import resampling_cases as cases
+from .resampling_cases import WEIBULLS, fit_of, right_censored
+
+RNG = np.random.default_rng(1)
+EXOG = pd.DataFrame({"arm": RNG.integers(0, 2, 1000), r"$\age{$": RNG.normal(size=1000)})
+DATA = right_censored(RNG.weibull(1.5, 1000) * np.exp(EXOG @ [0.5, 0.4]), RNG.uniform(1, 3, 1000))
+RESULT = phstats.fit(stats.weibull_min, **DATA, exog=EXOG, floc=0)
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_each_group_has_its_kaplan_meier_curve_and_its_mean_fitted_curve(ax):
+    plotting.survival(RESULT, by="arm", ax=ax)
+    assert legend(ax) == ["arm = 0", "arm = 1", "Kaplan-Meier"]
+    for arm in (0, 1):
+        rows = EXOG.arm == arm
+        steps, (x, fit) = (line.get_xydata().T for line in ax.lines[2 * arm : 2 * arm + 2])
+        data = stats.CensoredData.right_censored(*(column[rows] for column in DATA.values()))
+        assert_allclose(steps[1, 2:-1:2], stats.ecdf(data).sf.evaluate(steps[0, 2:-1:2]))
+        assert_allclose(fit, RESULT.predict(EXOG[rows]).sf(x[:, None]).mean(axis=1), atol=1e-3)
+        assert x[-1] == DATA["x"][rows].max()
+
+
+def test_a_groups_hazard_is_that_of_its_survivors(ax):
+    plotting.hazard(RESULT, by=np.where(EXOG.arm, "_b", "$a{$"), ax=ax)
+    assert legend(ax)[:2] == ["$a{$", "_b"]
+    (edges, rates), (x, fit) = (line.get_xydata().T for line in ax.lines[2:])
+    dist = RESULT.predict(EXOG[EXOG.arm == 1])
+    assert_allclose(fit, dist.pdf(x[:, None]).sum(1) / dist.sf(x[:, None]).sum(1), rtol=0.01)
+    assert_allclose(np.mean(rates / np.interp(edges, x, fit), where=edges > 0.2), 1, atol=0.15)
+    ax.figure.savefig(io.BytesIO(), dpi=20)
+
+
+def test_moved_data_are_not_called_kaplan_meier(ax):
+    assert legend(plotting.survival(RESULT, ax=ax)) == ["fit", "adjusted data"]
+
+
+def test_competing_risks_get_no_kaplan_meier_curve(ax):
+    x = WEIBULLS.rvs(2, 1, 0.3, size=200, random_state=1)
+    result = WEIBULLS.fit(**right_censored(x, x[:, 1:]))
+    with pytest.raises(ValueError, match="column 1 censors column 0"):
+        plotting.survival(result, 0, ax=ax)
+    assert legend(plotting.survival(result, 1, ax=ax)) == ["fit", "data"]
+
+
+def test_a_forest_shows_the_tables_ratios(ax):
+    plotting.forest(RESULT, level=0.9, ax=ax).figure.savefig(io.BytesIO(), dpi=20)
+    table = RESULT.to_frame(level=0.9).loc[list(EXOG)]
+    assert [text.get_text() for text in ax.get_yticklabels()] == list(EXOG)
+    assert_allclose(ax.lines[1].get_xdata(), table["ratio"])
+    ends = np.array(ax.collections[0].get_segments())[..., 0]
+    assert_allclose(ends, table[["ratio_low", "ratio_high"]])
+
+
+def test_a_weibull_fit_is_on_weibull_paper(ax):
+    plotting.probability(phstats.fit(stats.weibull_min, **DATA, floc=0), ax=ax)
+    levels = np.array([float(text.get_text()[:-1]) / 100 for text in ax.get_yticklabels()])
+    assert (ax.get_xscale(), ax.get_yscale(), len(levels) > 5) == ("log", "log", True)
+    assert_allclose(np.corrcoef(np.log(ax.get_yticks()), np.log(-np.log1p(-levels))), 1)
+
+
+def test_residual_plots(ax):
+    plotting.residuals(RESULT, rng=1, ax=ax)
+    x, y = np.concatenate([dots.get_offsets() for dots in ax.collections]).T
+    assert_allclose(np.sort(y), np.sort(RESULT.residuals(rng=1)))
+    assert_allclose(np.sort(x), stats.norm.ppf((np.arange(1000) + 0.5) / 1000))
+    ax.clear()
+    x, y = plotting.residuals(RESULT, kind="cox-snell", ax=ax).lines[0].get_xydata().T
+    assert_allclose(x[x < 1.5], y[x < 1.5], atol=0.15)
+    ax.clear()
+    without = phstats.fit(stats.weibull_min, **DATA, floc=0)
+    plotting.residuals(without, kind="martingale", against=EXOG.arm, ax=ax)
+    means = pd.Series(without.residuals("martingale")).groupby(EXOG.arm).mean()
+    assert_allclose(ax.containers[0].lines[0].get_ydata().astype(float), means)
+
+
+@pytest.mark.parametrize("family", [phstats.bphn, phstats.bpn])
+def test_a_survival_contour_has_its_value(ax, family):
+    dist = family(0.5, 2, 0.5)
+    plotting.contour(dist, (1, 0), of="sf", levels=[0.05], ax=ax)
+    (path,) = ax.collections[0].get_paths()
+    assert_allclose(dist.sf(path.vertices[:, ::-1]), 0.05, rtol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: plotting.survival(RESULT, by="sex"), "covariates are"),
+        (lambda: plotting.survival(RESULT, by=[0, 1]), "1000 rows"),
+        (lambda: plotting.survival(RESULT, by=np.arange(1000)), "1000 groups"),
+        (lambda: plotting.hazard(RESULT, by="arm", exog=[1, 0]), "takes no `exog`"),
+        (lambda: plotting.forest(fit_of(cases.univariate)), "no covariates"),
+        (lambda: plotting.forest(RESULT, ["c"]), "among the coefficients"),
+        (lambda: plotting.contour(fit_of(cases.missing), of="cdf"), "`of`"),
+    ],
+)
+def test_bad_requests(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
