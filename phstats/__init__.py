@@ -10,6 +10,7 @@ from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
 from ._distributions.measures import kendall_tau, medial_correlation, spearman_rho, tail_dependence
 from ._distributions.proportional import kwg, phf, phn, reflected
+from ._distributions.regress import regress
 from ._distributions.study import simulation_study
 from ._distributions.tobit import sur_tobit
 from ._inference.messages import FitWarning
@@ -57,6 +58,7 @@ __all__ = [
     "phn",
     "plotting",
     "reflected",
+    "regress",
     "simulation_study",
     "spearman_rho",
     "sur_tobit",

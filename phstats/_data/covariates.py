@@ -9,6 +9,7 @@ import numpy as np
 from .._joint.terms import MISSING
 from .._numerics.jet import Array
 from .arrays import Numbers, by_name, read_numbers, same_rows
+from .frames import wrap
 from .sample import Sample
 
 
@@ -121,6 +122,7 @@ class Covariates:
         A key that is not in `on` takes its columns from `exog`, by name. NaN passes if `missing`.
         """
         on, dim, found = _read_keys(on), self.dim, []
+        exog = exog if (frame := wrap(exog)) is None else frame  # a lazy one is collected once
         if unknown := [key for key in on if key not in self.on]:
             raise ValueError(f"`on` names {unknown}, but the fit's keys are {list(self.on)}.")
         alone = len({matrix.argument for matrix in self.matrices if matrix.used}) == 1
@@ -205,6 +207,13 @@ def _varying(
             f"With `shared=True`, `{columns[0].argument}` needs the same columns for every margin."
         )
     alike = len({frozenset(own.given) for own in columns}) == 1
+    if shared is True and not alike:
+        places = {(name, k) for own in columns if own.named for k, name in enumerate(own.given)}
+        if len(places) > len({name for name, _ in places}):
+            raise ValueError(
+                f"With `shared=True`, columns of other names go by position, so those of one name "
+                f"need one position: {[list(own.given) for own in columns]}."
+            )
     ranges: dict[Any, list[float]] = {}
     coefficients = []
     for j, (own, array) in enumerate(zip(columns, arrays)):
@@ -220,7 +229,8 @@ def _varying(
     used = []
     for own, names in zip(columns, coefficients):
         constant = [k for k in names if len(set(ranges[k]) - {np.inf, -np.inf}) == 1]
-        if sample.size > 1 and (len(constant) > 1 or any(0 in ranges[k] for k in constant)):
+        spare = 0 if own.encoding else 1  # a formula has its intercept already
+        if sample.size > 1 and (len(constant) > spare or any(0 in ranges[k] for k in constant)):
             raise ValueError(
                 f"The columns {[names[k] for k in constant]} of `{own.argument}` are constant, so "
                 "they are collinear with the intercept. Is a group empty? Drop them."

@@ -30,6 +30,13 @@ def wrap(data: Any) -> Any:
     return nw.from_arrow(data, backend="pyarrow") if hasattr(data, "column_names") else None
 
 
+def column_names(data: Any) -> list[str] | None:
+    """Of what `read_frame` takes, once it has been wrapped."""
+    names = data if isinstance(data, Mapping) else getattr(data, "columns", None)
+    names = data.dtype.names if isinstance(data, np.ndarray) else names
+    return None if names is None else [str(name) for name in names]
+
+
 def read_frame(data: Any, only: Collection[str] | None = None) -> Frame | None:
     """The columns of a frame, mapping or structured array, or `only` those that it has of some."""
     if isinstance(data, Frame):
@@ -70,6 +77,29 @@ def is_categorical(column: Any) -> bool:
     kind = getattr(column, "dtype", None)
     named = type(kind).__name__ in ("Categorical", "Enum", "CategoricalDtype")
     return named or hasattr(column, "dictionary")
+
+
+def holds_labels(column: Any) -> bool:
+    """Whether a column has categories or any text."""
+    kind = getattr(column, "dtype", None)
+    if is_categorical(column) or type(kind).__name__ == "String":
+        return True
+    if hasattr(kind, "is_numeric") and kind.is_numeric():
+        return False
+    array = to_array(column)
+    objects = array.flat if array.dtype == object else ()
+    return array.dtype.kind in "UT" or any(isinstance(item, str) for item in objects)
+
+
+def declared_levels(column: Any) -> list[Any] | None:
+    """The levels that a column's type lists, where their order is the user's own."""
+    native = column.to_native() if hasattr(column, "to_native") else column
+    if hasattr(kind := getattr(native, "dtype", None), "categories") and (
+        type(kind).__name__ != "Categorical"  # polars pools those of all its columns
+    ):
+        return list(kind.categories)
+    ordered = getattr(getattr(native, "type", None), "ordered", False)
+    return column.cat.get_categories().to_list() if ordered and native is not column else None
 
 
 def to_array(column: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Number the labels of clusters or categories, whatever their type."""
 
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def read_groups(given: Any, argument: str) -> tuple[Array, Array]:
         with suppress(TypeError):
             found = sorted(found)
         numbers = {label: code for code, label in enumerate(found)}
-        codes = np.fromiter((numbers.get(label, -1) for label in labels), np.intp, len(labels))
+        codes = np.fromiter(map(numbers.get, labels, repeat(-1)), np.intp, len(labels))
         levels = np.fromiter(found, object)
     else:
         codes, known = np.full(len(labels), -1), labels == labels

@@ -1,0 +1,1 @@
+"""Formulas: formulaic supplies the algebra of terms, splines and contrasts. No text is ever run."""

@@ -1,0 +1,122 @@
+"""One factor of a formula, with what it learned from the fit's data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..._numerics.jet import Array
+from .expressions import Expression, read_expression
+from .syntax import MOST_COLUMNS, require_formulaic
+from .transforms import Learned
+from .variables import Categories, Level, Variable, is_missing
+
+#: Text with more levels than this that look like numbers is a measurement that was misread.
+_MOST_NUMERALS = 10
+_NUMERAL = re.compile(r"\W*\d[\d\WeE]*")
+
+
+@dataclass(frozen=True)
+class Factor:
+    code: str
+    #: Those of a categorical factor, or None.
+    levels: tuple[Level, ...] | None = None
+    learned: list[Learned] = field(default_factory=list)
+
+    @property
+    def expression(self) -> Expression:
+        return read_expression(self.code)
+
+    @property
+    def label(self) -> str:
+        return self.expression.label
+
+    @classmethod
+    def learn(cls, code: str, variables: Mapping[str, Variable]) -> tuple[Self, Variable]:
+        expression = read_expression(code)
+        factor = cls(code, learned=[{} for _ in range(expression.learners)])
+        value, coding = factor.raw(variables), expression.coding
+        if coding is None and not isinstance(value, Categories):
+            return factor, value
+        value = Categories.of(value, factor.label)
+        if coding is None and not value.declared:
+            _refuse_numerals(value.levels, factor.label)
+        if coding and coding.get("levels") is not None:
+            value = value.recoded(read_levels(coding["levels"]), factor.label)
+        if len(value.levels) < 2:
+            raise ValueError(f"`{factor.label}` needs two levels, but has {list(value.levels)}.")
+        return replace(factor, levels=value.levels), value
+
+    def value(self, variables: Mapping[str, Variable]) -> Variable:
+        """At new rows."""
+        value = self.raw(variables)
+        if self.levels is not None:
+            return Categories.of(value, self.label).recoded(self.levels, self.label)
+        if isinstance(value, Categories):
+            raise TypeError(f"`{self.label}` held numbers in the fit, but now categories or text.")
+        return value
+
+    def raw(self, variables: Mapping[str, Variable]) -> Variable:
+        """Before any coding by levels."""
+        expression = self.expression
+        try:
+            with np.errstate(all="ignore"):
+                value = expression.evaluate(variables, self.learned)
+        except (TypeError, ValueError, LookupError, ArithmeticError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"Cannot evaluate {self.label}: {str(error).rstrip('.')}.") from error
+        if not isinstance(value, Categories) and not np.isfinite(value).all():
+            # Left as NaN, the logarithm of a negative number would pass for a missing value.
+            bad = ~np.isfinite(np.atleast_2d(value)).all(axis=0)
+            for name in expression.columns:
+                bad &= ~is_missing(variables[name])
+            if bad.any():
+                raise ValueError(f"`{self.label}` must be finite: see row {bad.argmax()}.")
+        return value
+
+    def width(self, value: Variable, reduced: bool) -> int:
+        return len(self.levels) - reduced if self.levels else len(np.atleast_2d(value))
+
+    def columns(self, value: Variable, reduced: bool) -> dict[str, Array]:
+        """By name. A `reduced` categorical factor has one fewer than it has levels."""
+        label = self.label
+        if isinstance(value, Categories):
+            fields, coding = self._coding(value.levels, reduced)
+            rows = np.append(coding, np.full((len(coding), 1), np.nan), axis=1)[:, value.codes]
+            return {f"{label}[{name}]": row for name, row in zip(fields, rows)}
+        if self.expression.is_basis:
+            return {f"{label}[{k}]": row for k, row in enumerate(value, start=1)}
+        return {label: value}
+
+    def _coding(self, levels: tuple[Level, ...], reduced: bool) -> tuple[list[Any], Array]:
+        """The name of each column, and its value at each level."""
+        name, reference = (self.expression.coding or {}).get("contrasts", ("treatment", None))
+        if reference is not None and reference not in levels:
+            raise ValueError(f"`{self.label}` has no level {reference!r}, only {list(levels)}.")
+        if name == "treatment" or not reduced:
+            dropped = levels.index(reference) if reference is not None else 0
+            kept = [k for k in range(len(levels)) if k != dropped or not reduced]
+            return [levels[k] for k in kept], np.eye(len(levels))[kept]
+        contrast = getattr(require_formulaic().transforms.ContrastsRegistry, name)()
+        table = contrast.get_coding_matrix(list(levels))
+        return [f"{name} {str(part).lstrip('.')}" for part in table], table.to_numpy(float).T
+
+
+def read_levels(levels: Any) -> tuple[Level, ...]:
+    listed = isinstance(levels, list) and all(isinstance(level, Level) for level in levels)
+    if not listed or len(set(levels)) < max(len(levels), 2):
+        raise ValueError("`levels` must list two or more different numbers or texts.")
+    if len(levels) > MOST_COLUMNS:
+        raise ValueError(f"A factor can have at most {MOST_COLUMNS} levels.")
+    return tuple(levels)
+
+
+def _refuse_numerals(levels: tuple[Level, ...], label: str) -> None:
+    ordered = sorted(map(str, levels), key=lambda level: not _NUMERAL.fullmatch(level))
+    if len(ordered) > _MOST_NUMERALS and _NUMERAL.fullmatch(ordered[_MOST_NUMERALS]):
+        raise ValueError(
+            f"`{label}` is text that looks like numbers or dates, from {ordered[0]!r} to "
+            f"{ordered[-1]!r}. Convert it, or write C({label}) if these are categories."
+        )

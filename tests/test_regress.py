@@ -1,0 +1,158 @@
+"""`regress` gives the fit that the same columns, built by hand, would give."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from phstats import bphn, fit, frailty_copula, joint, pareto_copula, regress, sur_tobit
+
+from .fitting import assert_same_fit, values
+from .test_labels import any_frame
+
+RNG, W = np.random.default_rng(0), stats.weibull_min
+AGE, ARM = RNG.uniform(40, 80, 300), RNG.choice(["drug", "control", "sham"], 300)
+ETA = 0.02 * (60 - AGE) + 0.5 * (ARM == "drug")
+TIMES = joint([W, W]).rvs(1.5, 1.5, 1, size=300, random_state=RNG) * np.exp(ETA)[:, None]
+COLUMNS = {"age": AGE, "arm": ARM.tolist(), "w": RNG.integers(1, 4, 300), "limit": AGE / 30}
+for j, time in enumerate(TIMES.T, start=1):
+    COLUMNS |= {f"t{j}": np.minimum(time, AGE / 30), f"d{j}": time < AGE / 30}
+DATA = pd.DataFrame(COLUMNS)
+EXOG = {"age": AGE, "arm[drug]": ARM == "drug", "arm[sham]": ARM == "sham"}
+Y, EVENTS = DATA[["t1", "t2"]], DATA[["d1", "d2"]]
+
+
+def one(formula="t1 ~ age + arm", data=DATA, **options):
+    return regress(W, formula, data, **{"event": "d1", "floc": 0} | options)
+
+
+@any_frame
+def test_any_frame_fits_and_predicts(frame):
+    result = one(data=frame(COLUMNS), weights="w")
+    by_hand = fit(W, DATA.t1, exog=EXOG, event=DATA.d1, weights=DATA.w, floc=0)
+    assert list(result.params) == list(by_hand.params)
+    assert_same_fit(result, by_hand, rtol=1e-12)
+    new = frame({"arm": ["sham", "sham"], "age": [50, 70]})
+    assert_allclose(result.predict(new).mean(), by_hand.predict([[50, 0, 1], [70, 0, 1]]).mean())
+
+
+def test_least_squares():
+    result = regress(stats.norm, "log(t1) ~ age + arm", DATA)
+    design = np.c_[np.ones(300), *EXOG.values()]
+    expected = np.linalg.lstsq(design, np.log(DATA.t1))[0]
+    assert_allclose([result.params[name] for name in ("loc", *EXOG)], expected, rtol=1e-6)
+
+
+def test_a_dot_leaves_out_the_row_arguments():
+    assert_same_fit(one("t1 ~ . - t2 - d2 - limit", weights="w"), one(weights="w"))
+
+
+def test_no_covariates():
+    assert_same_fit(one("t1 ~ 1"), fit(W, DATA.t1, event=DATA.d1, floc=0))
+
+
+def test_several_responses():
+    formulas, options = ["t1 ~ age + arm", "t2 ~ age"], {"event": ["d1", "d2"]}
+    by_hand = joint([W, W]).fit(Y, exog=[EXOG, {"age": AGE}], event=EVENTS)
+    result = regress(joint([W, W]), formulas, DATA, **options)
+    assert_same_fit(result, by_hand)
+    assert_same_fit(regress(W, formulas, DATA, copula=pareto_copula, **options), by_hand)
+    assert_allclose(result.predict(DATA).logsf(DATA), by_hand.predict().logsf(Y))
+    assert_same_fit(
+        regress(W, "t1 + t2 ~ age + arm", DATA, frailty="gamma", shared=True, **options),
+        frailty_copula([W, W]).fit(Y, exog=EXOG, event=EVENTS, shared=True),
+    )
+
+
+def test_tobit():
+    result = regress(stats.norm, "t1 + t2 ~ age + arm", DATA, right="limit", left=[None, 0])
+    assert_same_fit(result, sur_tobit(Y, EXOG, right=AGE / 30))
+    assert result.expected(DATA[:3], right=2).shape == (3, 2)
+
+
+@pytest.mark.parametrize("column", ["age", "arm", "t1", "d1", "w"])
+def test_omitted_rows_set_no_level_or_knot(column):
+    formula, data = "t1 ~ bs(age, df=4) + arm", DATA.astype({"d1": float, "w": float})
+    data.loc[:9, ["age", "arm"]] = 99, "aaa"
+    data.loc[:9, column] = np.nan
+    expected = one(formula, data[10:], weights="w")
+    assert_same_fit(one(formula, data, weights="w", nan_policy="omit"), expected, rtol=1e-10)
+    with pytest.raises(ValueError, match=r"missing value.* row 0"):
+        one(formula, data, weights="w")
+
+
+def test_a_missing_covariate_costs_one_margin():
+    data = DATA.assign(arm=DATA.arm.mask(AGE < 45))
+    formulas, options = ["t1 ~ arm", "t2 ~ age"], {"event": ["d1", "d2"], "nan_policy": "marginal"}
+    assert_same_fit(
+        regress(joint([W, W]), formulas, data, **options),
+        regress(joint([W, W]), formulas, DATA.assign(t1=DATA.t1.mask(AGE < 45)), **options),
+    )
+
+
+def test_the_first_declared_level_is_the_reference():
+    order = ["sham", "drug", "control"]
+    expected = one("t1 ~ C(arm, levels=['sham', 'drug', 'control'])")
+    for data in (
+        DATA.assign(arm=pd.Categorical(ARM, order)),
+        pl.DataFrame(COLUMNS).cast({"arm": pl.Enum(order)}),
+    ):
+        result = one("t1 ~ arm", data)
+        assert list(result.params)[-2:] == ["arm[drug]", "arm[control]"]
+        assert_allclose(values(result.params), values(expected.params))
+    unordered = pl.DataFrame(COLUMNS).cast({"arm": pl.Categorical})
+    assert_same_fit(one(data=unordered), one())
+
+
+@pytest.mark.parametrize(
+    ("new", "match"),
+    [
+        ({"age": 50, "arm": "placebo"}, "`arm` has the level 'placebo'"),
+        ({"age": 50}, r"lacks the columns \['arm'\]"),
+        ({"age": "50", "arm": "drug"}, "`age` held numbers"),
+        ({"age": [50, 60], "arm": ["drug", None]}, "no missing values"),
+        ({"age": [50, 60], "arm": ["drug"] * 3}, "one length"),
+        ([[50, 0, 1]], "needs a data frame"),
+    ],
+)
+def test_bad_new_rows_are_named(new, match):
+    with pytest.raises((TypeError, ValueError), match=match):
+        one().predict(new)
+
+
+@pytest.mark.parametrize(
+    ("options", "match"),
+    [
+        ({"formula": "~ age"}, "both sides"),
+        ({"formula": "arm ~ age"}, "response `arm`"),
+        ({"formula": "Surv(t1, d1) ~ age"}, "`event=`"),
+        ({"formula": "t1 + 1 ~ age"}, "uses no column"),
+        ({"formula": ["t1 ~ age", "t2 ~ age"]}, "need a joint family"),
+        ({"event": "status"}, r"lacks the columns \['status'\]"),
+        ({"event": "d1 == 1"}, "lacks the columns"),
+        ({"event": ["d1", "d2"]}, "`event` must name one column"),
+        ({"event": DATA.d1[::-1]}, "another order"),
+        ({"on": {"c": "t1 ~ age"}}, "no left side"),
+        ({"exog": EXOG}, "from the formula"),
+        ({"data": TIMES}, "`data` must be a data frame"),
+        ({"data": DATA[:0]}, "no rows"),
+        ({"data": DATA.assign(age=50)}, r"\['age'\] .* constant"),
+        ({"data": DATA.assign(age=AGE.astype(str))}, "`age` is text that looks like numbers"),
+        ({"data": DATA.assign(age=pd.to_datetime(AGE))}, "real numbers"),
+        ({"data": DATA.astype({"arm": "category"})[ARM != "drug"]}, "arm = 'drug' is empty"),
+    ],
+)
+def test_bad_arguments_are_named(options, match):
+    with pytest.raises((TypeError, ValueError), match=match):
+        one(**options)
+
+
+def test_shared_coefficients_need_columns_of_one_meaning():
+    with pytest.raises(ValueError, match="same levels, knots"):
+        regress(bphn, ["t1 ~ scale(age)", "t2 ~ scale(limit)"], DATA, shared=True)
+    with pytest.raises(ValueError, match="need one position"):
+        regress(bphn, ["t1 ~ age + w", "t2 ~ limit + age"], DATA, shared=True)
+    with pytest.raises(ValueError, match="2 components"):
+        regress(bphn, "t1 ~ age", DATA)
