@@ -128,3 +128,9 @@ def test_a_term_of_one_column_is_its_z_test():
 def test_bad_hypotheses_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         NORMAL.wald_test(*arguments)
+
+
+@edges_allowed
+def test_labelled_tobit_thresholds_go_by_name():
+    result = phstats.sur_tobit(EXOG[["a", "b"]].clip(lower=1), EXOG.c, left=1)
+    assert_allclose(result.expected(left={"b": 2, "a": 0}), result.expected(left=[0, 2]))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data.arrays import as_float
+from .._data.arrays import as_float, by_name
 from .._dependence.dependence import Values
 from .._inference.fitted import Limits
 from .._inference.records import Box, completed
@@ -37,7 +37,9 @@ class TobitResult(FitResult):
         for name, given, own in zip(("left", "right"), (left, right), fitted.limits):
             own = own[:, 0]
             if given is not None:
-                values = as_float(given, name)
+                columns = fitted.labels.columns if len(own) > 1 else None
+                values = by_name(given, columns, name) if columns else None
+                values = as_float(given, name) if values is None else values
                 values = values[..., None] if len(own) == 1 else values
                 own = np.moveaxis(values + np.zeros(len(own)), -1, 0)
             elif exog is not None:

@@ -140,7 +140,10 @@ def _curves(
         groups = [_Group("fit", view.span(j, 0.5), view.empirical(j), covariates, np.ones(1))]
         axis = view.axis(j, log)
     else:
-        groups, axis = list(_groups(view, j, by)), Axis(view.names[j], view.axis(j, bool(log)).log)
+        groups, axis = (
+            list(_groups(view, j, by)),
+            Axis(view.names[j], view.axis(j, log or False).log),
+        )
     ax, entries = prepare_axes(ax, axis, Axis("survival" if of == "sf" else of)), {}
     origin = view.margin(j).law.bounds[0] == 0 == view.margin(j).loc and not axis.log
     for k, group in enumerate(groups):

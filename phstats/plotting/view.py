@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
+from .._data.arrays import as_flag
 from .._data.sample import Sample
 from .._inference.dependent_censoring import competing_risks, gap_times
 from .._inference.fitted import Fitted
@@ -104,7 +105,9 @@ class View:
         if log and not positive:
             raise ValueError(f"A log axis needs positive values, but {self.names[j]!r} has others.")
         skewed = positive and low > 0 and high - median > 8 * (median - low)
-        return Axis(self.names[j] + self.qualifier, bool(skewed if log is None else log))
+        return Axis(
+            self.names[j] + self.qualifier, bool(skewed) if log is None else as_flag(log, "log")
+        )
 
     def margin(self, j: int) -> Margin:
         return self.joint.component(j)

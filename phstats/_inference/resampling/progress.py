@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
+from ..._data.arrays import as_flag
+
 #: The seconds that work may take before a bar appears unasked.
 _PATIENCE = 1
 
@@ -16,7 +18,7 @@ def progress_bar(label: str, total: int, wanted: bool | None) -> Iterator[Callab
     By default the bar shows in a terminal or a notebook, if tqdm is there.
     """
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (wanted or (wanted is None and watched and find_spec("tqdm"))):
+    if not (watched and find_spec("tqdm") if wanted is None else as_flag(wanted, "progress")):
         yield lambda count: None
         return
     try:
