@@ -283,3 +283,25 @@ def test_the_quantiles_that_are_taken_on_trust_invert_the_tails(name, shapes):
     law, q = phf(getattr(stats, name))(1, *shapes), np.geomspace(2e-3, 0.45, 25)
     assert_close(law.cdf(law.ppf(q)), q, 2e-12)
     assert_close(law.sf(law.isf(q)), q, 2e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"), [row for row in BASELINES if row[0] not in {*SLOW, "vonmises"}]
+)
+def test_derivatives_match_differences_of_scipys_own_functions(name, shapes):
+    dist, law = getattr(stats, name), read_law(getattr(stats, name))
+    whole = name in ("erlang", "irwinhall")
+    point = [phf(dist).ppf([0.17, 0.83], 1, *shapes), *map(float, shapes)]
+    free = range(1 if whole else len(point))
+    direction = [np.cos(i + 1.0) * abs(x) * (i in free) for i, x in enumerate(point)]
+    line = Jet.variable(np.zeros(1), 0)
+    with np.errstate(all="ignore"):
+        jets = [x + line * d if i in free else x for i, (x, d) in enumerate(zip(point, direction))]
+        cumulative, log_hazard = law.hazards(*jets)
+    step = 1e-3
+    for jet, function in (log_hazard - cumulative, dist.logpdf), (-cumulative, dist.logsf):
+        moved = ([x + k * step * d for x, d in zip(point, direction)] for k in (-1, 0, 1))
+        down, centre, up = (function(*arguments) for arguments in moved)
+        assert_close(jet.value, centre, 1e-8, floor=1)
+        assert_close(jet.first[0], (up - down) / (2 * step), 1e-3, floor=1)
+        assert_close(jet.second.get((0, 0), 0), (up + down - 2 * centre) / step**2, 1e-2, floor=1)

@@ -16,7 +16,7 @@ from .._margins.logistic import Laplace, Logistic, LogLogistic
 from .._margins.normal import Normal
 from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
 from .._margins.reflected import Reflected
-from .._margins.scipy_densities import Gamma, StudentT
+from .._margins.scipy_common import COMMON
 from .._margins.scipy_law import ScipyLaw
 from .._margins.scipy_new_style import classic_family, classic_parts
 from .univariate import Univariate, family_of
@@ -43,7 +43,7 @@ _OWN_FORMULAS = {
         Weibull(),
     )
 }
-_OWN_DENSITIES = {type(stats.gamma): Gamma, type(stats.t): StudentT}
+_COMMON = {type(getattr(stats, name)): kind for name, kind in COMMON.items()}
 
 
 def is_frozen(dist: Any) -> bool:
@@ -65,7 +65,7 @@ def read_law(dist: Any) -> Law:
         )
     if type(dist) is type(stats.vonmises) and dist.b == np.inf:
         raise ValueError("`vonmises` is a law on the circle. On the line, use `vonmises_line`.")
-    return _OWN_FORMULAS.get(type(dist)) or _OWN_DENSITIES.get(type(dist), ScipyLaw)(dist)
+    return _OWN_FORMULAS.get(type(dist)) or _COMMON.get(type(dist), ScipyLaw)(dist)
 
 
 def read_frozen(dist: Any) -> Margin:

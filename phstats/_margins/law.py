@@ -124,6 +124,10 @@ class Law(ABC):
         """
         return None
 
+    def rough_inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        """`inverse`, as nearly as a starting value needs it."""
+        return self.inverse(log_cumulative, *shapes)
+
     def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
         """Mean, variance, skewness and excess kurtosis, if they have closed forms."""
         return None

@@ -1,66 +1,68 @@
-"""Common scipy laws whose density has exact derivatives here, for quick fits to complete data.
+"""Log densities for the scipy laws whose own are slow, or closed to jets.
 
-Their tails are still scipy's.
+They take scipy's shapes, and points inside the support.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
-from .._numerics.differences import differentiate
-from .._numerics.jet import Array, Value, value_of, with_derivatives
-from .._numerics.ranges import within
-from .scipy_law import ScipyLaw
+from .._numerics.jet import Value
+from .._numerics.normal import LOG_SQRT_2PI
+from .._numerics.special import LOG_2
 
 
-@with_derivatives(lambda a, _: (special.psi(a), special.zeta(2, a)))
-def _log_gamma(a: Value) -> Value:
-    return special.gammaln(a)
+def _log_bessel_k(order: Value, x: Value) -> Value:
+    return np.log(special.kve(order, x)) - x
 
 
-def _log_half_rise_derivatives(a: Array, _: Array) -> tuple[Array, Array]:
-    return special.psi(a + 0.5) - special.psi(a), special.zeta(2, a + 0.5) - special.zeta(2, a)
+def _softplus(x: Value) -> Value:
+    return -special.log_expit(-x)
 
 
-@with_derivatives(_log_half_rise_derivatives)
-def _log_half_rise(a: Value) -> Value:
-    """log(Gamma(a + 1/2) / Gamma(a)), which would cancel as a difference."""
-    return np.log(special.poch(a, 0.5))
+def _burr(x: Value, c: Value, d: Value) -> Value:
+    log_x = np.log(x)
+    return np.log(c * d) - (c + 1) * log_x - (d + 1) * _softplus(-c * log_x)
 
 
-class Gamma(ScipyLaw):
-    def log_density(self, z: Value, *shapes: Value) -> Value:
-        (a,) = shapes
-        if not within(value_of(z), 0.0, np.inf):
-            return super().log_density(z, a)
-        return np.log(z) * (a - 1.0) - z - _log_gamma(a)
-
-    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
-        def log_quantile(a: Array) -> list[Array]:
-            return [np.log(special.gammainccinv(a, np.exp(-1.0)))]
-
-        a = shapes[0] + np.zeros(1)
-        z = np.exp(differentiate(log_quantile, [a], [value_of(a)])[0])
-        return z, self.log_density(z, a) + 1.0
-
-    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        """Thom's approximation to the maximum, for complete data."""
-        gap = np.maximum(np.log(x.mean(axis=-1)) - np.log(x).mean(axis=-1), 1e-6)
-        return [((1 + np.sqrt(1 + 4 * gap / 3)) / (4 * gap),)]
+def _genhyperbolic(x: Value, p: Value, a: Value, b: Value) -> Value:
+    root, radius = np.sqrt((a - b) * (a + b)), np.hypot(1.0, x)
+    constant = p * np.log(root) - (p - 0.5) * np.log(a) - _log_bessel_k(p, root) - LOG_SQRT_2PI
+    return _log_bessel_k(p - 0.5, a * radius) + (p - 0.5) * np.log(radius) + b * x + constant
 
 
-class StudentT(ScipyLaw):
-    def log_density(self, z: Value, *shapes: Value) -> Value:
-        (df,) = shapes
-        if not (within(value_of(z), -1e100, 1e100) and within(value_of(df), 1e-100, 1e100)):
-            return super().log_density(z, df)
-        constant = _log_half_rise(0.5 * df) - 0.5 * np.log(np.pi * df)
-        return np.log1p(z * z / df) * (-0.5 * df - 0.5) + constant
+def _geninvgauss(x: Value, p: Value, b: Value) -> Value:
+    return (p - 1) * np.log(x) - b / 2 * (x + 1 / x) - (LOG_2 + _log_bessel_k(p, b))
 
-    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
-        """The centre stands in: for a small df, H reaches 1 only far out in the tail."""
-        return 0.0, 0.0
 
-    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        return [(5.0,), (0.5,)]
+def _jf_skew_t(x: Value, a: Value, b: Value) -> Value:
+    """The logit of a beta variable is twice the angle, so no power of 2 overflows."""
+    logit = 2 * np.arcsinh(x / np.sqrt(a + b))
+    constant = 2 * LOG_2 - special.betaln(a, b) - 0.5 * np.log(a + b)
+    return constant - (a + 0.5) * _softplus(-logit) - (b + 0.5) * _softplus(logit)
+
+
+def _recipinvgauss(x: Value, mu: Value) -> Value:
+    return (1 / mu - x) * (x - 1 / mu) / (2 * x) - 0.5 * np.log(x) - LOG_SQRT_2PI
+
+
+def _skewnorm(x: Value, a: Value) -> Value:
+    return special.log_ndtr(a * x) - 0.5 * x * x + (LOG_2 - LOG_SQRT_2PI)
+
+
+def _truncnorm(x: Value, a: Value, b: Value) -> Value:
+    high, low = (special.log_ndtr(np.where(a > 0, -u, v)) for u, v in ((a, b), (b, a)))
+    return -0.5 * x * x - (high + np.log(-np.expm1(low - high)) + LOG_SQRT_2PI)
+
+
+LOG_DENSITIES: dict[str, Callable[..., Value]] = {
+    "burr": _burr,
+    "cauchy": lambda x: -2 * np.log(np.hypot(1.0, x)) - np.log(np.pi),
+    "genhyperbolic": _genhyperbolic,
+    "geninvgauss": _geninvgauss,
+    "jf_skew_t": _jf_skew_t,
+    "recipinvgauss": _recipinvgauss,
+    "skewnorm": _skewnorm,
+    "truncnorm": _truncnorm,
+}

@@ -121,14 +121,18 @@ class ScipyDomain(Law):
         low, high = (np.where(np.isinf(end), end, jet) for end, jet in zip(ends, jets))
         return low, high
 
-    def _shape_scales(self, shapes: Sequence[Value]) -> list[Value]:
-        scales = []
+    def _require_differentiable(self, shapes: Sequence[Value]) -> None:
         for parameter, shape in zip(self.shapes, shapes):
             if isinstance(shape, Jet) and isinstance(parameter, scipy_internals.WholeNumber):
                 raise ValueError(
                     f"The shape `{parameter.name}` of `{self.name}` is an integer, so it has no "
                     "derivative and cannot be estimated. Hold it fixed, or freeze the baseline."
                 )
+
+    def _shape_scales(self, shapes: Sequence[Value]) -> list[Value]:
+        self._require_differentiable(shapes)
+        scales = []
+        for parameter, shape in zip(self.shapes, shapes):
             value = value_of(shape)
             room = np.minimum(value - parameter.low, parameter.high - value)
             scales.append(np.minimum(room, 1 + np.abs(value)))

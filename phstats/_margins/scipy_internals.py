@@ -40,6 +40,10 @@ def overrides(dist: Any, method: str) -> bool:
     return getattr(type(dist), f"_{method}") is not getattr(stats.rv_continuous, f"_{method}")
 
 
+def formula(dist: Any, method: str) -> Callable[..., Any]:
+    return getattr(dist, f"_{method}")
+
+
 def call(dist: Any, method: str, *arguments: Value, broadcast: bool = True) -> Array:
     """Call the formula behind a public method, on valid arguments, without the checks around it.
 
@@ -52,7 +56,7 @@ def call(dist: Any, method: str, *arguments: Value, broadcast: bool = True) -> A
         np.array([x]) if isinstance(x, float) and not broadcast else _vector(x, shape)
         for x in arguments
     ]
-    result = _around_overflow(getattr(dist, f"_{method}"), vectors, _MOST_HALVINGS)
+    result = _around_overflow(formula(dist, method), vectors, _MOST_HALVINGS)
     return (
         result.reshape(shape) if result.size == math.prod(shape) else np.full(shape, result.item())
     )

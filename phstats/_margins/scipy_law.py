@@ -1,188 +1,144 @@
-"""Any continuous scipy law as a margin."""
+"""Any continuous scipy law as a margin, with derivatives.
+
+The density's come from its formula, and give the tails' in z. Only the rest is differenced.
+"""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 
-from .._numerics.blocks import flatten
 from .._numerics.differences import differentiate
-from .._numerics.jet import Array, Value, any_jet, value_of
-from .._numerics.ranges import least, within
+from .._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
+from .._numerics.ranges import within
 from .._numerics.stencil import smooth_scales
-from .._numerics.subsets import recompute, take
-from .inversion import invert
-from .law import refuse
-from .scipy_domain import ScipyDomain
-from .scipy_tails import Tails
+from .._numerics.subsets import recompute, shape_of
+from .._numerics.tracing import trace
+from .outline import Outline, Stretch
+from .scipy_values import CUMULATIVE, LOG_CUMULATIVE, LOG_HAZARD, ScipyValues
 
-_CUMULATIVE, _LOG_CUMULATIVE, _LOG_HAZARD, _LOG_GROWTH = range(4)
+#: Between these values of log H, the density's derivatives do not cancel against the tail's.
+_BODY = (-300.0, 6.0)
+#: The probabilities at which H is 1, and up to which a quantile function keeps a few digits.
+_AT_ANCHOR, _HIGHEST = -np.expm1(-1.0), 1 - 1e-12
 
 
-class ScipyLaw(ScipyDomain):
-    @cached_property
-    def _tails(self) -> Tails:
-        return Tails(self.dist)
+class ScipyLaw(ScipyValues):
+    def _density_jet(self, z: Value, *shapes: Value) -> Jet | None:
+        return trace(self._tails.density_formula, z, *shapes)
 
-    def _rows(self, z: Value, *shapes: Value, hazard: bool = True) -> Array:
-        """`Tails.evaluate` for any points and shapes, with NaN for invalid ones."""
-        shape = np.broadcast(z, *shapes).shape
-        low, high = self.support(*shapes)
-        valid = self.admits(*shapes)
-        inside = valid & (low < z) & (z < high)
-        arguments = [
-            np.full(shape, z).ravel(),
-            *(flatten(x, shape) for x in (low, high, *shapes)),
-        ]
-        if inside.all():
-            return self._tails.evaluate(*arguments, hazard=hazard).reshape(4, *shape)
-        rows = np.full((4, *shape), np.nan)
-        index = np.flatnonzero(np.broadcast_to(inside, shape))
-        if len(index):
-            rest = take(arguments[1:], arguments[0].shape, index)
-            found = self._tails.evaluate(arguments[0][index], *rest, hazard=hazard)
-            rows.reshape(4, -1)[:, index] = found
-        at_start = valid & (z == low) & np.isfinite(z) & hazard
-        rows[_LOG_HAZARD] = recompute(rows[_LOG_HAZARD], at_start, self._scipys_density, z, *shapes)
-        return rows
+    def log_density(self, z: Value, *shapes: Value) -> Value:
+        if not any_jet(z, *shapes):
+            return super().log_density(z, *shapes)
+        self._require_differentiable(shapes)
+        jet = self._density_jet(z, *shapes)
+        if jet is None:
+            return self._differenced_density(z, *shapes)
+        values = [value_of(shape) for shape in shapes]
+        low, high = self.support(*values)
+        sound = self.admits(*values) & (z > low) & (z < high)
+        sound &= jet.value > self._tails.least_log_density
+        sound &= np.isfinite(sum(jet.second.values(), jet.value))
+        return recompute(jet, ~sound, self._differenced_density, z, *shapes)
 
-    def _scipys_density(self, z: Value, *shapes: Value) -> Array:
-        return self._tails.log_density(np.atleast_1d(z), *shapes)
+    def _differenced_density(self, z: Value, *shapes: Value) -> Value:
+        centre = super().log_density(np.atleast_1d(value_of(z)), *map(value_of, shapes))
+        if not (finite := np.isfinite(centre)).any():
+            return centre
+        (jet,) = self._differentiate(lambda *x: self._density(*x)[None], centre[None], z, *shapes)
+        return jet if finite.all() else np.where(finite, jet, centre)
 
     def _evaluate(self, wanted: Sequence[int], z: Value, *shapes: Value) -> list[Value]:
-        """Some of `_rows`, as jets if need be. What is out of reach is refused."""
-        point, values = value_of(z), [value_of(shape) for shape in shapes]
-        hazard = max(wanted) >= _LOG_HAZARD
-        rows = self._rows(point, *values, hazard=hazard)
-        # A cumulative hazard of 0 is right to every digit that float64 has.
-        lost = rows[_CUMULATIVE] == np.inf
-        if list(wanted) != [_CUMULATIVE]:
-            lost = np.isinf(rows[_LOG_CUMULATIVE])
-        if hazard:
-            lost |= np.isnan(rows[_LOG_HAZARD]) & ~np.isnan(rows[_CUMULATIVE])
-        if lost.any():
-            self._refuse(f"at {np.broadcast_to(point, lost.shape)[lost][0]:.6g}")
-            rows = np.where(lost, np.nan, rows)
         if not any_jet(z, *shapes):
-            return [rows[row] for row in wanted]
-        smooth = [max(row, _LOG_CUMULATIVE) for row in wanted]
+            return super()._evaluate(wanted, z, *shapes)
+        (log,) = super()._evaluate([LOG_CUMULATIVE], value_of(z), *map(value_of, shapes))
+        jets = self._from_density(max(wanted), log, z, *shapes)
+        if within(log, *_BODY):
+            return [jets[row] for row in wanted]
+        far = ~((log > _BODY[0]) & (log < _BODY[1]))
+        return [
+            recompute(jets[row], far, partial(self._differenced_tail, row), z, *shapes)
+            for row in wanted
+        ]
+
+    def _from_density(self, last: int, log: Array, z: Value, *shapes: Value) -> list[Jet]:
+        """The rows up to `last` as jets, from the values of log H."""
+        arguments = z, *shapes
+        point, *seeds = (
+            Jet.variable(x.value, i) if isinstance(x, Jet) else x for i, x in enumerate(arguments)
+        )
+        jet = self._in_shapes(value_of(z), log, *seeds) if any_jet(*seeds) else Jet(log, {}, {})
+        needs_density = isinstance(z, Jet) or last >= LOG_HAZARD
+        density = self.log_density(point, *seeds) if needs_density else 0.0
+        if isinstance(z, Jet):
+            cumulative, known = np.exp(log), density + Jet(0.0, {}, {})
+            first = jet.first | {0: np.exp(known.value + cumulative - log)}
+            mixed = {
+                (0, i): first[0] * (known.first.get(i, 0.0) + (cumulative - 1.0) * slope)
+                for i, slope in first.items()
+            }
+            jet = Jet(log, first, jet.second | mixed)
+        rows = [np.exp(jet), jet]
+        if last >= LOG_HAZARD:
+            log_hazard = density + rows[CUMULATIVE]
+            rows += [log_hazard, log_hazard - jet]
+        return [compose(row, arguments) for row in rows[: last + 1]]
+
+    def _in_shapes(self, z: Array, log: Array, *shapes: Value) -> Jet:
+        """The `log` cumulative hazard, with its derivatives in the shapes."""
+
+        def logs(z: Array, *shapes: Value) -> Array:
+            return self._rows(z, *shapes, hazard=False)[LOG_CUMULATIVE, None]
+
+        scales = self._tail_scales(logs, log[None], z, *shapes)
+        return differentiate(logs, [z, *shapes], scales, log[None])[0]
+
+    def _tail_scales(
+        self, logs: Callable[..., Array], centre: Array, z: Array, *shapes: Value
+    ) -> list[Value]:
+        return smooth_scales(logs, centre, [z, *shapes], [1.0, *self._shape_scales(shapes)])
+
+    def _differenced_tail(self, row: int, z: Value, *shapes: Value) -> Value:
+        z, smooth = z + np.zeros(1), max(row, LOG_CUMULATIVE)
+        level, centre = super()._evaluate([row, smooth], value_of(z), *map(value_of, shapes))
+        if not np.isfinite(centre).any():
+            return level
 
         def logs(*arguments: Value) -> Array:
-            return self._rows(*arguments, hazard=hazard)[smooth]
+            return self._rows(*arguments, hazard=row >= LOG_HAZARD)[smooth, None]
 
-        jets = self._differentiate(logs, rows[smooth], z, *shapes)
-        if wanted[0] == _CUMULATIVE:
-            level = rows[_CUMULATIVE]
-            jets[0] = np.where(level == 0, 0.0, jets[0].chain(level, level, level))
-        return jets
+        (jet,) = self._differentiate(logs, centre[None], z, *shapes)
+        return jet if row == smooth else np.where(level == 0, 0.0, jet.chain(level, level, level))
 
     def _differentiate(
-        self, function: Callable[..., Any], centre: Array, z: Value, *shapes: Value
+        self, function: Callable[..., Array], centre: Array, z: Value, *shapes: Value
     ) -> list[Value]:
         point = value_of(z)
         low, high = self.support(*map(value_of, shapes))
         room = np.minimum(np.minimum(point - low, high - point), 1 + np.abs(point))
         scales = [np.where(room > 0, room, 1.0), *self._shape_scales(shapes)]
-        return differentiate(
-            function, [z, *shapes], smooth_scales(function, centre, [z, *shapes], scales)
-        )
+        scales = smooth_scales(function, centre, [z, *shapes], scales)
+        return differentiate(function, [z, *shapes], scales, centre)
 
-    def _refuse(self, where: str) -> None:
-        refuse(
-            f"The tail of `{self.name}` is out of reach {where}: scipy's own functions, logpdf "
-            "among them, underflow or lose their digits there. A small shape such as `beta` "
-            "moves the body of a law that far into its baseline's tail."
-        )
+    @cached_property
+    def _stretch(self) -> Stretch:
+        return Stretch(*self.bounds)
 
-    def _is_plain(self, x: Value, *shapes: Value) -> bool:
-        """Whether a call is on a vector with no derivatives, and on valid scalar shapes."""
-        vector = isinstance(x, np.ndarray) and x.ndim == 1
-        return (
-            vector and all(isinstance(s, float) for s in shapes) and self._admits_scalars(*shapes)
-        )
+    def rough_inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        probability = -np.expm1(-np.exp(log_cumulative))
+        if not self._tails.has_quantiles:
+            return Outline(self._density, self._stretch, *shapes).quantile(probability)
+        quantile, valid = partial(self._tails.call, "ppf"), self.admits(*shapes)
+        unknown = np.full(shape_of(probability, *shapes), np.nan)
+        return recompute(unknown, valid, quantile, np.minimum(probability, _HIGHEST), *shapes)
 
-    def _plain_cumulative(self, z: Value, *shapes: Value) -> Array | None:
-        if self._is_plain(z, *shapes) and within(z, *self.support(*shapes)):
-            return self._tails.plain_cumulative(z, *shapes)
-        return None
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
+        shapes = tuple(shape + np.zeros(1) for shape in shapes)
+        if not self._tails.has_quantiles:
+            return Outline(self._density, self._stretch, *shapes).anchor(self.log_density)
 
-    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
-        if (cumulative := self._plain_cumulative(z, *shapes)) is not None:
-            log_hazard = self._tails.log_density(z, *shapes) + cumulative
-            if least(log_hazard) > -np.inf:
-                return cumulative, log_hazard
-        cumulative, log_hazard = self._evaluate([_CUMULATIVE, _LOG_HAZARD], z, *shapes)
-        return cumulative, log_hazard
+        def stretched(*shapes: Value) -> list[Array]:
+            return [self._stretch.forward(self._tails.call("ppf", _AT_ANCHOR, *shapes))]
 
-    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        if (cumulative := self._plain_cumulative(z, *shapes)) is not None:
-            return cumulative
-        (cumulative,) = self._evaluate([_CUMULATIVE], z, *shapes)
-        low, high = self.support(*map(value_of, shapes))
-        return np.where(z <= low, 0.0, np.where(z >= high, np.inf, cumulative))
-
-    def log_density(self, z: Value, *shapes: Value) -> Value:
-        if any_jet(z, *shapes):
-            point, values = value_of(z), [value_of(shape) for shape in shapes]
-            centre = self.log_density(point, *values)
-            (jet,) = self._differentiate(
-                lambda *x: self._density(*x)[None], centre[None], z, *shapes
-            )
-            return np.where(np.isfinite(centre), jet, centre)
-        # The long way tells the ends of the support from a logpdf that has underflowed.
-        density = self._density(z, *shapes)
-        generic = super().log_density
-        return recompute(
-            density, ~np.isfinite(density), lambda z, *x: generic(np.atleast_1d(z), *x), z, *shapes
-        )
-
-    def _density(self, z: Value, *shapes: Value) -> Array:
-        """scipy's log density, with NaN where it may not be asked."""
-        low, high = self.support(*shapes)
-        inside = self.admits(*shapes) & (low < z) & (z < high)
-        if inside.all():
-            return self._tails.log_density(z, *shapes)
-        return recompute(np.full(inside.shape, np.nan), inside, self._scipys_density, z, *shapes)
-
-    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        return self._evaluate([_LOG_CUMULATIVE], z, *shapes)[0]
-
-    def _log_tiny_growth(self, z: Value, *shapes: Value) -> Value:
-        return self._evaluate([_LOG_GROWTH], z, *shapes)[0]
-
-    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
-        if self._is_plain(log_cumulative, *shapes):
-            z = self._tails.plain_quantile(log_cumulative, *shapes)
-            if z is not None and least(z) > -np.inf:
-                return z
-        valid = self.admits(*shapes) & ~np.isnan(log_cumulative)
-        low, high = self.support(*shapes)
-        z = np.where(valid, np.where(log_cumulative < 0, low, high), np.nan)
-        inside = valid & np.isfinite(log_cumulative)
-        z = recompute(z, inside, self._solve, log_cumulative, low, high, *shapes)
-        lost = inside & np.isnan(z)
-        if lost.any():
-            level = np.exp(np.broadcast_to(log_cumulative, lost.shape)[lost][0])
-            self._refuse(f"where its cumulative hazard is {level:.6g}")
-        return z
-
-    def _solve(self, target: Value, low: Value, high: Value, *shapes: Value) -> Array:
-        target, low, high, *_ = np.broadcast_arrays(np.atleast_1d(target), low, high, *shapes)
-        z, exact = self._tails.quantile(target, low, high, *shapes)
-
-        def logs(z: Array, *shapes: Value) -> tuple[Array, Array]:
-            rows = self._rows(z, *shapes)
-            return rows[_LOG_CUMULATIVE], rows[_LOG_GROWTH]
-
-        index = np.flatnonzero(~exact)
-        if len(index):
-            z[index] = invert(
-                logs,
-                target[index],
-                z[index],
-                low[index],
-                high[index],
-                *take(shapes, z.shape, index),
-            )
-        return z
+        z = self._stretch.back(differentiate(stretched, shapes, self._shape_scales(shapes))[0])
+        return z, self.log_density(z + np.zeros(1), *shapes) + 1.0

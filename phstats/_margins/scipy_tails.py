@@ -1,5 +1,6 @@
 """Both tails of a scipy law, also where its own functions cancel or underflow."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from .._numerics.special import log1mexp, log_hazard_of_log_cdf
 from .._numerics.subsets import by_case, take
 from . import scipy_internals
 from .mills_ratio import CONVERGED, log_mills_ratio
+from .scipy_densities import LOG_DENSITIES
 from .scipy_internals import is_scipys_own
 
 #: Laws whose cdf and sf keep their relative accuracy until they underflow. The tests check it.
@@ -25,6 +27,8 @@ ACCURATE_TAILS = frozenset(
 )
 #: Those of them whose quantiles have only about ten digits in some versions of scipy.
 _ROUGH_QUANTILES = frozenset({"t"})
+#: Laws whose own quantile function is a slow search too.
+_SEARCHED = frozenset({"invgauss", "ncf", "nct", "ncx2", "norminvgauss", "rice"})
 #: Laws whose cdf is a call to `quad`, which can miss the mass from afar.
 _INTEGRATED = frozenset({"genhyperbolic", "geninvgauss"})
 #: A probability above this has nine digits even if it was taken as one minus its complement.
@@ -49,33 +53,45 @@ class Tails:
         return self.dist.name in _INTEGRATED or not scipy_internals.overrides(self.dist, "cdf")
 
     @cached_property
-    def _has_quantiles(self) -> bool:
+    def has_quantiles(self) -> bool:
         """scipy's default is a scalar search."""
-        return scipy_internals.overrides(self.dist, "ppf")
+        return scipy_internals.overrides(self.dist, "ppf") and self.dist.name not in _SEARCHED
 
     @cached_property
     def _exact_quantiles(self) -> bool:
-        return self._accurate and self._has_quantiles and self.dist.name not in _ROUGH_QUANTILES
+        return self._accurate and self.has_quantiles and self.dist.name not in _ROUGH_QUANTILES
 
     @cached_property
-    def _least_log_density(self) -> float:
+    def least_log_density(self) -> float:
         """The log of a subnormal density has lost digits."""
-        return -np.inf if scipy_internals.overrides(self.dist, "logpdf") else -715.0
+        in_logs = self._own_density or scipy_internals.overrides(self.dist, "logpdf")
+        return -np.inf if in_logs else -715.0
 
     def call(self, method: str, *arguments: Value) -> Array:
         return scipy_internals.call(self.dist, method, *arguments, broadcast=not self._accurate)
 
+    @cached_property
+    def _own_density(self) -> Callable[..., Value] | None:
+        return LOG_DENSITIES.get(self.dist.name) if is_scipys_own(self.dist) else None
+
+    @cached_property
+    def density_formula(self) -> Callable[..., Value]:
+        """The log density as it is written, with no checks or broadcasting."""
+        return self._own_density or scipy_internals.formula(self.dist, "logpdf")
+
     def log_density(self, z: Array, *shapes: Value) -> Array:
+        if self._own_density:
+            return self._own_density(z, *shapes)
         density = self.call("logpdf", z, *shapes)
-        if least(density) >= self._least_log_density:
+        if least(density) >= self.least_log_density:
             return density
-        return np.where(density < self._least_log_density, -np.inf, density)
+        return np.where(density < self.least_log_density, -np.inf, density)
 
     def quantile(
         self, target: Array, low: Array, high: Array, *shapes: Value
     ) -> tuple[Array, Array]:
         """A start for the z at which log H is `target`, and where that is already the answer."""
-        if not self._has_quantiles:
+        if not self.has_quantiles:
             inset = np.minimum((high - low) / 2, 1.0)
             return np.clip(0.0, low + inset, high - inset), np.zeros(len(target), bool)
         z, mass = self._from_nearer_quantile(target, *shapes)

@@ -107,7 +107,7 @@ def _place(
     levels = np.empty((*shapes.shape[1:-1], count + 3))
     levels[..., :count] = empirical.log_cumulative
     levels[..., count:] = np.log([0.03 / size, np.log(2), np.log(300 * size)])
-    quantiles = law.inverse(levels, *shapes)
+    quantiles = law.rough_inverse(levels, *shapes)
     z, (low, median, high) = quantiles[..., :count], (quantiles[..., k, None] for k in (-3, -2, -1))
     lowest, highest = empirical.lowest, empirical.highest
 

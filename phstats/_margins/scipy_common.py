@@ -1,0 +1,88 @@
+"""Common scipy laws, with what makes their fits quick. Their tails are still scipy's."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import special
+
+from .._numerics.jet import Array, Jet, Value, with_derivatives
+from .._numerics.parameter import Parameter
+from .._numerics.special import LOG_2
+from .scipy_law import ScipyLaw
+
+
+def _log_half_rise_derivatives(a: Array, _: Array) -> tuple[Array, Array]:
+    return special.psi(a + 0.5) - special.psi(a), special.zeta(2, a + 0.5) - special.zeta(2, a)
+
+
+@with_derivatives(_log_half_rise_derivatives)
+def _log_half_rise(a: Value) -> Value:
+    """log(Gamma(a + 1/2) / Gamma(a)), which would cancel as a difference."""
+    return np.log(special.poch(a, 0.5))
+
+
+class Gamma(ScipyLaw):
+    shapes = (Parameter("a", edges=("", "it tends to a normal law")),)
+
+    def _tail_scales(
+        self, logs: Callable[..., Array], centre: Array, z: Array, *shapes: Value
+    ) -> list[Value]:
+        return [1.0, shapes[0].value / np.sqrt(1 + shapes[0].value)]
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        """Thom's approximation to the maximum, for complete data."""
+        gap = np.maximum(np.log(x.mean(axis=-1)) - np.log(x).mean(axis=-1), 1e-6)
+        return [((1 + np.sqrt(1 + 4 * gap / 3)) / (4 * gap),)]
+
+
+class StudentT(ScipyLaw):
+    shapes = (Parameter("df", edges=("", "it tends to a normal law")),)
+
+    def _density_jet(self, z: Value, *shapes: Value) -> Jet:
+        (df,) = shapes
+        constant = _log_half_rise(0.5 * df) - 0.5 * np.log(np.pi * df)
+        return np.log1p(z * z / df) * (-0.5 * df - 0.5) + constant
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        """The centre stands in: for a small df, H reaches 1 only far out in the tail."""
+        return 0.0, 0.0
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        return [(5.0,), (0.5,)]
+
+
+class _ClosedDrift(ScipyLaw):
+    """A law whose survival function rises with its one shape at a rate that has a closed form."""
+
+    exact_derivatives = True
+    costly_tails = True
+
+    def _log_drift(self, z: Array, shape: Value) -> Value:
+        raise NotImplementedError
+
+    def _in_shapes(self, z: Array, log: Array, *shapes: Value) -> Jet:
+        drift, cumulative = self._log_drift(z, Jet.variable(shapes[0].value, -1)), np.exp(log)
+        slope = -np.exp(drift.value + cumulative - log)
+        return shapes[0].chain(log, slope, slope * (drift.first[-1] + (cumulative - 1) * slope))
+
+
+class SkewNormal(_ClosedDrift):
+    def _log_drift(self, z: Array, shape: Value) -> Value:
+        spread = 1.0 + shape * shape
+        return spread * (-0.5 * z * z) - np.log(np.pi * spread)
+
+
+class InverseGaussian(_ClosedDrift):
+    def _log_drift(self, z: Array, shape: Value) -> Value:
+        inverse, root = 1.0 / shape, np.sqrt(z)
+        return (
+            special.log_ndtr(-root * inverse - 1 / root) + 2 * (inverse + np.log(inverse)) + LOG_2
+        )
+
+
+COMMON = {
+    "gamma": Gamma,
+    "invgauss": InverseGaussian,
+    "skewnorm": SkewNormal,
+    "t": StudentT,
+}
