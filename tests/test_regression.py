@@ -186,8 +186,34 @@ def test_kwg_has_a_hazard_intercept():
     assert_allclose(result.dist.logpdf(TIMES["left"]).sum(), result.loglik)
 
 
-def test_a_missing_or_unreachable_intercept_is_explained():
-    result = phstats.fit(stats.lognorm, TIMES["left"], exog=EXOG, effect="hazard", floc=0)
-    assert "phf(lognorm) has one" in result.message
-    with pytest.warns(phstats.FitWarning, match="failed"):
-        assert "calendar year" in WEIBULL.fit(TIMES, exog=EXOG + 1e5).message
+@edges_allowed
+@pytest.mark.parametrize("law", [stats.lognorm, stats.gamma, stats.fisk])
+def test_a_hazard_effect_brings_its_own_intercept(law):
+    z = np.random.default_rng(0).normal(size=200)
+    t = stats.lognorm(0.7).isf(np.random.default_rng(1).uniform(size=200) ** np.exp(-0.4 * z))
+    raw = phstats.fit(law, t, exog={"year": 6 * z + 2010}, effect="hazard")
+    centred = phstats.phf(law).fit(t, exog={"year": 6 * z}, effect="hazard")
+    assert raw.free == centred.free
+    assert_allclose(raw.loglik, centred.loglik)
+    assert_allclose(raw.params["year"], centred.params["year"], rtol=1e-5)
+    assert raw.params["year"] > 0
+
+
+def test_a_calendar_year():
+    year, t = np.repeat([2019, 2020, 2021, 2022], 2), [9, 12, 5, 7, 3, 4, 1.5, 2.5]
+    raw, near = (phstats.fit(stats.weibull_min, t, exog={"y": year - k}) for k in (0, 2020))
+    assert_allclose(raw.params["y"], -0.530286, atol=1e-6)  # R's survreg
+    assert_allclose(raw.predict({"y": 2022}).median(), near.predict({"y": 2}).median())
+    assert raw.params["scale"] == np.inf
+    log_scale = np.log(near.params["scale"]) - 2020 * near.params["y"]
+    assert_allclose(raw.to_frame().loc["log(scale)", "estimate"], log_scale)
+    first, second = (fit.bootstrap(40, rng=1) for fit in (raw, near))
+    assert_allclose(first.params["y"], second.params["y"], rtol=1e-6)
+
+
+def test_raw_powers_of_a_year_are_not_collinear():
+    year = np.arange(2010.0, 2021).repeat(6)
+    y = 0.02 * year + np.random.default_rng(0).normal(size=66)
+    raw = phstats.fit(stats.norm, y, exog=np.c_[year, year**2, year**3])
+    cubic = np.polynomial.Polynomial.fit(year, y, 3)
+    assert_allclose(raw.dist.mean(), cubic(year), atol=1e-6)

@@ -64,6 +64,11 @@ class Sample:
         return np.full(self.count, total, float)
 
     @property
+    def has_sampling_weights(self) -> bool:
+        """Weights that are not whole numbers cannot be frequencies."""
+        return self.weights is not None and bool((self.weights % 1).any())
+
+    @property
     def codes(self) -> Array:
         """`status`, also for complete data."""
         codes = np.int8(OBSERVED) if self.status is None else self.status

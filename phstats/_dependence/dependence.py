@@ -66,6 +66,10 @@ class Dependence:
     """
 
     dim: int
+    independent = False
+    #: Its terms depend on the hazards through their sum, as under a frailty alone.
+    additive = False
+    sums_by_cluster = False
 
     @property
     def name(self) -> str:

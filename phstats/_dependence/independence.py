@@ -15,6 +15,7 @@ from .dependence import Dependence, Values
 class Independence(Dependence):
     dim: int = 1
     name = "independence"
+    independent = additive = True
 
     def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
         return -reduce(add, cumulative)

@@ -98,15 +98,21 @@ def simulation_study(
     family, model, values = _read_truth(dist)
     table = np.zeros((n, model.dim))
     options: dict[str, Any] = {"exog": exog, "effect": effect, "shared": shared, "method": method}
+    options["scipy_call"] = all(x is None for x in (exog, left, right, censoring))
     spec, design, labels = prepare(model, table, other_start=values, fixed=fixed, **options)
     plain = model.shared() if shared and model.dim > 1 else model
     truth = plain.values(model.joint(values))
     if model.values(plain.joint(truth)) != values:
         raise ValueError("With `shared=True`, every margin of `dist` needs the same parameters.")
-    truth |= _read_coefficients(coefficients, spec.model)
+    # A hazard effect may have brought a factor on the hazard with it.
+    truth = (
+        dict.fromkeys(spec.model.order, 1.0) | truth | _read_coefficients(coefficients, spec.model)
+    )
     covariates = [u[:, 0] for u in design.exog] if design.exog else [np.empty(0)] * model.dim
     sides = _read_censoring(left, right, censoring, table)
-    scheme = Parametric(spec.model.joint_at(truth, covariates), design, *sides)
+    scheme = Parametric(
+        spec.model.joint_at(spec.model.reported(truth, sign=-1.0), covariates), design, *sides
+    )
     truth = {name: float(value) for name, value in truth.items()}
     spec = replace(spec, starts=())
     return Experiment(family, spec, labels, scheme, truth, level, interval).run(schedule)
@@ -126,7 +132,7 @@ def _read_truth(dist: Any) -> tuple[Family, Model, dict[str, Any]]:
 
 
 def _read_coefficients(given: Any, model: Model) -> dict[str, Any]:
-    groups = [names.coefficients for names in model.groups]
+    groups = list(dict.fromkeys(predictor.coefficients for predictor in model.predictors))
     names = [name for group in groups for name in group]
     if given is None and not names:
         return {}

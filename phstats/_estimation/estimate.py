@@ -12,29 +12,35 @@ from .._dependence.independence import Independence
 from .._margins.functions import logpdf
 from .._margins.law import nan_if_out_of_reach
 from .._numerics.blocks import slices
-from .._numerics.jet import Array
+from .._numerics.jet import Array, Value
 from .._numerics.threads import map_threads
 from .augmented import augmented_estimate
 from .likelihood.assembly import as_columns, jacobian
 from .model.specification import Specification
 from .solver.coordinates import MarginCoordinates
 from .solver.covariance import Information, invert_information, sandwich
-from .solver.diagnosis import LARGEST_SIZE, Termination, degeneracy
+from .solver.diagnosis import Termination, degeneracy
 from .solver.multistart import Multistart
 from .solver.newton import Ascent
 from .solver.objective import Objective
 from .solver.regularity import irregular_parameters
+from .solver.robust import score_variance
 
 #: The most samples, and the most rows in all, that share one search.
 _CHUNK_SAMPLES, _CHUNK_ROWS = 1000, 2**17
 
 
 class Estimates(NamedTuple):
-    """Arrays with a first axis for the samples. Parameters are in the model's order."""
+    """Arrays with a first axis for the samples. Parameters are in the model's order.
+
+    Intercepts are at the centre of the covariates. The flags speak of them as reported, at zero.
+    """
 
     values: Array
     #: NaN in the rows and columns of parameters with no valid error, and zero for held ones.
     cov: Array
+    #: The same with no NaN: it serves any function that is identified, and no artefact of an edge.
+    full_cov: Array
     loglik: Array
     nobs: Array
     termination: Array
@@ -55,6 +61,7 @@ class Estimates(NamedTuple):
         return cls(
             values=np.full((count, named), np.nan),
             cov=np.full((count, named, named), np.nan),
+            full_cov=np.full((count, named, named), np.nan),
             loglik=np.full(count, np.nan),
             nobs=sample.nobs,
             termination=terminations,
@@ -131,7 +138,11 @@ def _estimate_sound(
     if spec.method != "ml":
         return _report(objective, *_in_two_stages(objective, rng))
     ascent, terminations = Multistart(objective).best(objective.starts())
-    return _report(objective, ascent, terminations, invert_information(objective, ascent))
+    information = invert_information(objective, ascent)
+    if spec.cov_type == "robust":
+        meat = score_variance(objective, ascent.point, objective.scores)
+        information = information._replace(inverse=information.inverse @ meat @ information.inverse)
+    return _report(objective, ascent, terminations, information)
 
 
 def _estimate_externally(
@@ -181,19 +192,10 @@ def _report(
     terminations = np.where(kinked, Termination.CONVERGED, terminations)
     overflowed = (terminations == Termination.CONVERGED) & ~np.isfinite(values).all(axis=1)
     terminations = np.where(overflowed, Termination.NOT_CONVERGED, terminations).astype(np.int8)
-    if spec.model.effects:
-        positive = [p.low == 0 and p.name in spec.free for p in spec.model.parameters.values()]
-        remote = (np.abs(np.log10(values[:, positive])) > np.log10(LARGEST_SIZE)).any(axis=1)
-        terminations[overflowed | remote & (terminations == Termination.CONVERGED)] = (
-            Termination.FAR_ORIGIN
-        )
     found = (terminations == Termination.CONVERGED)[:, None]
     slopes = jacobian(list(natural.values()), count, dim)
     point_cov = information.inverse / objective.unit[:, None, None]
-    drift = np.abs(slopes @ information.flat).max(axis=2, initial=0.0)
-    unidentified = found & (
-        drift > 1e-3 * (np.abs(slopes) @ information.scaling[..., None])[..., 0]
-    )
+    unidentified = found & _drifts(spec, natural, information)
     free = [order.index(name) for name in spec.free]
     edge = np.zeros(values.shape, np.int8)
     edge[:, free] = information.edge * (terminations <= Termination.NOT_CONVERGED)[:, None]
@@ -205,16 +207,26 @@ def _report(
     irregular &= ~invalid | irregular.all(axis=1, keepdims=True)
     irregular = (irregular | kinked[:, None]) & found
     invalid = (invalid | irregular) & np.array([name not in spec.fixed for name in order])
-    cov = slopes @ point_cov @ slopes.transpose(0, 2, 1)
-    cov = np.where(
-        invalid[:, None] | invalid[..., None], np.nan, (cov + cov.transpose(0, 2, 1)) / 2
-    )
+    full_cov = slopes @ point_cov @ slopes.mT
+    full_cov = (full_cov + full_cov.mT) / 2
+    cov = np.where(invalid[:, None] | invalid[..., None], np.nan, full_cov)
     values[terminations == Termination.NO_START] = np.nan
     loglik, nobs = ascent.value * objective.unit, objective.sample.nobs
     searched = ascent.point, point_cov, information.flat @ information.flat.transpose(0, 2, 1)
     return Estimates(
-        values, cov, loglik, nobs, terminations, edge, unidentified, irregular, *searched
+        values, cov, full_cov, loglik, nobs, terminations, edge, unidentified, irregular, *searched
     )
+
+
+def _drifts(spec: Specification, natural: dict[str, Value], information: Information) -> Array:
+    """Which reported parameters move along a direction in which the likelihood is flat."""
+    count, dim = information.scaling.shape
+    if not information.flat.any():
+        return np.zeros((count, len(natural)), bool)
+    centred, linked = {p.parameter for p in spec.model.predictors}, spec.model.linked(natural)
+    slopes = jacobian([(linked if n in centred else natural)[n] for n in natural], count, dim)
+    drift = np.abs(slopes @ information.flat).max(axis=2, initial=0.0)
+    return drift > 1e-3 * (np.abs(slopes) @ information.scaling[..., None])[..., 0]
 
 
 def _mark_artefacts(

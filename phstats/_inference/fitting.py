@@ -1,6 +1,7 @@
 """From the arguments of ``fit`` to its result."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from .._data.reading import read_sample
 from .._data.sample import Sample
 from .._estimation.estimate import estimate
 from .._estimation.model.model import Model
+from .._estimation.model.regression import with_predictors
 from .._estimation.model.specification import Specification
 from .._estimation.solver.diagnosis import (
     refuse_degenerate,
     refuse_many_intervals,
     refuse_outside_support,
 )
+from .._joint.terms import INTERVAL, OBSERVED
 from .fitted import Family, Fitted
 
 
@@ -41,23 +44,69 @@ def prepare(
             f"`{model.name}` is a mirror image, so it refuses `entry` and `effect='hazard'`, whose "
             "meanings do not reflect."
         )
-    if cov_type not in (None, "information", "robust"):
-        raise ValueError(f"`cov_type` must be 'information' or 'robust', not {cov_type!r}.")
     if effect is not None and data.get("exog") is None:
         raise ValueError("`effect` says what `exog` acts on, but there is no `exog`.")
     sample, labels = read_sample(x, model.dim, shared=shared, **data)
-    if sample.entry is not None and method in ("two-stage", "augmented"):
+    if (sample.entry is not None or sample.cutoff is not None) and method in (
+        "two-stage",
+        "augmented",
+    ):
         raise ValueError(
-            f"`method={method!r}` cannot take `entry`: one component's truncation changes the "
-            "others' margins. Use `method='ml'`."
+            f"`method={method!r}` cannot take `entry` or `cutoff`: one component's truncation "
+            "changes the others' margins. Use `method='ml'`."
         )
+    _refuse_misfits(model, sample, labels)
+    model = _for_data(model, sample)
     if shared and model.dim > 1:
-        separate, model = model, model.shared()
-        if other_start:
-            other_start = model.values(separate.joint(other_start))
-    if labels.covariates:
-        model = model.regression(effect, labels.responses, labels.covariates.names)
-    return Specification.checked(model, fixed, start, method, other_start), sample, labels
+        separate, model = model, model.shared(None if isinstance(shared, bool) else shared)
+        other_start = other_start and model.values(separate.joint(other_start))
+    if model.dim == 1 and not scipy_call and model.laws[0].bounds[0] == 0:
+        model = replace(model, held={model.names[0].loc: 0.0, **model.held})
+    if found := labels.covariates:
+        model = with_predictors(model, effect, found.on, found.names, labels.responses, shared)
+    if not isinstance(shared, bool):
+        known = {*model.order, *(name.removeprefix("margin_") for name in model.order)}
+        if unknown := [name for name in shared if name not in known]:
+            raise ValueError(f"`shared` names {unknown}, which no margin has.")
+    spec = Specification.checked(model, sample, fixed, start, method, other_start, cov_type)
+    return spec, sample, labels
+
+
+def _for_data(model: Model, sample: Sample) -> Model:
+    """Let a law whose shapes place it see its event times, from which a spline takes its knots."""
+    if not any(law.held for law in model.laws):
+        return model
+    laws = list(model.laws)
+    for j in range(model.dim):
+        events = (sample.codes[j] == OBSERVED) | (sample.codes[j] == INTERVAL)
+        weights = None if sample.weights is None else (sample.weights * events)[events]
+        laws[j] = laws[j].for_data(sample.tops[j][events], weights)
+    return replace(model, laws=tuple(laws))
+
+
+def _refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
+    """Data that have no meaning under this kind of dependence."""
+    if sample.at_risk is not None and not model.dependence.additive:
+        raise ValueError(
+            "`at_risk` needs components that are independent, or independent given a frailty. "
+            "Under a copula, use `entry` for left truncation."
+        )
+    if not model.clustered:
+        return
+    assert sample.cluster is not None
+    member = np.zeros(sample.cluster.max() + 1, int)
+    member[sample.cluster[0]] = np.arange(sample.size)
+    fellow = member[sample.cluster[0]]
+    if sample.weights is not None:
+        complaint = "Under a frailty or a copula, `weights` must be the same throughout a cluster"
+        labels.refuse(sample.weights != sample.weights[:, fellow], complaint, sample.weights)
+    own = [parameter.name for parameter in model.dependence.parameters]
+    for key, matrix in zip(
+        labels.covariates.on if labels.covariates else (), (sample.exog or ())[1:]
+    ):
+        if key in own:
+            complaint = f"The covariates on `{key}` must be the same throughout a cluster"
+            labels.refuse((matrix != matrix[..., fellow]).any(axis=0), complaint)
 
 
 def run(

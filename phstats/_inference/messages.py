@@ -55,12 +55,6 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
             "The density falls to an end of the support so abruptly that the estimate of that end "
             f"is not asymptotically normal, so {', '.join(names)} has no valid standard error."
         )
-    for law in dict.fromkeys(model.laws if "hazard" in model.effects else ()):
-        if not law.hazard_intercept:
-            sentences.append(
-                f"Unless a parameter of {law.name} multiplies its hazard, this model has no "
-                f"intercept and depends on where each covariate is zero. phf({law.name}) has one."
-            )
     return " ".join(sentences)
 
 

@@ -29,18 +29,28 @@ class Effect(NamedTuple):
 
 
 def effects(fitted: Fitted) -> Iterator[Effect]:
-    model = fitted.model
-    for names, (j, *_) in model.groups.items():
-        if effect := model.effect(j):
-            ratio = {"hazard": "hazard ratio", "scale": "scale ratio"}.get(effect)
-            timed = model.laws[j].bounds[0] >= 0 and fitted.spec.fixed.get(names.loc) == 0
-            frail = effect == "hazard" and not model.dependence.is_copula
-            yield Effect(
-                f"the {effect}" + ", given the frailty" * frail,
-                "time ratio" if effect == "scale" and timed else ratio,
-                names.coefficients,
-                {name: (name,) for name in names.coefficients},
+    model, covariates = fitted.model, fitted.labels.covariates
+    for p in {p.coefficients: p for p in model.predictors}.values():
+        assert covariates
+        j, parameter = p.component or 0, model.parameters[p.parameter]
+        timed = model.laws[j].bounds[0] >= 0 and fitted.spec.fixed.get(model.names[j].loc) == 0
+        ratio = {(0.0, np.inf): "ratio", (0.0, 1.0): "odds ratio"}.get(
+            (parameter.low, parameter.high)
+        )
+        if p.effect == "hazard":
+            ratio = "hazard ratio"
+        elif p.parameter == model.names[j].scale:
+            ratio = "time ratio" if timed else "scale ratio"
+        frail = p.effect == "hazard" and not model.dependence.is_copula
+        subject = f"the {p.effect}" + ", given the frailty" * frail if p.effect else p.parameter
+        names = dict(zip(p.columns, p.coefficients))
+        terms = {
+            names[columns[0]].removesuffix(columns[0]) + term: tuple(
+                map(names.__getitem__, columns)
             )
+            for term, columns in covariates.terms[p.design].items()
+        }
+        yield Effect(subject, ratio, p.coefficients, terms)
 
 
 def delta_method(
@@ -59,9 +69,8 @@ def delta_method(
         for i, value in enumerate(found):
             for k, slope in value.first.items() if isinstance(value, Jet) else ():
                 slopes[:, i, -1 - k] = np.ravel(slope)
-        cov = slopes @ np.nan_to_num(estimates.cov) @ slopes.mT
+        cov = slopes @ np.nan_to_num(estimates.full_cov) @ slopes.mT
     unknown = ~np.isfinite(estimates.stderr)
-    unknown = unknown | ((slopes != 0) & unknown[:, None]).any(axis=2)
     return as_columns(found, count), np.where(unknown[:, None] | unknown[..., None], np.nan, cov)
 
 

@@ -103,7 +103,11 @@ def _dependence(fitted: Fitted) -> Iterator[Table]:
     if fitted.model.dim > 1:
         joint = fitted.model.joint(fitted.values)
         row = [f"{float(measure(joint)):.3f}" for measure in MEASURES.values()]
-        yield Table("Dependence", tuple(MEASURES), [row])
+        yield Table(
+            "Dependence" + " at the mean covariates" * bool(fitted.model.predictors_of(None)),
+            tuple(MEASURES),
+            [row],
+        )
 
 
 def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, float]]]]:
@@ -112,7 +116,8 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
     if not estimates.edge.any():
         return {}
     with trial_arithmetic():
-        margins = model.joint(fitted.objective.natural(estimates.point, slice(None))).margins
+        natural = fitted.objective.natural(estimates.point, slice(None))
+        margins = model.joint(model.reported(natural)).margins
         for names, (j, *_) in model.groups.items():
             for i, name in enumerate(names.shapes):
                 side = int(estimates.edge[0, model.order.index(name)])

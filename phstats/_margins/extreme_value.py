@@ -11,7 +11,7 @@ from .._numerics.jet import Array, Value, any_jet, value_of, with_derivatives
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, LOG_EPSILON, log_cdf
 from .._numerics.subsets import recompute
-from .law import Law, Margin
+from .law import Law
 
 #: Below -1 the likelihood is unbounded at the end of the support.
 GAMMA = Parameter(
@@ -193,5 +193,5 @@ class GumbelLeft(_Gumbel, Minima):
     name = "gumbel_l"
     hazard_intercept = "loc"
 
-    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
-        return margin._replace(loc=margin.loc - margin.scale * log_ratio)
+    def hazard_slope(self, shapes: Sequence[Value], scale: Value) -> Value:
+        return -scale

@@ -11,7 +11,7 @@ from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.special import log1mexp, log_cdf
 from .._numerics.subsets import recompute
-from .law import DEEP, Margin
+from .law import DEEP
 from .proportional import ProportionalHazard
 from .wrapper import Wrapper
 
@@ -112,10 +112,6 @@ class Kumaraswamy(Wrapper):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return self._law.inverse(log_cumulative, *_swap(shapes))
-
-    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
-        a, b, *rest = margin.shapes
-        return margin._replace(shapes=[a, b * np.exp(log_ratio), *rest])
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         rests = self._baseline_guesses(x)

@@ -174,10 +174,9 @@ class Law(ABC):
         """The parameter, if any, that can multiply the hazard: "loc", "scale" or a shape."""
         return None
 
-    def with_hazard_ratio(self, log_ratio: Value, margin: "Margin") -> "Margin":
-        """Multiply the hazard by moving `hazard_intercept`, which by default is the first shape."""
-        first, *others = margin.shapes
-        return margin._replace(shapes=[first * np.exp(log_ratio), *others])
+    def hazard_slope(self, shapes: Sequence[Value], scale: Value) -> Value:
+        """How far the link of `hazard_intercept` must move to multiply the hazard by e."""
+        return 1.0
 
     # What callers use. These follow from the above; a law with a shorter formula overrides them.
 

@@ -10,7 +10,7 @@ from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, softplus
 from .anchor import anchor
-from .law import Law, Margin
+from .law import Law
 from .normal import Normal
 
 _NORMAL = Normal()
@@ -26,8 +26,8 @@ class Exponential(Law):
     bounds = (0.0, np.inf)
     hazard_intercept = "scale"
 
-    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
-        return margin._replace(scale=margin.scale * np.exp(-log_ratio))
+    def hazard_slope(self, shapes: Sequence[Value], scale: Value) -> Value:
+        return -1.0
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         return z, np.where(np.isnan(z), np.nan, 0.0)
@@ -43,8 +43,8 @@ class Weibull(Law):
     bounds = (0.0, np.inf)
     hazard_intercept = "scale"
 
-    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
-        return margin._replace(scale=margin.scale * np.exp(-log_ratio / margin.shapes[0]))
+    def hazard_slope(self, shapes: Sequence[Value], scale: Value) -> Value:
+        return -1.0 / shapes[0]
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         (c,) = shapes
@@ -79,8 +79,8 @@ class Rayleigh(Law):
     bounds = (0.0, np.inf)
     hazard_intercept = "scale"
 
-    def with_hazard_ratio(self, log_ratio: Value, margin: Margin) -> Margin:
-        return margin._replace(scale=margin.scale * np.exp(log_ratio * -0.5))
+    def hazard_slope(self, shapes: Sequence[Value], scale: Value) -> Value:
+        return -0.5
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         return 0.5 * z * z, np.log(z)

@@ -85,6 +85,10 @@ class Jet:
             {ij: linear(entry) for ij, entry in self.second.items()},
         )
 
+    def scaled(self, factor: Value) -> "Jet":
+        """The derivatives times `factor`, with a value of zero: one term of the chain rule."""
+        return Jet(0.0, _times(factor, self.first), _times(factor, self.second))
+
     def chain(self, value: Value, slope: Value, curvature: Value) -> "Jet":
         """Return f(self), given f, f' and f'' at its value."""
         first = self.first

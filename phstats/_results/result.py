@@ -51,13 +51,19 @@ class FitResult(Fields, Sequence[Any]):
 
     @cached_property
     def _joint(self) -> Joint:
-        self._fitted.require_success()
-        return self._fitted.model.joint(self._fitted.values)
+        """The law that measures are of: it has a set of parameters for each row only if need be."""
+        fitted = self._fitted
+        fitted.require_success()
+        return (
+            fitted.joint()
+            if fitted.model.predictors_of(None)
+            else fitted.model.joint(fitted.values)
+        )
 
     @cached_property
     def _arguments(self) -> tuple[Any, ...]:
         fitted = self._fitted
-        if fitted.model.effects:
+        if fitted.model.predictors:
             raise TypeError(
                 "A regression has a distribution for each row, so its result does not unpack. "
                 "Use `params`, or `predict(exog)`."
@@ -216,7 +222,7 @@ class FitResult(Fields, Sequence[Any]):
         arose. `cov` is the inverse of the observed information, and is there for every fit.
         """
         fitted, sample = self._fitted, self._fitted.sample
-        if sample.status is not None or sample.entry is not None or fitted.model.effects:
+        if sample.status is not None or sample.entry is not None or fitted.model.predictors:
             raise ValueError(
                 "The expected information needs complete, untruncated data with no covariates. "
                 "`cov` is the inverse of the observed information."

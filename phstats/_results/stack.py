@@ -63,7 +63,7 @@ class FitResults(Fields):
     @property
     def dist(self) -> Any:
         """The fitted frozen distribution, with a set of parameters for each sample."""
-        if self._fitted.model.effects:
+        if self._fitted.model.predictors:
             raise ValueError("For a stack of regressions, use `results[i].predict`.")
         return self._fitted.distribution(self._joint)
 

@@ -80,7 +80,7 @@ class TobitResult(FitResult):
         joint, limits = self._setting(exog, left, right)
         weights = self._fitted.sample.weights if exog is None else None
         effects: dict[str, float] = {}
-        for names, margin, low, high in zip(self._fitted.model.names, joint.margins, *limits):
+        for j, (margin, low, high) in enumerate(zip(joint.margins, *limits)):
             with np.errstate(all="ignore"):
                 start, end = (
                     margin.law.cumulative_hazard(
@@ -90,7 +90,10 @@ class TobitResult(FitResult):
                 )
                 chances = np.exp(-start) - np.exp(-end)
             share = np.average(chances, weights=None if weights is None else weights[0])
-            effects |= {name: float(self.params[name] * share) for name in names.coefficients}
+            names = [
+                n for p in self._fitted.model.predictors_of(j) if p.effect for n in p.coefficients
+            ]
+            effects |= {name: float(self.params[name] * share) for name in names}
         return effects | dict.fromkeys(effects.keys() & self.unidentified, np.nan)
 
     def residuals(self, kind: str = "generalized", *, rng: Any = None) -> Array:

@@ -1,232 +1,181 @@
-"""The one log-likelihood, with its exact score and Hessian."""
+"""The one log-likelihood. It plans its blocks once, and sums them at each evaluation."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import reduce
-from itertools import accumulate
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..._data.sample import Sample, own, pick
-from ..._dependence.dependence import Dependence, Values
-from ..._joint.terms import MISSING, OBSERVED, RIGHT, Points, log_terms
-from ..._margins.law import Law
-from ..._numerics.blocks import BLOCK, fill, slices
-from ..._numerics.jet import Array, Jet, Value, value_of
+from ..._data.sample import Sample, pick
+from ..._dependence.dependence import Dependence
+from ..._joint.terms import MISSING
+from ..._numerics.blocks import BLOCK, slices
+from ..._numerics.jet import Array
 from ..._numerics.threads import map_threads
-from .assembly import Sums, Variables, as_columns, jacobian, pull_back
-
-#: Some parameters' slots, and a predictor's slopes in them: 1.0, or covariates on a first axis.
-_Slopes: TypeAlias = tuple[list[int], Value]
-
-
-class Inputs(NamedTuple):
-    """A margin's parameters at its mean covariates, with loc measured from its origin."""
-
-    shapes: Values
-    loc: Value
-    log_scale: Value
-    coefficients: Values
-
-
-class Column(NamedTuple):
-    """What is constant about a margin during a fit. The arrays have a row for each sample."""
-
-    law: Law
-    effect: str | None
-    origin: Array
-    #: The covariates' means, on a first axis.
-    centre: Array
+from ..model.specification import Specification
+from .assembly import Sums
+from .clusters import ClusteredRows
+from .margins import Stack
+from .predictors import Predictors
+from .rows import Block, IndependentEntries, JoinedRows
+from .truncation import contributions
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """Parameters have the shape (batch, 1), or none, and `samples` says whose each row is."""
+    """It takes rows of working values (see `predictors`), and `samples` says whose each row is."""
 
+    spec: Specification
     sample: Sample
-    columns: Sequence[Column]
+    #: What each free loc is measured from, as a column with a row for each sample.
+    origins: Mapping[str, Array]
+    #: The model's own, or independence for the margins alone.
     dependence: Dependence
-    sign: float
 
-    def sums(self, margins: Sequence[Inputs], theta: Values, samples: Array, count: int) -> Sums:
-        """The log-likelihood, with derivatives in the `count` variables of any jets."""
-        flat = _flatten(margins, theta)
-        batches = slices(len(samples), max(BLOCK // self.sample.size, 1))
-        pieces = [(batch, rows) for batch in batches for rows in slices(self.sample.size, BLOCK)]
+    def values(self, working: Array, samples: Array) -> Array:
+        def total(block: Block, working: Array, samples: Array) -> Array:
+            weights = pick(block.weights, samples)
+            return sum([terms.total(weights) for terms in block.evaluate(working, samples, 0)[0]])
 
-        def block_sums(piece: tuple[slice, slice]) -> tuple[Sums, list[int]]:
-            batch, rows = piece
-            block = _Block(self, margins, flat, samples, batch, rows)
-            terms = block.terms()
-            jet = terms if isinstance(terms, Jet) else Jet(terms, {}, {})
-            return block.variables.total(jet, block.sample.weights), block.variables.slots
+        return self._summed(total, working, samples)
 
-        parts = map_threads(block_sums, pieces)
-        sums, slots = parts[0]
-        if len(parts) > 1:
-            step = len(parts) // len(batches)
-            sums = Sums._make(
-                np.concatenate(
-                    [reduce(np.add, own[k : k + step]) for k in range(0, len(own), step)]
-                )
-                for own in zip(*(part for part, _ in parts))
-            )
-        return pull_back(sums, [flat[slot] for slot in slots], count)
+    def sums(self, working: Array, samples: Array) -> Sums:
+        def bordered(block: Block, working: Array, samples: Array) -> Array:
+            terms, couplings = block.evaluate(working, samples, 2)
+            weights, size = pick(block.weights, samples), working.shape[1]
+            total = terms[0].sums(weights, size)
+            for part in terms[1:]:
+                total += part.sums(weights, size)
+            for coupling in couplings:
+                total += coupling.sums(*working.shape)
+            return total
 
-    def terms(self, margins: Sequence[Inputs], theta: Values) -> Array:
-        """Each row's own term, in the first sample."""
-        flat, first = _flatten(margins, theta), np.zeros(1, int)
-        return fill(
-            lambda rows: _Block(self, margins, flat, first, slice(None), rows).terms()[0],
-            (self.sample.size,),
-        )
+        total = self._summed(bordered, working, samples, working.shape[1] + 1, working.shape[1] + 1)
+        return Sums(total[:, 0, 0], total[:, 0, 1:], total[:, 1:, 1:])
 
-    def scores(
-        self, margins: Sequence[Inputs], theta: Values, samples: Array, rows: slice, count: int
+    def by_row(self, working: Array, samples: Array, order: int = 1) -> Array:
+        """Each row's weighted term and then, if `order` is 1, its score: (sample, entry, row).
+
+        What a cluster's members have together is spread over them.
+        """
+        shape = len(working), 1 + order * working.shape[1], self.sample.size
+        table, owners = np.zeros(shape), np.arange(len(working))[:, None, None]
+        for block in self._blocks:
+            weights, rows = pick(block.weights, samples), pick(block.rows, samples)[:, None]
+            for terms in block.evaluate(working, samples, order)[0]:
+                entries, places = terms.by_row(order)
+                entries = entries if weights is None else entries * weights[:, None]
+                cells = (owners * shape[1] + places[:, None, :, None]) * shape[2] + rows
+                np.add.at(table.reshape(-1), cells.ravel(), entries.ravel())
+        return table
+
+    def _summed(
+        self, function: Callable[..., Array], working: Array, samples: Array, *shape: int
     ) -> Array:
-        """Some rows' own scores, with the axes (sample, variable, row)."""
-        flat = _flatten(margins, theta)
-        block = _Block(self, margins, flat, samples, slice(None), rows)
-        terms = block.terms()
-        if not isinstance(terms, Jet):
-            return np.zeros((len(samples), count, block.sample.size))
-        slopes = jacobian([flat[slot] for slot in block.variables.slots], len(samples), count)
-        return slopes.transpose(0, 2, 1) @ block.variables.by_row(terms)
+        """Add up a function of each block. The order of the sum depends on the data alone."""
+        blocks, count = self._blocks, len(working)
+        if len(blocks) == 1 and count * blocks[0].rows.shape[-1] <= BLOCK:
+            return function(blocks[0], working, samples)
+        pieces = [
+            (block, batch)
+            for block in blocks
+            for batch in slices(count, max(BLOCK // block.rows.shape[-1], 1))
+        ]
+
+        def evaluate(piece: tuple[Block, slice]) -> Array:
+            return function(piece[0], working[piece[1]], samples[piece[1]])
+
+        large = count * self.sample.size > BLOCK
+        total = np.zeros((count, *shape))
+        for (_, batch), part in zip(pieces, (map_threads if large else map)(evaluate, pieces)):
+            total[batch] += part
+        return total
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return [
+            block
+            for part in contributions(self.sample, self.dependence)
+            for block in self._plan(part)
+        ]
+
+    def _plan(self, sample: Sample) -> Iterator[Block]:
+        model, dependence, rows = (
+            self.spec.model,
+            self.dependence,
+            np.arange(sample.size, dtype=np.int32),
+        )
+        if dependence.independent:
+            stacks = [self._stack([j]) for j in range(model.dim)]
+            for span in slices(sample.size):
+                for stack in stacks:
+                    yield from IndependentEntries.plan(stack, _rows(sample, span), rows[span])
+            return
+        names = [[parameter.name for parameter in dependence.parameters]]
+        theta = Predictors(self.spec, names, [model.predictors_of(None)])
+        if model.dim == 1 or (model.dim > 2 and dependence.sums_by_cluster and self._exchangeable):
+            members = (sample, rows) if model.dim == 1 else _as_members(sample)
+            yield from ClusteredRows.plan(self._stack([0]), dependence, theta, *members)
+            return
+        alike: dict[Any, list[int]] = {}
+        for j in range(model.dim):
+            alike.setdefault(self._structure(j), []).append(j)
+        stacks = [self._stack(components) for components in alike.values()]
+        for span in slices(sample.size, max(2 * BLOCK // model.dim**2, 256)):
+            yield JoinedRows(stacks, dependence, theta, _rows(sample, span), rows[span])
+
+    @property
+    def _exchangeable(self) -> bool:
+        """Whether every component has the same parameters and coefficients."""
+        model = self.spec.model
+        effects: dict[int | None, list[Any]] = {j: [] for j in range(model.dim)}
+        for p in model.predictors:
+            effects.get(p.component, []).append((p.parameter, p.coefficients))
+        return len(model.groups) == 1 and all(own == effects[0] for own in effects.values())
+
+    def _structure(self, j: int) -> tuple[Any, ...]:
+        """What components must have in common to be evaluated together."""
+        model, free = self.spec.model, self.spec.positions
+        names = model.names[j].all
+        predictors = [
+            (names.index(p.parameter), p.effect, *[name in free for name in p.coefficients])
+            for p in model.predictors_of(j)
+        ]
+        return model.laws[j], *[name in free for name in names], *predictors
+
+    def _stack(self, components: Sequence[int]) -> Stack:
+        model, fixed = self.spec.model, self.spec.fixed
+        names = [model.names[j] for j in components]
+        origin = np.zeros((len(names), self.sample.count, 1))
+        for c, own in enumerate(names):
+            origin[c] = fixed[own.loc] if own.loc in fixed else self.origins[own.loc]
+        law, predictors = model.laws[components[0]], [*map(model.predictors_of, components)]
+        planned = Predictors(self.spec, [own.all for own in names], predictors, law)
+        return Stack(law, list(components), planned, origin if origin.any() else None)
 
 
-def _flatten(margins: Sequence[Inputs], theta: Values) -> list[Value]:
-    own = [(m.loc, m.log_scale, *m.shapes, *m.coefficients) for m in margins]
-    return [*(value for values in own for value in values), *theta]
+def _rows(sample: Sample, span: slice) -> Sample:
+    return sample if span.stop - span.start == sample.size else sample.select(slice(None), span)
 
 
-class _Block:
-    """Some rows of some samples, with a variable for each quantity that free parameters move."""
+def _as_members(sample: Sample) -> tuple[Sample, Array]:
+    """Wide rows as clusters of the entries that are there, and the row that each came from."""
+    dim = len(sample.x)
+    rows, components = np.nonzero((sample.codes != MISSING).any(axis=1).T)
 
-    def __init__(
-        self,
-        likelihood: Likelihood,
-        margins: Sequence[Inputs],
-        flat: Values,
-        samples: Array,
-        batch: slice,
-        rows: slice,
-    ) -> None:
-        self.likelihood, self.margins, self.samples = likelihood, margins, samples[batch]
-        sample = likelihood.sample.select(self.samples, rows)
-        self.sample = sample if likelihood.sign > 0 else sample.mirrored()
-        self.free = [isinstance(value, Jet) for value in flat]
-        self.values = [value_of(value) for value in flat]
-        if len(self.samples) < len(samples):
-            self.values = [pick(value, batch) for value in self.values]
-        self.variables = Variables((len(self.samples), sample.size))
-        #: Each standardised variable, with the variable of its log scale.
-        self.scaled: list[tuple[Jet, Jet]] = []
+    def members(array: Array) -> Array:
+        if array.ndim == 2:
+            return array[:, rows]
+        return np.ascontiguousarray(array[components, :, rows].T)[None]
 
-    def terms(self) -> Value:
-        sample, dependence = self.sample, self.likelihood.dependence
-        laws = [column.law for column in self.likelihood.columns]
-        sizes = (2 + len(m.shapes) + len(m.coefficients) for m in self.margins)
-        *starts, end = accumulate(sizes, initial=0)
-        theta = [self._parameter(slot) for slot in range(end, len(self.values))]
-        shapes, log_scales, standardisers = zip(*map(self._margin, range(len(laws)), starts))
-        points = [Points(shapes[j], standardisers[j](x)) for j, x in enumerate(sample.x)]
-        if sample.upper is not None:
-            points = [
-                point._replace(upper=standardise(upper), width=standardise(upper - x, False))
-                for point, standardise, x, upper in zip(
-                    points, standardisers, sample.x, sample.upper
-                )
-            ]
-        total = log_terms(laws, points, self._spread(sample.status), dependence, theta)
-        for j, log_scale in enumerate(log_scales):
-            observed = -1.0 if sample.status is None else -1.0 * (sample.status[j] == OBSERVED)
-            total = total + log_scale * observed
-        if sample.entry is not None:
-            entered = sample.entry > -np.inf
-            times = np.where(entered, sample.entry, sample.x)
-            points = [Points(shapes[j], standardisers[j](x)) for j, x in enumerate(times)]
-            status = self._spread(np.where(entered, RIGHT, MISSING))
-            total = total - log_terms(laws, points, status, dependence, theta)
-        return self._with_curvature(total) if self.scaled else total
-
-    def _spread(self, status: Array | None) -> Array | None:
-        if status is None or status.shape[1] == len(self.samples):
-            return status
-        return status.repeat(len(self.samples), axis=1)
-
-    def _parameter(self, slot: int) -> Value:
-        value = self.values[slot]
-        return self.variables.plain(value, slot) if self.free[slot] else value
-
-    def _margin(self, j: int, loc: int) -> tuple[Values, Value, Callable[..., Value]]:
-        """A margin's shapes, its log scale and a function that standardises its values."""
-        _, effect, origin, centre = self.likelihood.columns[j]
-        values, free, origin = self.values, self.free, own(origin, self.samples)
-        scale, end = loc + 1, loc + 2 + len(self.margins[j].shapes)
-        shape_slots = range(loc + 2 + (effect == "hazard"), end)
-        shapes = [self._parameter(slot) for slot in shape_slots]
-        # Each predictor is linear in its parameters, and has slopes in the free ones.
-        slopes: dict[Any, list[_Slopes]] = {
-            "location": [([loc], 1.0)] * free[loc],
-            "scale": [([scale], 1.0)] * free[scale],
-            "hazard": [],
-        }
-        predictors = {"location": values[loc], "scale": values[scale], "hazard": 0.0}
-        if effect and self.sample.exog:
-            design = self.sample.exog[j] - pick(centre, self.samples)
-            coefficients = as_columns(values[end : end + len(design)], len(self.samples))
-            shift = np.einsum("...k,k...n->...n", coefficients, design)
-            predictors[effect] = predictors[effect] + shift
-            if moving := [k for k in range(len(design)) if free[end + k]]:
-                design = design if len(moving) == len(design) else design[moving]
-                slopes[effect].append(([end + k for k in moving], design))
-        if effect == "hazard":
-            ratio = np.exp(self._predictor(predictors[effect], slopes[effect]))
-            shapes.insert(0, self._parameter(loc + 2) * ratio)
-        log_scale = self._predictor(predictors["scale"], slopes["scale"])
-        inverse = np.exp(-predictors["scale"])
-
-        def standardise(x: Array, located: bool = True) -> Value:
-            z = (x - origin - predictors["location"] if located else x) * inverse
-            if z.shape != self.variables.shape:
-                z = np.broadcast_to(z, self.variables.shape)
-            moved = [(*part, -inverse) for part in slopes["location"] if located]
-            variable = self._variable(z, moved + [(*part, -z) for part in slopes["scale"]])
-            if slopes["scale"]:
-                self.scaled.append((variable, log_scale))
-            return variable
-
-        return shapes, log_scale, standardise
-
-    def _predictor(self, value: Value, slopes: list[_Slopes]) -> Value:
-        if len(slopes) == 1 and isinstance(slopes[0][1], float):
-            return self.variables.plain(value, slopes[0][0][0])
-        return self._variable(value, [(*part, 1.0) for part in slopes])
-
-    def _variable(self, value: Value, parts: list[tuple[list[int], Value, Value]]) -> Value:
-        """Each part has some slots, and two factors of the slopes in them."""
-        slots = [slot for part in parts for slot in part[0]]
-        if not slots:
-            return value
-        features, start = np.empty((len(slots), *self.variables.shape)), 0
-        for own_slots, slope, factor in parts:
-            rows = features[start : (start := start + len(own_slots))]
-            if isinstance(slope, float):
-                rows[0] = factor
-            else:
-                np.multiply(slope, factor, out=rows)
-        return self.variables.linear(value, slots, features)
-
-    def _with_curvature(self, total: Jet) -> Jet:
-        """Add the second derivatives of each z = (x - loc) * exp(-log scale)."""
-        second = dict(total.second)
-        for z, log_scale in self.scaled:
-            (own,), (scale,) = z.first, log_scale.first
-            if own in total.first:
-                second[scale, own] = slope = -total.first[own]
-                bend = slope * z.value
-                second[scale, scale] = (
-                    second[scale, scale] + bend if (scale, scale) in second else bend
-                )
-        return Jet(total.value, total.first, second)
+    exog = []
+    for start in range(0, len(sample.exog or ()), dim):
+        assert sample.exog
+        matrices = np.broadcast_arrays(*sample.exog[start : start + dim])
+        long = np.empty((*matrices[0].shape[:2], len(rows)))
+        for j, matrix in enumerate(matrices):
+            long[..., components == j] = matrix[..., rows[components == j]]
+        exog += [long] * dim
+    long_sample = replace(sample, exog=None, cluster=None).map(members)
+    return replace(long_sample, exog=tuple(exog) or None, cluster=rows[None]), rows

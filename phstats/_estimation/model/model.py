@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,16 @@ from ..._dependence.independence import Independence
 from ..._joint import moments
 from ..._joint.joint import Joint
 from ..._margins.law import Law, Margin
-from ..._margins.proportional import ProportionalHazard
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter, real
+from .predictor import Predictor, shifted
+
+_REAL, _SCALE = real("loc"), Parameter("scale", search=(0.0, np.inf))
+
+
+@lru_cache(maxsize=4096)
+def _named(parameter: Parameter, name: str) -> Parameter:
+    return replace(parameter, name=name)
 
 
 class Names(NamedTuple):
@@ -23,16 +30,19 @@ class Names(NamedTuple):
     shapes: tuple[str, ...]
     loc: str
     scale: str
-    coefficients: tuple[str, ...] = ()
 
     @property
     def all(self) -> tuple[str, ...]:
-        """The law's own parameters."""
         return (*self.shapes, self.loc, self.scale)
 
 
 @dataclass(frozen=True)
 class Model:
+    """Values of its parameters have each intercept at its predictor's centre: see `reported`.
+
+    With one law and a dependence model, the rows are members of clusters.
+    """
+
     name: str
     laws: tuple[Law, ...]
     dependence: Dependence
@@ -41,14 +51,13 @@ class Model:
     order: tuple[str, ...]
     #: Values at which a fit holds parameters unless ``start`` names them.
     held: Mapping[str, float] = field(default_factory=dict)
+    predictors: tuple[Predictor, ...] = ()
     sign: float = 1.0
-    #: What each margin's covariates act on: "location", "scale" or "hazard".
-    effects: tuple[str, ...] = ()
 
     @classmethod
     def univariate(cls, law: Law) -> "Model":
         names = Names(tuple(shape.name for shape in law.shapes), "loc", "scale")
-        return cls(law.name, (law,), Independence(), (names,), names.all)
+        return cls(law.name, (law,), Independence(), (names,), names.all, law.held)
 
     @classmethod
     def multivariate(
@@ -80,6 +89,8 @@ class Model:
             *(group.scale for group in names),
         )
         held = {group.loc: 0.0 for group, law in zip(names, laws) if law.bounds[0] == 0}
+        for group, law in zip(names, laws):
+            held |= {getattr(group, role): value for role, value in law.held.items()}
         held |= {p.name: p.held for p in dependence.parameters if p.held is not None}
         return cls(name, tuple(laws), dependence, tuple(names), order, held)
 
@@ -87,123 +98,142 @@ class Model:
     def dim(self) -> int:
         return len(self.laws)
 
+    @property
+    def clustered(self) -> bool:
+        return self.dim == 1 and not self.dependence.independent
+
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         found = {parameter.name: parameter for parameter in self.dependence.parameters}
         for law, names in zip(self.laws, self.names):
-            placing = real(names.loc), Parameter(names.scale, search=(0.0, np.inf))
-            found |= dict(zip(names.all, (*law.shapes, *placing)))
-            found |= {name: real(name) for name in names.coefficients}
-        return {name: replace(found[name], name=name) for name in self.order}
+            found |= {name: _named(shape, name) for name, shape in zip(names.shapes, law.shapes)}
+            found[names.scale] = _named(_SCALE, names.scale)
+        return {name: found.get(name) or _named(_REAL, name) for name in self.order}
 
     @cached_property
     def groups(self) -> dict[Names, list[int]]:
         """The components that have each set of parameters."""
-        return {
-            names: [j for j in range(self.dim) if self.names[j] == names] for names in self.names
-        }
+        groups: dict[Names, list[int]] = {}
+        for j, names in enumerate(self.names):
+            groups.setdefault(names, []).append(j)
+        return groups
 
-    @property
+    @cached_property
     def exact_derivatives(self) -> bool:
         return all(law.exact_derivatives for law in self.laws)
 
-    def effect(self, j: int) -> str | None:
-        return self.effects[j] if self.names[j].coefficients else None
+    def roles(self, j: int) -> dict[str, str]:
+        """The name here of each parameter of a margin's law."""
+        own = (*(shape.name for shape in self.laws[j].shapes), "loc", "scale")
+        return dict(zip(own, self.names[j].all))
 
-    def working_law(self, j: int) -> Law:
-        """The margin's law, with a first shape that multiplies the hazard if covariates do."""
-        law = self.laws[j]
-        plain = self.effect(j) != "hazard" or isinstance(law, ProportionalHazard)
-        return law if plain else ProportionalHazard(law)
-
-    def hazard_intercept(self, j: int) -> str | None:
-        """The name of the parameter that can multiply a margin's hazard, if it has one."""
-        law = self.laws[j]
-        own = (*(shape.name for shape in law.shapes), "loc", "scale")
-        return dict(zip(own, self.names[j].all)).get(law.hazard_intercept or "")
+    def predictors_of(self, j: int | None) -> list[Predictor]:
+        """Those of one margin, or with None of the dependence model."""
+        return [predictor for predictor in self.predictors if predictor.component == j]
 
     def renamed(self, new: Mapping[str, str]) -> "Model":
         def rename(name: str) -> str:
             return new.get(name, name)
 
-        names = [
-            n._replace(
-                shapes=tuple(map(rename, n.shapes)), loc=rename(n.loc), scale=rename(n.scale)
-            )
-            for n in self.names
-        ]
-        order = tuple(dict.fromkeys(map(rename, self.order)))
-        held = {rename(name): value for name, value in self.held.items()}
-        return replace(self, names=tuple(names), order=order, held=held)
-
-    def shared(self) -> "Model":
-        """Give all margins one set of parameters, named as in the univariate law."""
-        holds = {tuple(self.held.get(name) for name in names.all) for names in self.names}
-        if len(set(self.laws)) > 1 or len(holds) > 1:
-            raise ValueError("`shared=True` needs the same law in every margin.")
-        taken = [parameter.name for parameter in self.dependence.parameters]
-        common = Model.univariate(self.laws[0]).order
-        common = tuple(f"margin_{name}" if name in taken else name for name in common)
-        return self.renamed(
-            {old: new for names in self.names for old, new in zip(names.all, common)}
+        return replace(
+            self,
+            names=tuple(
+                Names(tuple(map(rename, n.shapes)), rename(n.loc), rename(n.scale))
+                for n in self.names
+            ),
+            order=tuple(dict.fromkeys(map(rename, self.order))),
+            held={rename(name): value for name, value in self.held.items()},
+            predictors=tuple(p._replace(parameter=rename(p.parameter)) for p in self.predictors),
         )
 
-    def regression(
-        self, effect: str | None, responses: Sequence[str], covariates: Sequence[Sequence[str]]
-    ) -> "Model":
-        """Add a coefficient for each margin's covariates."""
-        if effect not in (None, "location", "scale", "hazard"):
-            raise ValueError(f"`effect` must be 'location', 'scale' or 'hazard', not {effect!r}.")
-        usual = ["location" if np.isinf(law.bounds).all() else "scale" for law in self.laws]
-        names, order = list(self.names), list(self.order)
-        for own, (first, *others) in self.groups.items():
-            for column in covariates[first]:
-                name = column if len(self.groups) == 1 else f"{responses[first]}:{column}"
-                while name in order:
-                    name = f"exog:{name}"
-                order.append(name)
-                own = own._replace(coefficients=(*own.coefficients, name))
-            for j in (first, *others):
-                names[j] = own
-        effects = tuple(effect or default for default in usual)
-        return replace(self, names=tuple(names), order=tuple(order), effects=effects)
+    def shared(self, roles: Collection[str] | None = None) -> "Model":
+        """Give the margins some parameters, or all, in common, named as in their law."""
+        if roles is None and len(set(self.laws)) > 1:
+            raise ValueError("`shared=True` needs the same law in every margin.")
+        taken, new = [parameter.name for parameter in self.dependence.parameters], {}
+        for role in (role for role in self.roles(0) if roles is None or role in roles):
+            names = [self.roles(j).get(role) for j in range(self.dim)]
+            kinds = {
+                name and (_named(self.parameters[name], role), self.held.get(name))
+                for name in names
+            }
+            if len(kinds) > 1:
+                raise ValueError(f"Sharing `{role}` needs the same law in every margin.")
+            new |= dict.fromkeys(map(str, names), f"margin_{role}" if role in taken else role)
+        return self.renamed(new)
 
-    def reported(self, values: Mapping[str, Value]) -> dict[str, Value]:
-        """The parameters as users know them, with each intercept at covariates of zero."""
-        return dict(values)
+    def in_clusters(self, dependence: Dependence) -> "Model":
+        """Join the members of each cluster, which all have this univariate model's law."""
+        own = [parameter.name for parameter in dependence.parameters]
+        model = self.renamed({name: f"margin_{name}" for name in own})
+        held = {p.name: p.held for p in dependence.parameters if p.held is not None}
+        order = (*model.order, *own)
+        return replace(model, dependence=dependence, order=order, held={**model.held, **held})
+
+    def margin(self, values: Mapping[str, Value], j: int) -> Margin:
+        names = self.names[j]
+        shapes = [values[name] for name in names.shapes]
+        return Margin(self.laws[j], shapes, values[names.loc], values[names.scale])
+
+    def joint(self, values: Mapping[str, Value]) -> Joint:
+        """The joint law at the centre of the covariates."""
+        theta = [values[parameter.name] for parameter in self.dependence.parameters]
+        return Joint(
+            [self.margin(values, j) for j in range(self.dim)], self.dependence, theta, self.sign
+        )
+
+    def joint_at(self, values: Mapping[str, Value], exog: Sequence[Array]) -> Joint:
+        """The joint law at covariates, which are on the first axis of each array."""
+        return self.joint_shifted(
+            values, [p.shift(values, exog[p.design]) for p in self.predictors]
+        )
+
+    def joint_shifted(self, values: Mapping[str, Value], shifts: Sequence[Value]) -> Joint:
+        """The joint law at a value of each linear predictor."""
+        own: dict[int | None, dict[str, Value]] = {}
+        for predictor, shift in zip(self.predictors, shifts, strict=True):
+            moved = own.setdefault(predictor.component, dict(values))
+            moved[predictor.parameter] = self._moved(values, predictor, shift)
+        margins = [self.margin(own.get(j, values), j) for j in range(self.dim)]
+        return replace(self.joint(own.get(None, values)), margins=margins)
+
+    def on_link_scale(
+        self, values: Mapping[str, Value], predictor: Predictor, shift: Value
+    ) -> Value:
+        """How far a linear predictor moves its parameter's link."""
+        if predictor.effect != "hazard" or predictor.component is None:
+            return shift
+        margin = self.margin(values, predictor.component)
+        return shift * margin.law.hazard_slope(margin.shapes, margin.scale)
+
+    def _moved(self, values: Mapping[str, Value], predictor: Predictor, shift: Value) -> Value:
+        name = predictor.parameter
+        shift = self.on_link_scale(values, predictor, shift)
+        return shifted(self.parameters[name], values[name], shift)
+
+    @cached_property
+    def _centred(self) -> list[Predictor]:
+        """A predictor for each intercept that is not at covariates of zero."""
+        return list({p.parameter: p for p in self.predictors if any(p.centre)}.values())
+
+    @np.errstate(all="ignore")
+    def reported(self, values: Mapping[str, Value], sign: float = 1.0) -> dict[str, Value]:
+        """The parameters as users know them, with each intercept at covariates of zero.
+
+        One may then be beyond float64. With a `sign` of -1 this is its own inverse.
+        """
+        moved = {
+            p.parameter: self._moved(values, p, sign * p.shift(values, None)) for p in self._centred
+        }
+        return {**values, **moved}
 
     def linked(self, values: Mapping[str, Value]) -> dict[str, Value]:
         """`reported` on each parameter's link scale, where no intercept can overflow."""
-        return {name: self.parameters[name].link(value) for name, value in values.items()}
-
-    def joint_at(self, values: Mapping[str, Value], exog: Sequence[Array]) -> Joint:
-        """The joint law at covariates, which are on the first axis of each margin's array."""
-        joint = self.joint(values)
-        margins = list(joint.margins)
-        for j, (_, shapes, loc, scale) in enumerate(margins):
-            law, effect = self.working_law(j), self.effect(j)
-            shift = sum(values[name] * u for name, u in zip(self.names[j].coefficients, exog[j]))
-            if effect == "hazard":
-                beta, *rest = shapes if law == self.laws[j] else (1.0, *shapes)
-                shapes = [beta * np.exp(shift), *rest]
-            margins[j] = Margin(
-                law,
-                shapes,
-                loc + shift if effect == "location" else loc,
-                scale * np.exp(shift) if effect == "scale" else scale,
-            )
-        return replace(joint, margins=margins)
-
-    def joint(self, values: Mapping[str, Value]) -> Joint:
-        """The joint law where all covariates are zero."""
-        margins = [
-            Margin(
-                law, [values[name] for name in names.shapes], values[names.loc], values[names.scale]
-            )
-            for law, names in zip(self.laws, self.names)
-        ]
-        theta = [values[parameter.name] for parameter in self.dependence.parameters]
-        return Joint(margins, self.dependence, theta, self.sign)
+        linked = {name: self.parameters[name].link(value) for name, value in values.items()}
+        for p in self._centred:
+            shift = self.on_link_scale(values, p, p.shift(values, None))
+            linked[p.parameter] = linked[p.parameter] + shift
+        return linked
 
     def expected_information(self, joint: Joint, held: Collection[str]) -> Array:
         """The information in one complete observation, on the parameters that are not `held`."""

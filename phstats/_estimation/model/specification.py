@@ -1,15 +1,19 @@
 """What to fit, apart from the data."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..._data.arrays import as_parameter
+from ..._data.sample import Sample
 from ..._numerics.jet import Array
+from ..._numerics.products import product
 from .model import Model
+from .orthogonal import orthogonalised
+from .predictor import Predictor
 
 METHODS = ("ml", "two-stage", "augmented")
 
@@ -23,15 +27,20 @@ class Specification:
     method: str = "ml"
     #: Another library's estimator, from one complete univariate sample to the parameters.
     external: Callable[[Array], Sequence[float]] | None = None
+    cov_type: str = "information"
+    #: The matrices of `orthogonalised`, by the names of their coefficients.
+    bases: Mapping[tuple[str, ...], Array] = field(default_factory=dict)
 
     @classmethod
     def checked(
         cls,
         model: Model,
+        sample: Sample,
         fixed: Any,
         start: Any,
         method: str,
         other_start: Mapping[str, float] | None = None,
+        cov_type: str | None = None,
     ) -> "Specification":
         """Read the user's arguments. Unlike `start`, `other_start` frees no held parameter."""
         if method not in METHODS:
@@ -47,11 +56,66 @@ class Specification:
             name: other.get(name, value) for name, value in model.held.items() if name not in start
         }
         fixed = {name: np.float64(value) for name, value in (held | fixed).items()}
-        return cls(model, fixed, [values for values in (start, other) if values], method)
+        model, bases = orthogonalised(model, fixed, sample) if model.predictors else (model, {})
+        starts = [values for values in (start, other) if values]
+        return cls(
+            model, fixed, starts, method, None, _read_cov_type(cov_type, model, sample), bases
+        )
 
     @cached_property
     def free(self) -> tuple[str, ...]:
         return tuple(name for name in self.model.order if name not in self.fixed)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each free parameter is in a point."""
+        return {name: i for i, name in enumerate(self.free)}
+
+    @cached_property
+    def held_working(self) -> dict[str, float]:
+        """The held parameters as working values. A held loc is its own origin."""
+        held = dict(self.fixed)
+        for names in self.model.groups:
+            if names.loc in held:
+                held[names.loc] = 0.0
+            if names.scale in held:
+                held[names.scale] = np.log(self.fixed[names.scale])
+        return held
+
+    @cached_property
+    def basis(self) -> Array:
+        """Takes a point with orthogonalised coefficients to one with the model's own."""
+        matrix = np.eye(len(self.free))
+        for names, block in self.bases.items():
+            index = np.array([self.positions[name] for name in names])
+            matrix[index[:, None], index] = block
+        return matrix
+
+    def design(self, predictor: Predictor, exog: Array, out: Array) -> Array | None:
+        """Put the orthogonalised covariates in `out`. Return the effect of held coefficients.
+
+        `exog` has the axes (covariate, sample, row), and `out` (sample, coefficient, row).
+        """
+        centred = exog.transpose(1, 0, 2) - np.array(predictor.centre)[:, None]
+        index = np.array(self.moving(predictor), int)
+        block = self.basis[index[:, None], index].T
+        if len(index) == len(exog):
+            product(block, centred, out)
+            return None
+        product(block, centred[:, [name in self.positions for name in predictor.coefficients]], out)
+        held = [self.fixed.get(name, 0.0) for name in predictor.coefficients]
+        return np.einsum("k,skn->sn", held, centred)
+
+    def moving(self, predictor: Predictor) -> list[int]:
+        """The positions of a predictor's free coefficients."""
+        return [self.positions[name] for name in predictor.coefficients if name in self.positions]
+
+
+def _read_cov_type(given: Any, model: Model, sample: Sample) -> str:
+    if given not in (None, "information", "robust"):
+        raise ValueError(f"`cov_type` must be 'information' or 'robust', not {given!r}.")
+    unmodelled = sample.cluster is not None and not model.clustered
+    return given or ("robust" if unmodelled or sample.has_sampling_weights else "information")
 
 
 def _read_values(given: Any, argument: str, model: Model) -> dict[str, float]:

@@ -5,57 +5,58 @@ themselves: the search moves the law's anchor, and the gaps between the data and
 of the support. All of it is in the data's own units, at the mean covariates.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._data.sample import own
 from ..._dependence.dependence import Values
 from ..._margins.anchor import anchor
-from ..._margins.law import Margin
+from ..._margins.law import Law
 from ..._numerics.jet import Array, Value
-from ..likelihood.likelihood import Column, Inputs
-from ..model.model import Model
+from ..model.model import Names
 from .empirical import EmpiricalMargin
 
 #: The least gap, as a share of the offset of its logarithm.
 _LEAST_GAP = 1e-9
 
 
+class Inputs(NamedTuple):
+    """A margin's working values: its shapes, loc measured from its origin, and the log scale."""
+
+    shapes: Values
+    loc: Value
+    log_scale: Value
+
+
 class MarginCoordinates:
     def __init__(
         self,
-        model: Model,
-        j: int,
+        law: Law,
+        names: Names,
         empirical: EmpiricalMargin,
-        fixed: Mapping[str, Value],
         size: int,
+        free: Collection[str],
+        varying: Collection[str],
+        origin: Array | None,
     ) -> None:
-        self.law, self.names, self.effect = model.working_law(j), model.names[j], model.effect(j)
-        names, law = self.names, self.law
-        # Where covariates needed a shape that multiplies the hazard, it has no name and is 1.
-        self.shape_names = ("",) * (len(law.shapes) - len(names.shapes)) + names.shapes
-        self.fixed = {"": np.float64(1.0), **fixed}
-        self._own_law = model.laws[j]
-        #: Whether a free parameter takes up the hazard ratio at the mean covariates.
-        self.absorbs = (
-            self.effect == "hazard" and (model.hazard_intercept(j) or "") not in self.fixed
-        )
-        self.free_loc, self.free_scale = names.loc not in fixed, names.scale not in fixed
-        self.spread, self.centre = empirical.spread, empirical.centre
-        self.log_spread = np.log(empirical.spread)
-        self.units = (empirical.spread if self.effect == "location" else 1.0) / empirical.deviation
+        """It moves the parameters in `free`, and covariates move those in `varying`.
+
+        The others are held, or shared with a margin that moves them. Such a loc has an `origin`.
+        """
+        self.law, self.names, self.free, self.varying = law, names, free, varying
+        self.free_loc, self.free_scale = names.loc in free, names.scale in free
+        self.spread, self.log_spread = empirical.spread, np.log(empirical.spread)
         #: For each coordinate that is a gap: -1 or 1 for its side, and that end of the support.
         self.gaps = self._choose_gaps(empirical)
         # As a gap widens, shapes follow a power of it: a straight line on plain log scales.
         self.shapes = [replace(shape, offset=0.0) if self.gaps else shape for shape in law.shapes]
         extremes = {-1: empirical.lowest, 1: empirical.highest}
-        if not self.free_loc:
-            self.origin = np.full((1, 1), fixed[names.loc])
-        else:
-            self.origin = extremes[self.gaps[names.loc][0]] if self.gaps else empirical.middle
+        if origin is None:
+            origin = extremes[self.gaps[names.loc][0]] if self.gaps else empirical.middle
+        self.origin = origin
         self.extremes = {side: extremes[side] - self.origin for side, _ in self.gaps.values()}
         # Where the density is finite at an end, the maximum is at no gap: the offset reaches it.
         self.offset = empirical.spread / size
@@ -72,26 +73,23 @@ class MarginCoordinates:
             )
             if np.isfinite(end) and np.isfinite(extreme).all()
             # An end that covariates move has no one gap.
-            if self.effect in (None, "hazard") or (self.effect == "scale" and end == 0)
+            if self.names.loc not in self.varying
+            and (end == 0 or self.names.scale not in self.varying)
         ]
         if self.free_loc:
             return dict(zip((self.names.loc, self.names.scale)[: 1 + self.free_scale], ends))
         return dict(zip([self.names.scale] * self.free_scale, (pair for pair in ends if pair[1])))
 
     @property
-    def column(self) -> Column:
-        return Column(self.law, self.effect, self.origin, self.centre)
-
-    @property
     def soft_shapes(self) -> list[str]:
         """The free shapes that reach their lower edge at a finite slope."""
-        pairs = zip(self.shape_names, self.shapes)
-        return [name for name, shape in pairs if shape.offset and name not in self.fixed]
+        pairs = zip(self.names.shapes, self.shapes)
+        return [name for name, shape in pairs if shape.offset and name in self.free]
 
     def bounds(self) -> dict[str, tuple[Value, Value]]:
         found = {
             name: (shape.to_search(shape.search[0]), shape.to_search(shape.search[1]))
-            for name, shape in zip(self.shape_names, self.shapes)
+            for name, shape in zip(self.names.shapes, self.shapes)
         }
         for name, (side, _) in self.gaps.items():
             # Past this, rounding hides what is left of the likelihood's slope.
@@ -100,30 +98,18 @@ class MarginCoordinates:
             found[name] = np.log1p(gaps[0] / self.offset), np.log1p(gaps[1] / self.offset)
         return found
 
-    def _shift(self, coefficients: Values, samples: Any) -> Value:
-        return sum(mean * value for mean, value in zip(own(self.centre, samples), coefficients))
-
-    def inputs(self, point: Mapping[str, Value], samples: Any) -> Inputs:
-        """The likelihood's parameters at a `point`, whose coordinates may be jets."""
-        names, fixed = self.names, self.fixed
-        coefficients = [
-            point[name] * unit if name in point else fixed[name]
-            for name, unit in zip(names.coefficients, own(self.units, samples))
-        ]
+    def inputs(
+        self, point: Mapping[str, Value], samples: Any, known: Mapping[str, Value]
+    ) -> Inputs:
+        """The working values at a `point`, which may hold jets. `known` has those not `free`."""
+        names = self.names
         shapes = [
-            shape.from_search(point[name]) if name in point else fixed[name]
-            for name, shape in zip(self.shape_names, self.shapes)
+            shape.from_search(point[name]) if name in self.free else known[name]
+            for name, shape in zip(names.shapes, self.shapes)
         ]
-        loc = 0.0
-        log_scale: Value = None if self.free_scale else np.log(fixed[names.scale])
-        if self.effect == "hazard" and not self.absorbs:
-            shapes[0] = shapes[0] * np.exp(self._shift(coefficients, samples))
-        elif self.effect == "location" and not self.free_loc:
-            loc = self._shift(coefficients, samples)
-        elif self.effect == "scale" and not self.free_scale:
-            log_scale = log_scale + self._shift(coefficients, samples)
+        loc, log_scale = known.get(names.loc), known.get(names.scale)
         if self.gaps:
-            loc, log_scale = self._place_by_gaps(point, samples, shapes, log_scale)
+            loc, log_scale = self._place_by_gaps(point, samples, shapes, loc, log_scale)
         elif self.free_loc or self.free_scale:
             z, log_hazard = anchor(self.law, shapes)
             if self.free_scale:
@@ -133,14 +119,14 @@ class MarginCoordinates:
                 log_width = log_scale - log_hazard
             if self.free_loc:
                 loc = np.exp(log_width) * (point[names.loc] - z * np.exp(log_hazard))
-        return Inputs(shapes, loc, log_scale, coefficients)
+        return Inputs(shapes, loc, log_scale)
 
     def _log_steepness(self, z: Value, log_hazard: Value) -> Value:
         """With loc held at the start of the support, scale moves the anchor; else its hazard."""
         return -np.log(z) if not self.free_loc and self.law.bounds[0] >= 0 else log_hazard
 
     def _place_by_gaps(
-        self, point: Mapping[str, Value], samples: Any, shapes: Values, log_scale: Value
+        self, point: Mapping[str, Value], samples: Any, shapes: Values, loc: Value, log_scale: Value
     ) -> tuple[Value, Value]:
         """Pin two points of the standard law, or one if the scale is held, to the data's axis."""
         offset = own(self.offset, samples)
@@ -149,7 +135,7 @@ class MarginCoordinates:
             for name, (side, end) in self.gaps.items()
         ]
         if not self.free_loc:
-            pins.insert(0, (0.0, 0.0))
+            pins.insert(0, (0.0, loc))
         elif self.free_scale and len(pins) == 1:
             growth = np.exp(point[self.names.scale])
             pins.append(
@@ -161,12 +147,9 @@ class MarginCoordinates:
         return x - np.exp(log_scale) * z if z else x, log_scale
 
     def point(self, inputs: Inputs) -> dict[str, Value]:
-        """The inverse of `inputs`, for all samples. It has entries for held parameters too."""
-        names, (shapes, loc, log_scale, coefficients) = self.names, inputs
-        point = {
-            n: value / unit for n, value, unit in zip(names.coefficients, coefficients, self.units)
-        }
-        for name, shape, value in zip(self.shape_names, self.shapes, shapes):
+        """The inverse of `inputs`, for all samples."""
+        names, (shapes, loc, log_scale), point = self.names, inputs, {}
+        for name, shape, value in zip(self.names.shapes, self.shapes, shapes):
             point[name] = shape.to_search(value)
         if self.free_loc + self.free_scale > len(self.gaps):
             z, log_hazard = anchor(self.law, shapes)
@@ -178,20 +161,7 @@ class MarginCoordinates:
         for name, (side, end) in self.gaps.items():
             gap = side * (loc + np.exp(log_scale) * end - self.extremes[side])
             point[name] = np.log1p(np.maximum(gap, 0.0) / self.offset)
-        return point
-
-    def natural(self, inputs: Inputs, samples: Any) -> dict[str, Value]:
-        """The parameters as users know them: at covariates of zero."""
-        shapes, loc, log_scale, coefficients = inputs
-        shift = self._shift(coefficients, samples)
-        loc = (loc - shift if self.effect == "location" else loc) + own(self.origin, samples)
-        scale = np.exp(log_scale - shift if self.effect == "scale" else log_scale)
-        shapes = shapes[len(shapes) - len(self.names.shapes) :]
-        if self.absorbs:
-            at_mean = Margin(self._own_law, shapes, loc, scale)
-            _, shapes, loc, scale = self._own_law.with_hazard_ratio(-shift, at_mean)
-        names = *self.names.all, *self.names.coefficients
-        return dict(zip(names, (*shapes, loc, scale, *coefficients)))
+        return {name: point[name] for name in self.free}
 
     def is_spike(self, name: str, coordinate: Array, slope: Array, samples: Any) -> Array:
         """Whether the likelihood still grows with -log(gap) as a gap closes."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._numerics.blocks import BLOCK, slices
 from ..._numerics.jet import Array
 from ..likelihood.likelihood import Likelihood
 from .newton import Ascent, diagonalise
 from .objective import Objective
+from .robust import score_variance
 
 
 class Information(NamedTuple):
@@ -48,25 +48,16 @@ def sandwich(
 ) -> Information:
     """Godambe's covariance, where the `late` coordinates were fitted after the others."""
     dependence = invert_information(objective, ascent, late)
-    count, dim = ascent.point.shape
-    meat = np.zeros((count, dim, dim))
-    sample = objective.likelihood.sample
-    for batch in slices(count, max(BLOCK // sample.size, 1)):
-        samples = np.arange(count)[batch]
-        inputs = objective.inputs(ascent.point[batch], samples)
-        for rows in slices(sample.size, BLOCK):
-            early = margin_likelihood.scores(*inputs, samples, rows, dim)
-            scores = np.where(
-                late[:, None], objective.likelihood.scores(*inputs, samples, rows, dim), early
-            )
-            weights = sample.select(samples, rows).weights
-            weighted = scores if weights is None else scores * weights[:, None]
-            meat[batch] += weighted @ scores.transpose(0, 2, 1)
+
+    def scores(points: Array, samples: Array) -> Array:
+        early = objective.scores(points, samples, margin_likelihood)
+        return np.where(late[:, None], objective.scores(points, samples), early)
+
     bread = (
         margins.inverse + dependence.inverse + dependence.inverse @ ascent.hessian @ margins.inverse
     )
     return Information(
-        bread @ meat @ bread.transpose(0, 2, 1),
+        bread @ score_variance(objective, ascent.point, scores) @ bread.mT,
         np.concatenate([margins.flat, dependence.flat], axis=2),
         margins.scaling + dependence.scaling,
         margins.edge + dependence.edge,

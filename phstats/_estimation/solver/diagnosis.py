@@ -27,7 +27,6 @@ class Termination(IntEnum):
     CONSTANT = 5
     NO_EVENT = 6
     OUT_OF_RANGE = 7
-    FAR_ORIGIN = 8
     #: A search's word for a maximum with no derivatives. Estimates call it converged and irregular.
     KINK = 9
 
@@ -50,10 +49,6 @@ EXPLANATIONS = {
     Termination.CONSTANT: "A column is constant.",
     Termination.NO_EVENT: "A column has no observed event: every value is censored or missing.",
     Termination.OUT_OF_RANGE: f"A column's typical size is outside {_SIZES}. Change its units.",
-    Termination.FAR_ORIGIN: (
-        "The parameters where all covariates are zero are beyond the range of float64. Subtract a "
-        "typical value from any covariate that is far from zero, such as a calendar year."
-    ),
 }
 _COMPLAINTS = {
     Termination.CONSTANT: "is constant",
@@ -67,7 +62,8 @@ def _flaws(spec: Specification, sample: Sample) -> list[tuple[Termination, int, 
     rows = sample.size if sample.weights is None else np.count_nonzero(sample.weights, axis=-1)
     flaws = [(Termination.TOO_FEW_ROWS, 0, np.maximum(rows, sample.nobs) < len(spec.free))]
     for names, group in spec.model.groups.items():
-        if all(name in spec.fixed for name in (*names.all, *names.coefficients)):
+        slopes = [name for p in spec.model.predictors_of(group[0]) for name in p.coefficients]
+        if all(name in spec.fixed for name in (*names.all, *slopes)):
             continue
         pooled = sample.pooled(group)
         x, codes = pooled.x[0], pooled.status
@@ -126,10 +122,10 @@ def refuse_outside_support(spec: Specification, sample: Sample, labels: Labels) 
     """Name the first value that no member of the family can give, with loc and scale as held."""
     model = spec.model
     for j, (law, names) in enumerate(zip(model.laws, model.names)):
-        loc, effect = spec.fixed.get(names.loc), model.effect(j)
-        if loc is None or effect == "location" or np.isinf(law.bounds).all():
+        loc, varying = spec.fixed.get(names.loc), [p.parameter for p in model.predictors_of(j)]
+        if loc is None or names.loc in varying or np.isinf(law.bounds).all():
             continue
-        scale = spec.fixed.get(names.scale) if effect != "scale" else None
+        scale = spec.fixed.get(names.scale) if names.scale not in varying else None
         low, high = law.bounds
         if scale is None:
             start, end = loc if low >= 0 else -np.inf, loc if high <= 0 else np.inf

@@ -1,4 +1,4 @@
-"""A spec on a stack of samples, as a function of the coordinates of the search."""
+"""The log-likelihood of a stack of samples, as a function of the coordinates of the search."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._data.sample import Sample
-from ..._dependence.dependence import Dependence, Values
-from ..._numerics.jet import Array, Jet, Value
-from ..likelihood.assembly import Sums
-from ..likelihood.likelihood import Inputs, Likelihood
+from ..._data.sample import Sample, own
+from ..._numerics.jet import Array, Jet, Value, value_of
+from ..likelihood.assembly import Sums, jacobian, pull_back
+from ..likelihood.likelihood import Likelihood
 from ..model.specification import Specification
-from .coordinates import MarginCoordinates
+from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin, rough_tau
+from .least_squares import without_covariates
 from .starts import margin_starts
 
 #: Larger samples are first searched on about this many of their rows.
@@ -33,137 +33,161 @@ class Objective:
             self.unit = sample.nobs / np.maximum(np.count_nonzero(sample.weights, axis=-1), 1)
             sample = replace(sample, weights=sample.weights / self.unit[:, None])
         pilot = _pilot(sample) if sample.size > 2 * _PILOT_ROWS else sample
-        oriented = pilot if model.sign > 0 else pilot.mirrored()
-        self._status = oriented.status
-        self._pooled = {group[0]: oriented.pooled(group) for group in model.groups.values()}
-        self._reflected = _reflected_names(spec) if model.sign < 0 else set()
-        self._fixed = self._reflect(spec.fixed)
-        self._empiricals = [
-            EmpiricalMargin(model, j, part, self._fixed) for j, part in self._pooled.items()
-        ]
-        self.margins = [
-            MarginCoordinates(model, j, empirical, self._fixed, sample.size)
-            for j, empirical in zip(self._pooled, self._empiricals)
-        ]
-        self._group_of = [list(model.groups).index(names) for names in model.names]
-        columns = [self.margins[group].column for group in self._group_of]
-        self.likelihood = Likelihood(sample, columns, model.dependence, model.sign)
-        self.pilot = None if pilot is sample else replace(self.likelihood, sample=pilot)
-        bounds = {p.name: tuple(map(p.to_search, p.search)) for p in model.dependence.parameters}
+        self._plain, self._slopes = without_covariates(spec, pilot)
+        self._empiricals = [EmpiricalMargin(self._plain.pooled(g)) for g in model.groups.values()]
+        self.margins = self._place_margins()
+        origins = {m.names.loc: m.origin for m in self.margins}
+        self.likelihood = Likelihood(spec, sample, origins, model.dependence)
+        whole = pilot is sample or model.clustered  # scattered rows would break up the clusters
+        self.pilot = None if whole else replace(self.likelihood, sample=pilot)
+        self._theta = [p for p in model.dependence.parameters if p.name in spec.positions]
+        #: A coefficient's working value is its coordinate in this unit: the data's, for a loc's.
+        self._units = np.ones((sample.count, len(spec.free)))
+        for p in model.predictors:
+            for m in self.margins if p.effect != "hazard" else ():
+                if p.parameter == m.names.loc:
+                    self._units[:, spec.moving(p)] = m.spread
+        bounds = {p.name: tuple(map(p.to_search, p.search)) for p in self._theta}
         for coordinates in self.margins:
-            bounds |= coordinates.bounds()
+            bounds |= {k: ends for k, ends in coordinates.bounds().items() if k in coordinates.free}
         #: The coordinates whose lower edge is soft: see `Pruning`.
-        self.soft = [spec.free.index(name) for p in self.margins for name in p.soft_shapes]
+        self.soft = [spec.positions[name] for m in self.margins for name in m.soft_shapes]
         self.low, self.high = (
-            self._table({name: bounds.get(name, (-np.inf, np.inf))[end] for name in spec.free})
-            for end in (0, 1)
+            self._table({name: ends[side] for name, ends in bounds.items()}, fill=fill)
+            for side, fill in enumerate((-np.inf, np.inf))
         )
 
-    def _reflect(self, values: Mapping[str, Value]) -> dict[str, Value]:
-        """A mirrored model is fitted to -x, so its locations change sign."""
-        return {
-            name: -value if name in self._reflected else value for name, value in values.items()
-        }
+    def _place_margins(self) -> list[MarginCoordinates]:
+        """A parameter that margins share is moved by the first of them."""
+        model, fixed, margins = self.spec.model, self.spec.fixed, []
+        taken, varying = set(fixed), {predictor.parameter for predictor in model.predictors}
+        origins: dict[str, Array] = {}
+        for (names, (j, *_)), empirical in zip(model.groups.items(), self._empiricals):
+            for other, rival in zip(model.groups, self._empiricals):
+                if other.loc == names.loc and other != names:  # one support must hold all the data
+                    empirical.lowest = np.minimum(empirical.lowest, rival.lowest)
+                    empirical.highest = np.maximum(empirical.highest, rival.highest)
+            loc, free = names.loc, [name for name in names.all if name not in taken]
+            origin = np.array([[fixed[loc]]]) if loc in fixed else origins.get(loc)
+            arguments = empirical, self.sample.size, free, varying, origin
+            margins.append(MarginCoordinates(model.laws[j], names, *arguments))
+            taken.update(free)
+            origins[loc] = margins[-1].origin
+        return margins
 
-    def _table(self, point: Mapping[str, Value], *leading: int) -> Array:
-        table = np.empty((*leading, self.sample.count, len(self.spec.free)))
-        for i, name in enumerate(self.spec.free):
-            table[..., i : i + 1] = point.get(name, np.nan)
+    def _table(self, point: Mapping[str, Value], *leading: int, fill: float = np.nan) -> Array:
+        table = np.full((*leading, self.sample.count, len(self.spec.free)), fill)
+        for name, value in point.items():
+            table[..., self.spec.positions[name], None] = value
         return table
 
-    def _named(self, points: Array, jets: bool) -> dict[str, Value]:
-        columns = zip(self.spec.free, points[0] if len(points) == 1 else points.T[..., None])
-        return {name: Jet.variable(x, i) if jets else x for i, (name, x) in enumerate(columns)}
-
-    def theta(self, points: Array, jets: bool = True) -> Values:
-        """The dependence model's parameters."""
-        return self._theta(self._named(points, jets))
-
-    def _theta(self, point: Mapping[str, Value]) -> Values:
-        return [
-            p.from_search(point[p.name]) if p.name in point else self._fixed[p.name]
-            for p in self.spec.model.dependence.parameters
-        ]
-
-    def inputs(self, points: Array, samples: Any, jets: bool = True) -> tuple[list[Inputs], Values]:
-        """Each component's parameters and the dependence model's."""
-        point = self._named(points, jets)
-        groups = [coordinates.inputs(point, samples) for coordinates in self.margins]
-        return [groups[group] for group in self._group_of], self._theta(point)
+    def _working(self, points: Array, samples: Any, jets: bool) -> tuple[Array, list[Value]]:
+        """The points as the likelihood takes them: as a table, and as columns that may be jets."""
+        spec, single = self.spec, len(points) == 1
+        units = self._units if len(self._units) == 1 else self._units[samples]
+        table, known = points * units, spec.held_working.copy()
+        columns = zip(spec.free, points[0] if single else points.T[..., None])
+        point = {name: Jet.variable(x, i) if jets else x for i, (name, x) in enumerate(columns)}
+        for coordinates in self.margins:
+            shapes, loc, log_scale = coordinates.inputs(point, samples, known)
+            known.update(zip(coordinates.names.all, (*shapes, loc, log_scale)))
+        for parameter in self._theta:
+            known[parameter.name] = parameter.from_search(point[parameter.name])
+        found, scales = [], units[0] if len(units) == 1 else units.T[..., None]
+        for i, name in enumerate(spec.free):
+            if name in known:
+                table[:, i : i + 1] = value_of(known[name])
+            found.append(known[name] if name in known else Jet(None, {i: scales[i]}, {}))
+        return table, found
 
     def sums(self, points: Array, samples: Array, likelihood: Likelihood | None = None) -> Sums:
-        likelihood = likelihood or self.likelihood
-        return likelihood.sums(*self.inputs(points, samples), samples, points.shape[1])
+        working, jets = self._working(points, samples, True)
+        return pull_back((likelihood or self.likelihood).sums(working, samples), jets, len(jets))
 
     def values(self, points: Array, samples: Array, likelihood: Likelihood | None = None) -> Array:
         """The log-likelihood alone."""
-        likelihood = likelihood or self.likelihood
-        return likelihood.sums(*self.inputs(points, samples, jets=False), samples, 0).value
+        working, _ = self._working(points, samples, False)
+        return (likelihood or self.likelihood).values(working, samples)
 
-    def terms(self, point: Array, dependence: Dependence) -> Array:
-        """Each row's own log-likelihood in a single sample, under some dependence model.
+    def scores(self, points: Array, samples: Array, likelihood: Likelihood | None = None) -> Array:
+        """Each row's gradient times its weight, with the axes (sample, coordinate, row)."""
+        working, jets = self._working(points, samples, True)
+        scores = (likelihood or self.likelihood).by_row(working, samples)[:, 1:]
+        return jacobian(jets, *points.shape).mT @ scores
 
-        Truncation is left out.
-        """
-        samples = np.zeros(1, int)
-        likelihood = replace(
-            self.likelihood,
-            sample=replace(self.likelihood.sample, entry=None),
-            dependence=dependence,
-        )
-        return likelihood.terms(*self.inputs(point[None], samples, jets=False))
+    def terms(self, point: Array, dependence: Any) -> Array:
+        """Each row's own log-likelihood in a single sample, without its truncation or weight."""
+        first, sample = np.zeros(1, int), replace(self.sample, entry=None, weights=None)
+        likelihood = replace(self.likelihood, sample=sample, dependence=dependence)
+        return likelihood.by_row(self._working(point[None], first, False)[0], first, 0)[0, 0]
 
     def natural(self, points: Array, samples: Any, jets: bool = True) -> dict[str, Value]:
         """The model's parameters by name. A free one is a column, or a scalar in a batch of one."""
-        return self.natural_of(*self.inputs(points, samples, jets), samples)
-
-    def natural_of(
-        self, margins: Sequence[Inputs], theta: Values, samples: Any
-    ) -> dict[str, Value]:
-        model = self.spec.model
-        found = {p.name: value for p, value in zip(model.dependence.parameters, theta)}
-        for coordinates, j in zip(self.margins, self._pooled):
-            found |= coordinates.natural(margins[j], samples)
-        found = self._reflect(found) | dict(self.spec.fixed)
-        return {name: found[name] for name in model.order}
+        spec, (working, columns) = self.spec, self._working(points, samples, jets)
+        found = dict(zip(spec.free, columns))
+        for m in self.margins:
+            if m.free_loc:
+                found[m.names.loc] = found[m.names.loc] + own(m.origin, samples)
+            if m.free_scale:
+                found[m.names.scale] = np.exp(found[m.names.scale])
+        for names, basis in spec.bases.items():
+            index = [spec.positions[name] for name in names]
+            values = basis @ working[:, index].T
+            values = values[:, 0] if len(points) == 1 else values[..., None]
+            slopes = np.multiply.outer(basis, columns[index[0]].first[index[0]])
+            for name, x, first in zip(names, values, slopes):
+                found[name] = Jet(x, dict(zip(index, first)), {}) if jets else x
+        found |= spec.fixed
+        return {name: found[name] for name in spec.model.order}
 
     def starts(self) -> Array:
         """Points with the axes (sample, start, coordinate), most likely first."""
-        given = [self._starts(self._reflect(start) | self._fixed)[:1] for start in self.spec.starts]
-        return np.concatenate([*given, self._starts(self._fixed)]).transpose(1, 0, 2)
+        given = [self._starts(*self._centred(start))[:1] for start in self.spec.starts]
+        return np.concatenate([*given, self._starts(self.spec.fixed)]).transpose(1, 0, 2)
 
-    def _starts(self, known: Mapping[str, Value]) -> Array:
-        model, empiricals = self.spec.model, self._empiricals
-        if known is not self._fixed and model.effects:
-            empiricals = [
-                EmpiricalMargin(model, j, part, known) for j, part in self._pooled.items()
-            ]
-        parts = []
-        for coordinates, empirical in zip(self.margins, empiricals):
-            inputs = margin_starts(coordinates, empirical, known)
+    def _centred(self, start: Mapping[str, float]) -> tuple[dict[str, Value], Array | None]:
+        """A user's start, with its intercepts moved to the centre; and its working coefficients."""
+        spec, known = self.spec, {**start, **self.spec.fixed}
+        if not spec.model.predictors:
+            return known, None
+        usual = self.natural(self._starts(spec.fixed)[0], slice(None), jets=False)
+        centred = spec.model.reported(usual | known, sign=-1.0)
+        slopes = self._table({n: centred[n] for names in spec.bases for n in names}, fill=0.0)
+        return {name: centred[name] for name in known}, slopes @ np.linalg.inv(spec.basis).T
+
+    def _starts(self, known: Mapping[str, Value], slopes: Array | None = None) -> Array:
+        parts, firsts = [], {}
+        for coordinates, empirical in zip(self.margins, self._empiricals):
+            firsts[coordinates.names] = inputs = margin_starts(coordinates, empirical, known)
             parts.append(self._table(coordinates.point(inputs), len(inputs.loc)))
-        if model.dependence.parameters:
+        if self._theta:
             parts.append(self._dependence_starts(known))
         choices = _combinations([len(part) for part in parts])
-        return np.fmax.reduce([part[choice] for part, choice in zip(parts, choices)])
+        starts = np.fmax.reduce([part[choice] for part, choice in zip(parts, choices)])
+        if self.spec.bases:
+            slopes = self._usual_slopes(firsts) if slopes is None else slopes
+            index = [self.spec.positions[name] for names in self.spec.bases for name in names]
+            starts[..., index] = (slopes / self._units)[:, index]
+        return starts
+
+    def _usual_slopes(self, starts: Mapping[Any, Inputs]) -> Array:
+        """The least-squares coefficients, with those of a hazard taken off their link scale."""
+        model, slopes = self.spec.model, self._slopes.copy()
+        for p in model.predictors:
+            if p.effect == "hazard" and p.component is not None:
+                shapes, _, log_scale = starts[model.names[p.component]]
+                law, index = model.laws[p.component], self.spec.moving(p)
+                slope = law.hazard_slope([shape[0] for shape in shapes], np.exp(log_scale[0]))
+                slopes[:, index] = self._slopes[:, index] / slope
+        return slopes
 
     def _dependence_starts(self, known: Mapping[str, Value]) -> Array:
-        dependence, first = self.spec.model.dependence, self._empiricals[0]
-        if len(self._empiricals) == dependence.dim:
-            orders = [empirical.order for empirical in self._empiricals]
-        else:
-            orders = [part.argsort(axis=-1) for part in np.split(first.values, dependence.dim, -1)]
-        parameters, points = dependence.parameters, []
-        for guess in dependence.guesses(rough_tau(orders, self._status)):
-            point = {p.name: p.to_search(known.get(p.name, x)) for p, x in zip(parameters, guess)}
-            points.append(self._table(point))
+        dependence, points = self.spec.model.dependence, []
+        orders = [empirical.order for empirical in self._empiricals]
+        for guess in dependence.guesses(rough_tau(self._plain, orders)):
+            values = {p.name: x for p, x in zip(dependence.parameters, guess)} | dict(known)
+            points.append(self._table({p.name: p.to_search(values[p.name]) for p in self._theta}))
         return np.stack(points)
-
-
-def _reflected_names(spec: Specification) -> set[str]:
-    model = spec.model
-    slopes = [n.coefficients for j, n in enumerate(model.names) if model.effect(j) == "location"]
-    return {names.loc for names in model.names}.union(*slopes)
 
 
 def _combinations(counts: Sequence[int]) -> Array:

@@ -18,17 +18,14 @@ def irregular_parameters(
 ) -> dict[str, Array]:
     """By name, the samples in which an estimate has no valid error."""
     law, names = coordinates.law, coordinates.names
-    shapes = [values.get(name, np.ones(1)) for name in coordinates.shape_names]
+    shapes = [values[name] for name in names.shapes]
     gaps = {side: name for name, (side, _) in coordinates.gaps.items()}
     found: dict[str, Array] = {}
 
     def is_free(*parameters: str) -> bool:
-        return any(name not in coordinates.fixed for name in parameters)
+        return any(name in coordinates.free or name in coordinates.varying for name in parameters)
 
-    shifts, stretches = (
-        is_free(name, *names.coefficients * (coordinates.effect == effect))
-        for name, effect in ((names.loc, "location"), (names.scale, "scale"))
-    )
+    shifts, stretches = is_free(names.loc), is_free(names.scale)
     for side, end, bound in zip((-1, 1), law.support(*shapes), law.bounds):
         moves = shifts | stretches & (end != 0) | is_free(*names.shapes) & (end != bound)
         blunt = moves & np.isfinite(end)

@@ -13,8 +13,7 @@ from ..._joint.terms import OBSERVED, Points, log_terms
 from ..._margins.law import Law
 from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
-from ..likelihood.likelihood import Inputs
-from .coordinates import MarginCoordinates
+from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin
 
 _SCREENED_STARTS = 3
@@ -25,18 +24,9 @@ def margin_starts(
     coordinates: MarginCoordinates, empirical: EmpiricalMargin, known: Mapping[str, Value]
 ) -> Inputs:
     """Some starts along a new first axis, most likely first. They agree with `known`."""
-    law, names, shift = coordinates.law, coordinates.names, empirical.shift
-    given = [known.get(name) for name in coordinates.shape_names]
+    law, names = coordinates.law, coordinates.names
+    given = [known.get(name) for name in names.shapes]
     loc, scale = known.get(names.loc), known.get(names.scale)
-    if coordinates.effect == "hazard":
-        if len(given) > len(names.shapes):
-            given[0] = 1.0 if coordinates.absorbs else np.exp(shift)
-        elif given[0] is not None:
-            given[0] = given[0] * np.exp(shift)
-    elif coordinates.effect == "location" and loc is not None:
-        loc = loc + shift
-    elif coordinates.effect == "scale" and scale is not None:
-        scale = scale * np.exp(shift)
     guesses = (
         [given] if all(value is not None for value in given) else _guesses(law, empirical, loc)
     )
@@ -59,9 +49,7 @@ def margin_starts(
         best = np.argsort(-scores, axis=0, kind="stable")[: others + kept]
         best = np.roll(best, -others, axis=0)[None]
         shapes, placed = (np.take_along_axis(array, best, axis=1) for array in (shapes, placed))
-    return Inputs(
-        list(shapes), placed[0] - coordinates.origin, np.log(placed[1]), empirical.coefficients
-    )
+    return Inputs(list(shapes), placed[0] - coordinates.origin, np.log(placed[1]))
 
 
 def _guesses(law: Law, empirical: EmpiricalMargin, loc: Value) -> list[Values]:

@@ -50,7 +50,7 @@ def read_quantities(fitted: Fitted, of: Any, exog: Any = None) -> dict[str, Quan
 def _quantity(fitted: Fitted, item: Any, exog: Any) -> Quantity:
     model = fitted.model
     if callable(item):
-        if exog is None and model.effects:
+        if exog is None and model.predictors:
             raise ValueError("A function of a regression's distribution needs `exog=`.")
         function = partial(_apply_to_each, fitted, item, fitted.covariates(exog))
         shape = function(fitted.estimates.values[:1]).shape[1:]

@@ -74,11 +74,10 @@ class ParameterTarget(Target):
 
     def evaluate(self, points: Array, walks: Walks) -> tuple[Sums, Sums]:
         (count, dim), samples = points.shape, walks.samples
-        inputs = self.objective.inputs(points, samples)
-        scaled = self._scaled(self.objective.natural_of(*inputs, samples))
+        scaled = self._scaled(self.objective.natural(points, samples))
         value = as_columns(scaled, count)[np.arange(count), walks.elements]
         chosen = Sums(value, np.eye(self.size)[walks.elements], np.zeros((self.size, self.size)))
-        return self.objective.likelihood.sums(*inputs, samples, dim), pull_back(chosen, scaled, dim)
+        return self.objective.sums(points, samples), pull_back(chosen, scaled, dim)
 
     def values(self, points: Array, samples: Array) -> Array:
         return as_columns(self._scaled(self.objective.natural(points, samples, False)), len(points))
@@ -103,7 +102,7 @@ class ParameterTarget(Target):
             paces: dict[str, Value] = {
                 name: edge[:, objective.spec.free.index(name)] > 0 for name in coordinates.gaps
             }
-            for name, shape in zip(coordinates.shape_names, coordinates.shapes):
+            for name, shape in zip(coordinates.names.shapes, coordinates.shapes):
                 if name in objective.spec.free and np.isfinite(shape.low):
                     coordinate = Jet.variable(points[:, objective.spec.free.index(name)], 0)
                     paces[name] = 1 / shape.link(shape.from_search(coordinate)).first[0]

@@ -94,7 +94,7 @@ class Bootstrap(Replications):
     def __init__(
         self, fitted: Fitted, refits: Refits, runaways: Array, kind: str, description: str
     ) -> None:
-        super().__init__(fitted.model.order, refits)
+        super().__init__(fitted.model, refits)
         self._fitted, self.kind, self._description = fitted, kind, description
         self._runaways = np.concatenate([_runaways(fitted), runaways[refits.success]])
 

@@ -107,7 +107,6 @@ _REASONS = {
     Termination.CONSTANT: "had a constant column",
     Termination.NO_EVENT: "had a column with no event",
     Termination.OUT_OF_RANGE: "had values too large or too small",
-    Termination.FAR_ORIGIN: "had an intercept beyond float64",
 }
 
 

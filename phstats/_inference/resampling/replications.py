@@ -1,20 +1,21 @@
 """The fields that a bootstrap and a simulation study share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from ..._estimation.model.model import Model
 from ..._numerics.jet import Array
 from ..tables import Printed, read_only
 from .replicate import Refits, count_failures
 
 
 class Replications(Printed):
-    def __init__(self, names: Sequence[str], refits: Refits) -> None:
-        self._names, self._refits = names, refits
+    def __init__(self, model: Model, refits: Refits) -> None:
+        self._model, self._names, self._refits = model, model.order, refits
 
     @property
     def params(self) -> Mapping[str, Array]:
         """Every replication's estimates by name, with NaN where the fit failed."""
-        return dict(zip(self._names, read_only(self._refits.values).T))
+        return self._model.reported(dict(zip(self._names, read_only(self._refits.values).T)))
 
     @property
     def at_edge(self) -> Mapping[str, Array]:

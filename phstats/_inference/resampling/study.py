@@ -81,7 +81,7 @@ class Study(Replications):
     def __init__(
         self, experiment: Experiment, refits: Refits, censored: float, limits: Array
     ) -> None:
-        super().__init__(experiment.spec.model.order, refits)
+        super().__init__(experiment.spec.model, refits)
         self.truth, self.censored = dict(experiment.truth), censored
         self._free, self._level, self._limits = (experiment.spec.free, experiment.level, limits)
         name, size = experiment.spec.model.name, experiment.scheme.size

@@ -81,7 +81,7 @@ def likelihood_ratio_test(
             "serves, or `full` missed its maximum and needs a `start`."
         )
     aligned = same_rows(inner.sample, outer.sample)
-    if not aligned and (inner.model.effects or outer.model.effects):
+    if not aligned and (inner.model.predictors or outer.model.predictors):
         raise ValueError("With covariates, `null` and `full` need their rows in the same order.")
     statistic = float(_statistic(null.loglik, full.loglik))
     title = f"Likelihood-ratio test of {inner.model.name} within {outer.model.name}"

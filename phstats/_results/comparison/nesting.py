@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from ..._estimation.estimate import trial_arithmetic
+from ..._estimation.model.predictor import Predictor
 from ..._inference.fitted import Fitted
 from ..._joint.terms import MISSING
 from ..._numerics.jet import Array
@@ -41,7 +42,9 @@ def count_edges(null: Fitted, full: Fitted) -> int | None:
         for name in full.spec.free
         if (value := held.get(name)) is not None and _at_edge(full.model.parameters[name], value)
     ]
-    return len(edges) if set(edges) <= set(dependence) else None
+    # At its edge, a parameter's coefficients have no effect and so no chi-square theory.
+    plain = set(dependence) - {predictor.parameter for predictor in full.model.predictors}
+    return len(edges) if set(edges) <= plain else None
 
 
 def _at_edge(parameter: Parameter, value: float) -> bool:
@@ -60,11 +63,14 @@ def _locate(null: Fitted, full: Fitted) -> Place | None:
         part = _locate_margin(null, full, j)
         if part is None or any(place.setdefault(name, at) != at for name, at in part.items()):
             return None
-        if not _spans_covariates(null, full, j):
-            if null.model.effect(j) == full.model.effect(j) or not full.model.effect(j):
-                raise ValueError(
-                    "`null` is not nested in `full`, which lacks some of its covariates."
-                )
+    inner, outer = _by_target(null), _by_target(full)
+    for (j, target), predictor in inner.items():
+        if (j, target) not in outer and any(k == j for k, _ in outer.keys() - inner.keys()):
+            return None  # the effects differ, though for some laws they are one model
+        if not _spans_covariates(null, predictor, full, outer.get((j, target))):
+            raise ValueError("`null` is not nested in `full`, which lacks some of its covariates.")
+    for key in outer.keys() - inner.keys():
+        if not _spans_covariates(null, None, full, outer[key]):
             return None
     part = _locate_dependence(null, full)
     return None if part is None else place | part
@@ -137,23 +143,31 @@ def _locate_dependence(null: Fitted, full: Fitted) -> Place | None:
     )
 
 
-def _spans_covariates(null: Fitted, full: Fitted, j: int) -> bool:
-    """Whether the full model's free covariates can make every effect that the null's can."""
-    effects = null.model.effect(j), full.model.effect(j)
-    if effects[0] is not None and effects[0] != effects[1]:
-        return False
-    if effects[1] is None:
-        return True
-    present = full.sample.codes[j, 0] != MISSING
+def _by_target(fit: Fitted) -> dict[tuple[int | None, str], Predictor]:
+    """Each predictor by its component and what it acts on, in words that two families share."""
+    found = {}
+    for p in fit.model.predictors:
+        roles = {} if p.component is None else fit.model.roles(p.component)
+        role = next((role for role, name in roles.items() if name == p.parameter), p.parameter)
+        found[p.component, "hazard" if p.effect == "hazard" else role] = p
+    return found
 
-    def columns(fit: Fitted) -> tuple[Array, Array]:
+
+def _spans_covariates(
+    null: Fitted, smaller: Predictor | None, full: Fitted, larger: Predictor | None
+) -> bool:
+    """Whether the full model's free covariates can make every effect that the null's can."""
+    j = next(p for p in (smaller, larger) if p).component
+    present = (full.sample.codes[slice(None) if j is None else [j], 0] != MISSING).any(axis=0)
+
+    def columns(fit: Fitted, p: Predictor | None) -> tuple[Array, Array]:
         """The free covariates, and the effect of the held ones."""
-        names = fit.model.names[j].coefficients
-        matrix = fit.covariates()[j][:, present] if names else np.empty((0, present.sum()))
+        names = p.coefficients if p else ()
+        matrix = fit.covariates()[p.design][:, present] if p else np.empty((0, present.sum()))
         held = np.array([fit.spec.fixed.get(name, 0.0) for name in names]) @ matrix
         return matrix[[name in fit.spec.free for name in names]], held
 
-    (inner, inner_held), (outer, outer_held) = columns(null), columns(full)
+    (inner, inner_held), (outer, outer_held) = columns(null, smaller), columns(full, larger)
     targets, basis = (
         _standardised(u) for u in (np.vstack([inner, inner_held - outer_held]), outer)
     )
