@@ -14,7 +14,7 @@ import numpy as np
 
 from .report import describe_machine, table
 
-GROUPS = ("core", "censoring", "inference", "families", "memory", "everywhere")
+GROUPS = ("core", "censoring", "regression", "inference", "families", "memory", "everywhere")
 
 
 def main():

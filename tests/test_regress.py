@@ -137,6 +137,8 @@ def test_bad_new_rows_are_named(new, match):
         ({"on": {"c": "t1 ~ age"}}, "no left side"),
         ({"exog": EXOG}, "from the formula"),
         ({"data": TIMES}, "`data` must be a data frame"),
+        ({"data": DATA.replace({"sham": "Drug "})}, "'Drug ' and 'drug', which look like one"),
+        ({"data": DATA.rename(columns={"age": " age"})}, "Is ' age' meant"),
         ({"data": DATA[:0]}, "no rows"),
         ({"data": DATA.assign(age=50)}, r"\['age'\] .* constant"),
         ({"data": DATA.assign(age=AGE.astype(str))}, "`age` is text that looks like numbers"),

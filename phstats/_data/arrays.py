@@ -9,9 +9,8 @@ from .._numerics.jet import Array
 from .frames import (
     Frame,
     is_categorical,
+    pick_columns,
     read_frame,
-    read_labelled,
-    require_columns,
     row_labels,
     to_array,
     wrap,
@@ -60,12 +59,8 @@ def as_float(data: Any, argument: str) -> Array:
 
 def by_name(data: Any, names: Sequence[str], argument: str) -> Array | None:
     """Some columns of a frame, a mapping or a frame's row, on the last axis. None for an array."""
-    row = len(names) > 1 or (hasattr(data, "keys") and names[0] in data)
-    if (frame := read_labelled(data, names, row)) is None:
-        return None
-    require_columns(frame, names, argument)
-    ordered = Frame({name: frame.columns[name] for name in names}, frame.index)
-    return _side_by_side(ordered, argument, None).values
+    frame = pick_columns(data, names, argument)
+    return frame and _side_by_side(frame, argument, None).values
 
 
 def as_parameter(data: Any, argument: str) -> Any:

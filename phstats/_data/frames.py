@@ -1,6 +1,7 @@
 """Data frames of any library, through narwhals, which is imported when the first one arrives."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,18 +53,30 @@ def read_frame(data: Any, only: Collection[str] | None = None) -> Frame | None:
     return Frame({str(name): frame.get_column(name) for name in wanted}, row_labels(frame))
 
 
-def read_labelled(data: Any, only: Collection[str] | None = None, row: bool = True) -> Frame | None:
-    """As `read_frame`, but a series that is labelled by text serves as one `row` of a frame."""
-    if (wrapped := wrap(data)) is None or hasattr(wrapped, "columns"):
-        return read_frame(data if wrapped is None else wrapped, only)
-    index = row_labels(wrapped)
-    is_row = row and index is not None and index.inferred_type == "string"
-    return read_frame(dict(zip(index, wrapped)), only) if is_row else None
+def read_row(data: Any) -> Frame | None:
+    """A series that is labelled by text, taken as one row of a frame."""
+    series = wrap(data)
+    index = None if series is None or hasattr(series, "columns") else row_labels(series)
+    if index is None or index.inferred_type != "string":
+        return None
+    return Frame(dict(zip(index, series)))
 
 
-def require_columns(frame: Frame, names: Collection[str], argument: str) -> None:
-    if lacking := [name for name in names if name not in frame.columns]:
-        raise ValueError(f"`{argument}` lacks the columns {lacking}.")
+def pick_columns(data: Any, names: Sequence[str], argument: str) -> Frame | None:
+    """Those columns of a frame, a mapping or a frame's row. None if `data` has no such labels."""
+    if (frame := read_frame(data, names)) is None:
+        frame = read_row(data)
+        if frame is None or (len(names) == 1 and names[0] not in frame.columns):
+            return None  # a series may be the one column, with labels on its rows
+    require_columns(frame.columns, names, argument)
+    return Frame({name: frame.columns[name] for name in names}, frame.index)
+
+
+def require_columns(present: Collection[str], names: Collection[str], argument: str) -> None:
+    if lacking := [name for name in names if name not in present]:
+        close = get_close_matches(lacking[0], list(present), n=1, cutoff=0.8)
+        hint = f" Is {close[0]!r} meant?" if close else ""
+        raise ValueError(f"`{argument}` lacks the columns {lacking}.{hint}")
 
 
 def row_labels(wrapped: Any) -> Any:
@@ -81,7 +94,7 @@ def is_categorical(column: Any) -> bool:
 
 def holds_labels(column: Any) -> bool:
     """Whether a column has categories or any text."""
-    kind = getattr(column, "dtype", None)
+    kind: Any = getattr(column, "dtype", None)
     if is_categorical(column) or type(kind).__name__ == "String":
         return True
     if hasattr(kind, "is_numeric") and kind.is_numeric():
@@ -94,9 +107,9 @@ def holds_labels(column: Any) -> bool:
 def declared_levels(column: Any) -> list[Any] | None:
     """The levels that a column's type lists, where their order is the user's own."""
     native = column.to_native() if hasattr(column, "to_native") else column
-    if hasattr(kind := getattr(native, "dtype", None), "categories") and (
-        type(kind).__name__ != "Categorical"  # polars pools those of all its columns
-    ):
+    kind: Any = getattr(native, "dtype", None)
+    # The Categorical of polars pools the levels of all its columns; its Enum does not.
+    if hasattr(kind, "categories") and type(kind).__name__ != "Categorical":
         return list(kind.categories)
     ordered = getattr(getattr(native, "type", None), "ordered", False)
     return column.cat.get_categories().to_list() if ordered and native is not column else None

@@ -1,6 +1,7 @@
 """Say of each entry whether it is observed, censored or missing, and between which ends."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -99,7 +100,7 @@ def trimmed(sample: Sample) -> Sample:
         "at_risk": -np.inf,
         "cutoff": np.inf,
     }
-    dropped: dict[str, None] = {
+    dropped: dict[str, Any] = {
         name: None
         for name, nothing in silent.items()
         if (array := getattr(sample, name)) is not None and (array == nothing).all()

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._numerics.jet import Array
 from .arrays import read_numbers, same_rows
-from .frames import read_labelled
+from .frames import read_frame, read_row
 from .labels import Labels
 
 #: Ties this close to a threshold, as a share of the mean distance from it, are that threshold.
@@ -29,9 +29,9 @@ def read_threshold(
     Thresholds that are labelled by some of its `columns` go to those.
     """
     rows, dim = y.shape
-    frame = read_labelled(
-        given, row=np.shape(getattr(given, "index", ())) != (rows,) or rows == dim
-    )
+    frame = read_frame(given)
+    if frame is None and columns and (getattr(given, "shape", ()) != (rows,) or rows == dim):
+        frame = read_row(given)
     if frame and (isinstance(given, Mapping) or frame.columns.keys() & set(columns or ())):
         if not columns or frame.columns.keys() - set(columns):
             raise ValueError(

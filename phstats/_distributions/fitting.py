@@ -26,7 +26,7 @@ class JointFitting:
 
     def fit(
         self,
-        x: ArrayLike,
+        x: Any,
         *,
         fixed: Mapping[str, float] | None = None,
         start: Mapping[str, float] | None = None,

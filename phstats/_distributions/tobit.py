@@ -24,7 +24,7 @@ from .univariate import family_of
 
 
 def sur_tobit(
-    y: ArrayLike,
+    y: Any,
     exog: Any,
     *,
     left: Any = None,

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..._numerics.jet import Array
-from .syntax import column_name, hide_names, show_names
+from .nodes import arguments_of, called, column_of, dotted_name, label_of, literal, parse
+from .syntax import show_names
 from .transforms import BASES, STANDARDISING, Learned, transform
 from .variables import Categories, Variable
 
-MOST_CHARACTERS = 2_000
 _UNARY = ("abs", "sqrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos")
 FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     **{name: (getattr(np, name), 1) for name in (*_UNARY, "tan", "tanh", "floor", "ceil", "sign")},
@@ -32,12 +32,6 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     **{ast.BitAnd: np.logical_and, ast.BitOr: np.logical_or},
     **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal},
     **{ast.Eq: np.equal, ast.NotEq: np.not_equal},
-}
-#: Each spelling of a contrast, and its name in formulaic's ``contr``.
-CONTRASTS = {
-    spelling: name
-    for name in ("treatment", "sum", "helmert", "diff", "poly")
-    for spelling in (f"contr.{name}", name.capitalize())
 }
 _ADVICE = {
     "Surv": "Put the time alone before the tilde, and pass `event=` and `entry=`.",
@@ -58,34 +52,34 @@ class Expression:
         self.learners = 0
         #: The arguments of an outer ``C(...)``, or None if there is none.
         self.coding: dict[str, Any] | None = None
-        node = _parse(code)
-        function = _called(node)
+        node = parse(code)
+        function = called(node)
         self.is_basis = function in BASES
         if function == "C":
-            node, self.coding = _arguments(node, ("contrasts", "levels"))
+            node, self.coding = arguments_of(node, ("contrasts", "levels"))
         self.evaluate = self._transformed(node) if self.is_basis else self._value(node)
-        self.label = _label(node)
+        self.label = label_of(node)
         if not self.columns:
             raise ValueError("it uses no column")
 
     def _value(self, node: ast.expr) -> Evaluate:
         """Numbers or categories."""
-        if _dotted(node) == "np.pi":
+        if dotted_name(node) == "np.pi":
             node = ast.Constant(np.pi)
-        if (name := _column(node)) is not None:
+        if (name := column_of(node)) is not None:
             self.columns.append(name)
             return lambda variables, learned: variables[name]
-        function = _called(node)
+        function = called(node)
         match node:
             case ast.Constant(value=int() | float() as number):
                 constant = np.float64(number)  # so that a huge power is inf, and quick
                 return lambda variables, learned: constant
             case ast.Compare(left, [ast.Eq() | ast.NotEq() as op], [ast.Constant(str()) as one]):
-                return self._among(left, [_literal(one)], isinstance(op, ast.NotEq))
+                return self._among(left, [literal(one)], isinstance(op, ast.NotEq))
             case ast.Compare(
                 left, [ast.In() | ast.NotIn() as op], [ast.List() | ast.Tuple() as some]
             ):
-                return self._among(left, _literal(some), isinstance(op, ast.NotIn))
+                return self._among(left, literal(some), isinstance(op, ast.NotIn))
             case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
                 return self._applied(_OPERATORS[type(op)], left, right)
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
@@ -102,14 +96,14 @@ class Expression:
             f"or `in`, and the functions {', '.join([*FUNCTIONS, *STANDARDISING])}; and outermost, "
             f"C, {', '.join(BASES)}."
         )
-        raise ValueError(f"{_label(node)} is not allowed. {_ADVICE.get(function, allowed)}")
+        raise ValueError(f"{label_of(node)} is not allowed. {_ADVICE.get(function, allowed)}")
 
     def _numbers(self, node: ast.expr) -> Evaluate:
         value = self._value(node)
 
         def evaluate(variables: Mapping[str, Variable], learned: list[Learned]) -> Array:
             if isinstance(found := value(variables, learned), Categories):
-                raise TypeError(f"{_label(node)} holds categories or text, which are not numbers")
+                raise TypeError(f"{label_of(node)} holds categories or text, which are not numbers")
             return found
 
         return evaluate
@@ -132,7 +126,7 @@ class Expression:
         value = self._value(node)
 
         def evaluate(variables: Mapping[str, Variable], learned: list[Learned]) -> Array:
-            found = Categories.of(value(variables, learned), _label(node))
+            found = Categories.of(value(variables, learned), label_of(node))
             if len({isinstance(level, str) for level in (*found.levels[:1], *levels[:1])}) > 1:
                 raise TypeError("it compares text with numbers")
             flags = [(level in levels) != negated for level in found.levels]
@@ -141,8 +135,8 @@ class Expression:
         return evaluate
 
     def _transformed(self, node: ast.expr) -> Evaluate:
-        name = _called(node)
-        first, options = _arguments(node, (STANDARDISING | BASES)[name])
+        name = called(node)
+        first, options = arguments_of(node, (STANDARDISING | BASES)[name])
         x, k = self._numbers(first), self.learners
         self.learners += 1
         return lambda variables, learned: transform(
@@ -162,76 +156,10 @@ def read_expression(code: str) -> Expression:
 def read_responses(left: str) -> tuple[str, ...]:
     """The code of each response. As in formulaic, ``a + b`` names two."""
     try:
-        node = _parse(left)
+        node = parse(left)
     except ValueError as error:
         raise ValueError(f"Cannot read the response {left!r}: {error}") from None
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
         parts = (show_names(ast.unparse(part)) for part in (node.left, node.right))
         return tuple(code for part in parts for code in read_responses(part))
     return (left,)
-
-
-def _parse(code: str) -> ast.expr:
-    if len(code) > MOST_CHARACTERS:
-        raise ValueError(f"it has more than {MOST_CHARACTERS} characters")
-    try:
-        return ast.parse(hide_names(code).strip(), mode="eval").body
-    except (SyntaxError, MemoryError):  # the parser's own limit on nesting is a MemoryError
-        raise ValueError("it is no expression. An unusual name goes in backticks.") from None
-
-
-def _dotted(node: ast.expr) -> str | None:
-    if isinstance(node, ast.Attribute) and (stem := _dotted(node.value)):
-        return f"{stem}.{node.attr}"
-    return node.id if isinstance(node, ast.Name) else None
-
-
-def _called(node: ast.expr) -> str:
-    name = _dotted(node.func) if isinstance(node, ast.Call) else None
-    return (name or "").removeprefix("np.")
-
-
-def _column(node: ast.expr) -> str | None:
-    """A name, whose dots are part of it, as in R; or ``Q("name")``."""
-    match node:
-        case ast.Call(ast.Name("Q"), [ast.Constant(str() as name)], []):
-            return name
-    return (identifier := _dotted(node)) and column_name(identifier)
-
-
-def _label(node: ast.expr) -> str:
-    return _column(node) or show_names(ast.unparse(node))
-
-
-def _arguments(node: Any, names: tuple[str, ...]) -> tuple[ast.expr, dict[str, Any]]:
-    """A call's first argument, and its options, which are constants."""
-    given = dict(zip(names[:3], node.args[1:])) | {part.arg: part.value for part in node.keywords}
-    if len(given) + 1 != len(node.args) + len(node.keywords) or given.keys() - set(names):
-        raise ValueError(f"{_called(node)} takes a column and the options {list(names)}")
-    return node.args[0], {
-        name: (_contrast if name == "contrasts" else _literal)(part) for name, part in given.items()
-    }
-
-
-def _contrast(node: ast.expr) -> tuple[str, Any]:
-    """Its name, and the reference level of a treatment contrast, if that is not the first."""
-    name = CONTRASTS.get(_called(node) or _dotted(node) or "")
-    given = []
-    if isinstance(node, ast.Call):
-        given = [*node.args, *(part.value for part in node.keywords)]
-    if name is None or len(given) > (name == "treatment"):
-        raise ValueError(
-            f"the contrasts are {', '.join(CONTRASTS)}, and only a treatment takes an argument"
-        )
-    return name, _literal(given[0]) if given else None
-
-
-def _literal(node: ast.expr, nested: bool = False) -> Any:
-    match node:
-        case ast.Constant(value=int() | float() | str() | None as value):
-            return value
-        case ast.UnaryOp(ast.USub(), ast.Constant(value=int() | float() as number)):
-            return -number
-        case ast.List(items) | ast.Tuple(items) if not nested:
-            return [_literal(item, nested=True) for item in items]
-    raise ValueError(f"{_label(node)} must be written out as a number, text or list of these")

@@ -1,6 +1,7 @@
 """One factor of a formula, with what it learned from the fit's data."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -15,7 +16,7 @@ from .variables import Categories, Level, Variable, is_missing
 
 #: Text with more levels than this that look like numbers is a measurement that was misread.
 _MOST_NUMERALS = 10
-_NUMERAL = re.compile(r"\W*\d[\d\WeE]*")
+NUMERAL = re.compile(r"\W*\d[\d\WeE]*")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Factor:
             return factor, value
         value = Categories.of(value, factor.label)
         if coding is None and not value.declared:
-            _refuse_numerals(value.levels, factor.label)
+            _refuse_misread(value.levels, factor.label)
         if coding and coding.get("levels") is not None:
             value = value.recoded(read_levels(coding["levels"]), factor.label)
         if len(value.levels) < 2:
@@ -77,7 +78,9 @@ class Factor:
         return value
 
     def width(self, value: Variable, reduced: bool) -> int:
-        return len(self.levels) - reduced if self.levels else len(np.atleast_2d(value))
+        if isinstance(value, Categories):
+            return len(value.levels) - reduced
+        return len(np.atleast_2d(value))
 
     def columns(self, value: Variable, reduced: bool) -> dict[str, Array]:
         """By name. A `reduced` categorical factor has one fewer than it has levels."""
@@ -113,10 +116,20 @@ def read_levels(levels: Any) -> tuple[Level, ...]:
     return tuple(levels)
 
 
-def _refuse_numerals(levels: tuple[Level, ...], label: str) -> None:
-    ordered = sorted(map(str, levels), key=lambda level: not _NUMERAL.fullmatch(level))
-    if len(ordered) > _MOST_NUMERALS and _NUMERAL.fullmatch(ordered[_MOST_NUMERALS]):
+def _refuse_misread(levels: tuple[Level, ...], label: str) -> None:
+    """Plain text becomes categories unasked, which would hide a damaged column."""
+    ordered = sorted(map(str, levels), key=lambda level: not NUMERAL.fullmatch(level))
+    if len(ordered) > _MOST_NUMERALS and NUMERAL.fullmatch(ordered[_MOST_NUMERALS]):
         raise ValueError(
             f"`{label}` is text that looks like numbers or dates, from {ordered[0]!r} to "
             f"{ordered[-1]!r}. Convert it, or write C({label}) if these are categories."
         )
+    spellings: dict[str, Level] = {}
+    for level in levels:
+        text = " ".join(unicodedata.normalize("NFKC", str(level)).split())
+        # In short codes, such as the genotypes AA and Aa, case carries meaning.
+        if (other := spellings.setdefault(text.casefold() if text[2:] else text, level)) != level:
+            raise ValueError(
+                f"`{label}` has the levels {other!r} and {level!r}, which look like one. Mend the "
+                f"spelling, or write C({label}) to keep them apart."
+            )

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._numerics.jet import Array
 from ..arrays import Numbers
-from ..frames import read_labelled
+from ..frames import pick_columns
 from .expressions import read_expression
 from .factors import Factor, read_levels
 from .syntax import MOST_COLUMNS, MOST_FACTORS_IN_A_TERM, MOST_TERMS, Product, full_rank, read_terms
@@ -51,8 +51,7 @@ class Formula:
     def encode(self, data: Any) -> Numbers:
         """The columns at new rows. They are NaN where a variable that they use is missing."""
         names = self.variables
-        row = len(names) > 1 or (hasattr(data, "keys") and names[0] in data)
-        if (frame := read_labelled(data, names, row)) is None:
+        if (frame := pick_columns(data, names, "exog")) is None:
             raise TypeError(f"A formula needs a data frame or a mapping with the columns {names}.")
         variables, shape, _ = read_variables(frame, names, "exog")
         values, columns, _ = self._assemble([f.value(variables) for f in self.factors], prod(shape))

@@ -7,14 +7,14 @@ import numpy as np
 
 from ..._numerics.jet import Array
 from ..arrays import Numbers, as_float
-from ..covariates import Encoded
+from ..columns import Encoded
 from ..frames import Frame, column_names, read_frame, require_columns, wrap
 from ..groups import read_groups
 from .expressions import read_expression, read_responses
-from .factors import Factor
+from .factors import NUMERAL, Factor
 from .formula import Formula
 from .syntax import expand_dot, read_terms, sides
-from .variables import Variable, blanked, is_missing, read_variables
+from .variables import Categories, Variable, blanked, is_missing, read_variables
 
 #: The arguments with a value for each row and response, and what None stands for in a list.
 _BY_RESPONSE = {"censored": 0, "event": 1, "upper": np.nan, "cutoff": np.inf, "right": np.inf}
@@ -39,9 +39,9 @@ def read_model(formula: Any, data: Any, options: dict[str, Any]) -> tuple[Number
         for right in expanded.values()
     }
     needed = dict.fromkeys([*outcomes, *(name for names in uses.values() for name in names)])
+    require_columns(available, [*needed, *named], "data")
     frame = read_frame(data, {*needed, *named})
     assert frame
-    require_columns(frame, [*needed, *named], "data")
     variables, shape, index = read_variables(frame, needed, "data")
     if not shape or not shape[0]:
         raise ValueError("`data` has no rows.")
@@ -82,7 +82,8 @@ def _read_formulas(formula: Any) -> tuple[list[str], list[str]]:
         raise TypeError(
             f"`formula` must be text like 'time ~ age', or a list of such: {formula!r}."
         )
-    responses, rights = [], []
+    responses: list[str] = []
+    rights = []
     for text in formulas:
         left, right = sides(text)
         if not (left and right):
@@ -111,12 +112,14 @@ def _texts(given: Any) -> list[str]:
 def _response(code: str, variables: Mapping[str, Variable]) -> Array:
     expression = read_expression(code)
     factor = Factor(code, learned=[{} for _ in range(expression.learners)])
-    if (
-        expression.is_basis
-        or expression.coding is not None
-        or not isinstance(value := factor.raw(variables), np.ndarray)
-    ):
-        raise TypeError(f"The response `{factor.label}` must be one column of numbers, not text.")
+    if expression.is_basis or expression.coding is not None:
+        raise ValueError(f"A response is one column of numbers, which {code!r} is not.")
+    if isinstance(value := factor.raw(variables), Categories):
+        odd = [level for level in value.levels if not NUMERAL.fullmatch(str(level))]
+        raise TypeError(
+            f"The response `{factor.label}` must hold numbers, but it has categories or text, "
+            f"such as {[*odd, *value.levels, None][0]!r}."
+        )
     return value
 
 
@@ -156,8 +159,8 @@ def _dropped_rows(
     """For each right side, the rows that the fit will leave out."""
     policy, dropped = options.get("nan_policy", "raise"), np.zeros(size, bool)
     gaps = {name: is_missing(variable) for name, variable in variables.items()}
-    if np.shape(weights := options.get("weights")) == (size,):
-        dropped = ~(as_float(weights, "weights") != 0)
+    if np.shape(options.get("weights", ())) == (size,):
+        dropped = as_float(options["weights"], "weights") == 0
     if policy == "raise":
         for name, gap in gaps.items():
             if gap.any():
@@ -171,7 +174,7 @@ def _dropped_rows(
     for key in options.keys() & {*_BY_RESPONSE, "weights"} - {"upper"}:
         if np.shape(options[key])[:1] == (size,):
             dropped |= lost(np.isnan(as_float(options[key], key)).reshape(size, -1), axis=1)
-    if np.shape(options.get("cluster")) == (size,):
+    if np.shape(options.get("cluster", ())) == (size,):
         dropped |= read_groups(options["cluster"], "cluster")[0] < 0
     return {
         right: np.any([dropped, *(gaps[n] for n in (gaps if policy == "omit" else names))], axis=0)

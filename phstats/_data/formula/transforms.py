@@ -44,6 +44,7 @@ def transform(name: str, x: Array, options: dict[str, Any], learned: Learned) ->
 def _apply(name: str, x: Array, options: dict[str, Any], learned: Learned) -> Array:
     functions = require_formulaic().transforms.TRANSFORMS
     state: dict[str, Any] = {}
+    found: Learned
     if name == "poly":
         state |= learned
         values = np.asarray(functions[name](x, **options, _state=state)).T

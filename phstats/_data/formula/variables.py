@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._numerics.jet import Array
 from ..arrays import read_numbers, same_rows
-from ..frames import Frame, declared_levels, holds_labels, require_columns, row_labels, wrap
+from ..frames import Frame, declared_levels, holds_labels, row_labels, wrap
 from ..groups import read_groups, used_groups
 
 Level = str | int | float
@@ -60,7 +60,6 @@ def read_variables(
     frame: Frame, names: Collection[str], argument: str
 ) -> tuple[dict[str, Variable], tuple[int, ...], Any]:
     """The variables with one axis of one length, their shape as given, and the rows' labels."""
-    require_columns(frame, names, argument)
     found: dict[str, Variable] = {}
     shapes, index = {}, frame.index
     for name in names:
