@@ -104,3 +104,13 @@ def test_augmented_residuals_follow_the_joint_law_of_the_errors():
 def test_an_unknown_kind_is_refused(case):
     with pytest.raises(ValueError, match="cox-snell"):
         fit_of(case).residuals("pearson")
+
+
+def test_truncation_on_both_sides():
+    x = WEIBULLS.rvs(2, 1, 0.7, size=SIZE, random_state=1)
+    x = x[(x[:, 0] > 0.5) & (x[:, 1] < 1)]
+    ends = {"entry": np.full_like(x, [0.5, -np.inf]), "cutoff": np.full_like(x, [np.inf, 1])}
+    assert_normal(at_truth(WEIBULLS, (2, 1, 0.7), x=x, **ends).residuals())
+    x = np.array([0.3, 1, 1.9])
+    found = phstats.fit(stats.expon, x, entry=0.2, cutoff=2, floc=0, fscale=1).residuals()
+    assert_allclose(stats.norm.cdf(found), stats.truncexpon.cdf(x, 1.8, 0.2))

@@ -134,3 +134,52 @@ def test_bad_hypotheses_are_refused(arguments, message):
 def test_labelled_tobit_thresholds_go_by_name():
     result = phstats.sur_tobit(EXOG[["a", "b"]].clip(lower=1), EXOG.c, left=1)
     assert_allclose(result.expected(left={"b": 2, "a": 0}), result.expected(left=[0, 2]))
+
+
+def test_coefficients_on_other_parameters_have_the_ratios_of_their_links():
+    result = phstats.fit(stats.norm, Y, exog=EXOG[["a"]], on={"scale": EXOG[["b"]]})
+    table = result.to_frame()
+    assert table["ratio"].dropna().to_dict() == {"scale:b": np.exp(result.params["scale:b"])}
+    assert "Effects on log(scale)" in result.summary()
+    assert list(result.wald_test_terms()) == ["a", "scale:b"]
+
+
+def test_a_coefficient_that_margins_share_is_listed_once():
+    x = cases.WEIBULLS.rvs(2, 1, 0.6, size=80, random_state=1)
+    result = cases.WEIBULLS.fit(x, exog=EXOG[["a", "b"]], shared=["a"])
+    assert [line.split()[0] for line in result.summary().splitlines() if line].count("a") == 1
+
+
+def test_a_term_of_a_formula_is_tested_whole():
+    data = EXOG.assign(y=Y, group=np.arange(80) % 3)
+    tests = phstats.regress(stats.norm, "y ~ a + C(group)", data).wald_test_terms()
+    rise = squares(EXOG.a) / squares(EXOG.a, data.group == 1, data.group == 2) - 1
+    assert_allclose([tests["group"].statistic, tests["group"].df], [80 * rise, 2], rtol=1e-4)
+
+
+@pytest.mark.parametrize("origin", [-1e5, 1e3, 1e5])
+def test_an_intercept_beyond_float64_is_shown_by_its_logarithm(origin):
+    result = phstats.fit(stats.lognorm, np.exp(Y), exog={"a": EXOG.a + origin})
+    plain = phstats.fit(stats.norm, Y, exog={"a": EXOG.a + origin}).to_frame()
+    columns = ["estimate", "stderr", "low", "high"]
+    found = result.to_frame().loc[["log(scale)", "a"], columns]
+    assert_allclose(found, plain.loc[["loc", "a"], columns], rtol=1e-4)
+    assert "log(scale)" in result.summary()
+    assert_allclose(result.wald_test("a").pvalue, plain.loc["a", "p"], rtol=1e-3)
+
+
+def test_robust_errors_are_named_and_rule_out_a_likelihood_ratio():
+    null, full = (phstats.fit(stats.norm, Y, exog=u, cluster=range(80)) for u in (None, EXOG))
+    assert "80 observations in 80 clusters; robust errors" in full.summary()
+    with pytest.raises(ValueError, match="wald_test"):
+        phstats.likelihood_ratio_test(null, full)
+    weighted = phstats.fit(stats.norm, Y, weights=np.full(80, 0.3))
+    assert "AIC" not in weighted.summary()
+    with pytest.raises(ValueError, match="sampling weights"):
+        phstats.compare({"weighted": weighted})
+
+
+def test_other_truncation_is_other_data():
+    fits = {"whole": NORMAL, "cut": phstats.fit(stats.norm, Y, cutoff=9)}
+    with pytest.raises(ValueError, match="different data"):
+        phstats.compare(fits)

@@ -47,8 +47,9 @@ def gap_times(fitted: Fitted, only: int | None = None) -> str | None:
 
 def _counts(sample: Sample) -> Array:
     """Sampling weights are no evidence, so each row then counts once."""
-    weights = sample.weights
-    return np.ones(sample.size) if weights is None or (weights % 1).any() else weights[0]
+    if sample.weights is None or sample.has_sampling_weights:
+        return np.ones(sample.size)
+    return sample.weights[0]
 
 
 def _pairs(censored: Array) -> list[tuple[int, int]]:

@@ -7,12 +7,13 @@ import numpy as np
 from scipy import special
 
 from .._estimation.likelihood.assembly import as_columns
+from .._estimation.model.predictor import Predictor
 from .._numerics.jet import Array, Jet, Value
 from .._numerics.parameter import Parameter
 from .fitted import Fitted
 from .intervals.intervals import read_level
 
-#: Past the exponential of this, a parameter's variance leaves float64.
+#: Past the exponential of this, a parameter's variance leaves float64, and its limits may too.
 _LARGEST_LOG = 300.0
 
 
@@ -29,36 +30,47 @@ class Effect(NamedTuple):
 
 
 def effects(fitted: Fitted) -> Iterator[Effect]:
+    """One for each predictor. Margins that share a coefficient each list it."""
     model, covariates = fitted.model, fitted.labels.covariates
-    for p in {p.coefficients: p for p in model.predictors}.values():
+    for p in model.predictors:
         assert covariates
-        j, parameter = p.component or 0, model.parameters[p.parameter]
-        timed = model.laws[j].bounds[0] >= 0 and fitted.spec.fixed.get(model.names[j].loc) == 0
-        ratio = {(0.0, np.inf): "ratio", (0.0, 1.0): "odds ratio"}.get(
-            (parameter.low, parameter.high)
-        )
-        if p.effect == "hazard":
-            ratio = "hazard ratio"
-        elif p.parameter == model.names[j].scale:
-            ratio = "time ratio" if timed else "scale ratio"
-        frail = p.effect == "hazard" and not model.dependence.is_copula
-        subject = f"the {p.effect}" + ", given the frailty" * frail if p.effect else p.parameter
         names = dict(zip(p.columns, p.coefficients))
         terms = {
-            names[columns[0]].removesuffix(columns[0]) + term: tuple(
-                map(names.__getitem__, columns)
-            )
+            names[columns[0]].removesuffix(columns[0]) + term: tuple(names[c] for c in columns)
             for term, columns in covariates.terms[p.design].items()
         }
-        yield Effect(subject, ratio, p.coefficients, terms)
+        subject = f"the {p.effect}" if p.effect else _link_name(model.parameters[p.parameter])
+        if p.effect == "hazard" and not model.dependence.is_copula:
+            subject += ", given the frailty"
+        yield Effect(subject, _ratio_name(fitted, p), p.coefficients, terms)
+
+
+def _ratio_name(fitted: Fitted, predictor: Predictor) -> str | None:
+    model, j = fitted.model, predictor.component or 0
+    parameter, names = model.parameters[predictor.parameter], model.names[j]
+    if predictor.effect == "hazard":
+        return "hazard ratio"
+    if predictor.parameter == names.scale:
+        timed = model.laws[j].bounds[0] >= 0 and fitted.spec.fixed.get(names.loc) == 0
+        return "time ratio" if timed else "scale ratio"
+    if parameter.low == -np.inf:
+        return None
+    return "ratio" if parameter.high == np.inf else "odds ratio"
+
+
+class Moments(NamedTuple):
+    """Arrays with a first axis for the samples. They are NaN where no error is valid."""
+
+    values: Array
+    stderr: Array
+    cov: Array
 
 
 def delta_method(
     fitted: Fitted, transform: Callable[[Mapping[str, Value]], Mapping[str, Value]]
-) -> tuple[Array, Array]:
-    """A transform of the parameters and its covariance, with a first axis for the samples."""
+) -> Moments:
+    """A transform of the parameters, such as `Model.reported`, with its errors."""
     estimates, order = fitted.estimates, fitted.model.order
-    count = len(estimates.values)
     variables = {
         name: column if name in fitted.spec.fixed else Jet.variable(column, -1 - k)
         for k, (name, column) in enumerate(zip(order, estimates.values.T[..., None]))
@@ -69,9 +81,13 @@ def delta_method(
         for i, value in enumerate(found):
             for k, slope in value.first.items() if isinstance(value, Jet) else ():
                 slopes[:, i, -1 - k] = np.ravel(slope)
+        # An error can be within float64 when its square is not.
+        sizes = np.where(np.isin(order, fitted.spec.free), np.abs(slopes).max(axis=2), 1.0)
+        sizes[~np.isfinite(estimates.stderr)] = np.nan
+        slopes /= sizes[..., None]
         cov = slopes @ np.nan_to_num(estimates.full_cov) @ slopes.mT
-    unknown = ~np.isfinite(estimates.stderr)
-    return as_columns(found, count), np.where(unknown[:, None] | unknown[..., None], np.nan, cov)
+        errors, cov = sizes * standard_errors(cov), cov * sizes[:, None] * sizes[..., None]
+    return Moments(as_columns(found, len(slopes)), errors, cov)
 
 
 def standard_errors(cov: Array) -> Array:
@@ -82,9 +98,8 @@ def parameter_table(fitted: Fitted, level: float = 0.95) -> dict[str, Array]:
     """Columns with the axes (sample, parameter). A figure that has no meaning is NaN."""
     model, estimates = fitted.model, fitted.estimates
     parameters = list(model.parameters.values())
-    value, cov = delta_method(fitted, model.reported)
-    linked, linked_cov = delta_method(fitted, model.linked)
-    error, linked_error = standard_errors(cov), standard_errors(linked_cov)
+    value, error, _ = delta_method(fitted, model.reported)
+    linked, linked_error, _ = delta_method(fitted, model.linked)
     held = np.isin(model.order, list(fitted.spec.fixed))
     reach = special.ndtri((1 + read_level(level)) / 2) * np.where(held, np.nan, linked_error)
     ends = np.array([linked - reach, linked + reach])
@@ -94,8 +109,10 @@ def parameter_table(fitted: Fitted, level: float = 0.95) -> dict[str, Array]:
         # Zero is a hypothesis to test only where it lies inside the domain.
         z = np.where([p.low < 0 < p.high for p in parameters] & ~held, value / error, np.nan)
         ratio = np.where(np.isin(model.order, ratios), np.exp([value, *limits]), np.nan)
-    # An intercept at covariates far from the data may be held only on the scale of its link.
-    far = (value != estimates.values) & (value != linked) & (np.abs(linked) > _LARGEST_LOG)
+    # Far from the data's covariates, an intercept may be lost on any scale but its link's.
+    inside = np.stack([(p.low < x) & (x < p.high) for p, x in zip(parameters, value.T)], -1)
+    lost = ~inside | (np.abs(linked) > _LARGEST_LOG)
+    far = lost & np.isfinite(linked) & (value != estimates.values) & (value != linked)
     notes = {
         "failed": ~estimates.success[:, None],
         "fixed": held,
@@ -116,6 +133,10 @@ def parameter_table(fitted: Fitted, level: float = 0.95) -> dict[str, Array]:
 
 
 def _link_name(parameter: Parameter) -> str:
+    if parameter.low == -np.inf:
+        return parameter.name
     if parameter.high < np.inf:
         return f"logit({parameter.name})"
-    return f"log({parameter.name}{f' - {parameter.low:g}' if parameter.low else ''})"
+    return f"log({parameter.name}{f' - {parameter.low:g}' if parameter.low else ''})".replace(
+        "- -", "+ "
+    )

@@ -38,6 +38,13 @@ class Box(NamedTuple):
         box.low[j], box.high[j] = low, high
         return box
 
+    def hazard(self, joint: Joint, j: int, x: Array) -> Array:
+        """A component's cumulative hazard at `x`, given that the row lies in this box."""
+        beyond = self.with_ends(j, x, self.high[j]).log_probability(joint)
+        return np.where(
+            x < self.high[j], np.maximum(self.log_probability(joint) - beyond, 0), np.inf
+        )
+
     def log_probability(self, joint: Joint) -> Array:
         """It is a density in the standardised values that are exact."""
         low, high = self

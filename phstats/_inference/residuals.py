@@ -14,6 +14,7 @@ from scipy import special
 from .._joint.terms import MISSING, RIGHT
 from .._margins import functions
 from .._numerics.jet import Array
+from .cluster_hazards import within_clusters
 from .dependent_censoring import competing_risks, gap_times
 from .fitted import Fitted
 from .records import Box, completed
@@ -58,6 +59,10 @@ def _cumulative_hazard(fitted: Fitted, record: Box) -> Callable[[int, Array], Ar
     """As a function of a component and its value in each row."""
     sample, joint = fitted.sample, fitted.joint()
     window = Box.window(sample)
+    truncated = np.isfinite(window).any()
+    joined = truncated and not joint.dependence.independent
+    if joined and (fitted.model.clustered or sample.at_risk is not None):
+        return within_clusters(fitted, record, window)
     # In a series, the entries that are missing least often come first.
     series = (sample.codes[:, 0] == MISSING).sum(axis=1).argsort(kind="stable").tolist()
     series = series if gap_times(fitted) else []
@@ -66,11 +71,9 @@ def _cumulative_hazard(fitted: Fitted, record: Box) -> Callable[[int, Array], Ar
         given = window
         for k in series[: series.index(j)] if series else ():
             given = given.with_ends(k, record.low[k], record.high[k])
-        beyond = given.with_ends(j, x, window.high[j]).log_probability(joint)
-        gap = np.maximum(given.log_probability(joint) - beyond, 0.0)
-        return np.where(x < window.high[j], gap, np.inf)
+        return given.hazard(joint, j, x)
 
     def marginal(j: int, x: Array) -> Array:
         return functions.cumulative_hazard(joint.component(j), x)
 
-    return conditional if series or np.isfinite(window).any() else marginal
+    return conditional if series or truncated else marginal

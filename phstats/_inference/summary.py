@@ -41,14 +41,18 @@ def summarise(fitted: Fitted) -> Report:
 
 
 def _overview(fitted: Fitted) -> Table:
-    estimates, responses = fitted.estimates, fitted.labels.responses
-    figures = {"log-likelihood": estimates.loglik}
-    figures |= criteria(fitted) if fitted.spec.method == "ml" else {}
-    lines = [
-        f"{estimates.nobs[0]:.10g} observations",
-        *_censoring(fitted),
-        ", ".join(f"{name} {value[0]:.3f}" for name, value in figures.items()),
-    ]
+    sample, responses = fitted.sample, fitted.labels.responses
+    size, sampled = f"{fitted.estimates.nobs[0]:.10g} observations", sample.has_sampling_weights
+    if sampled:
+        size = f"{sample.size} observations, with sampling weights that sum to {sample.nobs[0]:.6g}"
+    if fitted.labels.clusters is not None:
+        size += f" in {len(fitted.labels.clusters)} clusters"
+    if fitted.spec.cov_type == "robust":
+        size += "; robust errors"
+    figures = {"log-likelihood": fitted.estimates.loglik}
+    figures |= criteria(fitted) if fitted.spec.method == "ml" and not sampled else {}
+    fit = ", ".join(f"{name} {value[0]:.3f}" for name, value in figures.items())
+    lines = [size, *_censoring(fitted), fit]
     if len(responses) > _MOST_LISTED:
         responses = [responses[0], "...", responses[-1]]
     method = _METHODS[fitted.spec.method]
@@ -58,7 +62,7 @@ def _overview(fitted: Fitted) -> Table:
 
 def _censoring(fitted: Fitted) -> Iterator[str]:
     sample, responses = fitted.sample, fitted.labels.responses
-    weights = 1.0 if sample.weights is None else sample.weights
+    weights = 1.0 if sample.weights is None or sample.has_sampling_weights else sample.weights
     counts = np.array([(weights * (sample.codes == code)).sum(axis=(1, 2)) for code in _CENSORING])
     if len(responses) > _MOST_LISTED:
         responses, counts = [f"all {len(responses)} components"], counts.sum(1, keepdims=True)
@@ -78,14 +82,15 @@ def _parameter_tables(fitted: Fitted) -> Iterator[Table]:
                     rows[name]["parameter"] += f" ({response})"
     groups: dict[tuple[str, str | None], list[dict[str, Any]]] = {}
     for subject, ratio, names, _ in effects(fitted):
-        groups.setdefault((subject, ratio), []).extend(map(rows.pop, names))
+        groups.setdefault((subject, ratio), []).extend(rows.pop(n) for n in names if n in rows)
     header = {"estimate": "estimate", "stderr": "stderr"}
     limits = {"low": "Wald 2.5%", "high": "97.5%"}
     yield _table("", {"parameter": "parameter"} | header | limits, list(rows.values()))
     header = {"parameter": "coefficient"} | header | {"z": "z", "p": "p"}
     for (subject, ratio), own in groups.items():
         ratios = {"ratio": ratio or ""} | {f"ratio_{end}": text for end, text in limits.items()}
-        yield _table(f"Effects on {subject}", header | (ratios if ratio else limits), own)
+        if own:
+            yield _table(f"Effects on {subject}", header | (ratios if ratio else limits), own)
 
 
 def _table(title: str, header: dict[str, str], rows: list[dict[str, Any]]) -> Table:

@@ -31,7 +31,7 @@ def wald_test(fitted: Fitted, contrast: Any, value: Any) -> Significance:
                     f"A Wald test of `{parameter.name}` needs a `value` strictly inside "
                     f"{parameter.domain}. For an edge, use `likelihood_ratio_test`."
                 )
-    (estimate,), (cov,) = delta_method(fitted, fitted.model.reported)
+    (estimate,), _, (cov,) = delta_method(fitted, fitted.model.reported)
     used = matrix.any(axis=0)
     if invalid := np.compress(used & ~np.isfinite(cov.diagonal()), fitted.model.order).tolist():
         raise ValueError(f"{invalid} have no valid standard error. Use `likelihood_ratio_test`.")
@@ -93,7 +93,7 @@ class TermTests(Printed, Mapping[str, Significance]):
         terms = {term: names for effect in effects(fitted) for term, names in effect.terms.items()}
         if not terms:
             raise ValueError("This fit has no covariates, so it has no terms to test.")
-        (estimate,), (cov,) = delta_method(fitted, fitted.model.reported)
+        (estimate,), _, (cov,) = delta_method(fitted, fitted.model.reported)
         self._tests = {}
         for term, names in terms.items():
             if k := [fitted.model.order.index(n) for n in names if n not in fitted.spec.fixed]:

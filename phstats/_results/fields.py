@@ -9,7 +9,7 @@ import numpy as np
 from .._inference.criteria import criteria
 from .._inference.fitted import Fitted
 from .._inference.messages import describe, flagged
-from .._inference.parameter_table import delta_method, standard_errors
+from .._inference.parameter_table import Moments, delta_method
 from .._inference.tables import Printed
 from .._numerics.jet import Array
 
@@ -38,8 +38,8 @@ class Fields(Printed):
         return FixedMapping({name: self._field(x) for name, x in self._fitted.named(table).items()})
 
     @cached_property
-    def _cov(self) -> Array:
-        return delta_method(self._fitted, self._fitted.model.reported)[1]
+    def _reported(self) -> Moments:
+        return delta_method(self._fitted, self._fitted.model.reported)
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -50,12 +50,12 @@ class Fields(Printed):
     @property
     def stderr(self) -> Mapping[str, Any]:
         """Standard errors by name: 0 for a held parameter, and NaN where none is valid."""
-        return self._by_name(standard_errors(self._cov))
+        return self._by_name(self._reported.stderr)
 
     @property
     def cov(self) -> Array:
         """The covariance matrix of the estimates, in the order of `params`."""
-        return self._field(self._cov)
+        return self._field(self._reported.cov)
 
     @property
     def loglik(self) -> Any:

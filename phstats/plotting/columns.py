@@ -16,7 +16,7 @@ def _covariate(fitted: Fitted, name: str, argument: str) -> dict[str, Array]:
     covariates, known = fitted.labels.covariates, set[str]()
     matrices = zip(covariates.names, covariates.terms, fitted.covariates()) if covariates else ()
     for names, terms, matrix in matrices:
-        if found := [name] if name in names else terms.get(name, terms.get(f"C({name})")):
+        if found := [name] if name in names else terms.get(name):
             return {column: matrix[names.index(column)] for column in found}
         known.update(terms)
     raise ValueError(

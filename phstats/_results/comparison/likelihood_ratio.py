@@ -68,6 +68,11 @@ def likelihood_ratio_test(
         raise ValueError(f"`method` must be None or 'bootstrap', not {method!r}.")
     schedule = Schedule(n_resamples, rng, workers, progress)
     inner, outer = read_rivals({"null": null, "full": full}, "Likelihood-ratio tests are").values()
+    if outer.sample.cluster is not None and outer.spec.cov_type == "robust":
+        raise ValueError(
+            "`full` has errors that are robust to clusters, but a likelihood ratio would take its "
+            "rows as independent. Use `full.wald_test`, or give it a frailty."
+        )
     df = len(full.free) - len(null.free)
     if df < 1:
         raise ValueError(

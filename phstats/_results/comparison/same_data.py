@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._data.sample import Sample
 from ..._inference.fitted import Fitted
+from ..._inference.records import Box
 from ..._joint.terms import MISSING
 from ..._numerics.jet import Array
 from ..result import FitResult
@@ -20,6 +21,12 @@ def read_rivals(results: Mapping[str, Any], subject: str) -> dict[str, Fitted]:
             raise TypeError(f"{name!r} must be the result of a `fit`, not {type(result).__name__}.")
         fits[name] = result._fitted
         result._fitted.require_ml(f"{name!r} cannot be compared. {subject}")
+        sample = result._fitted.sample
+        if sample.has_sampling_weights and (_tally(sample)[:, -1] % 1).any():
+            raise ValueError(
+                f"{name!r} has sampling weights, so what it maximises is no likelihood. {subject} "
+                "not valid for it. Use `wald_test`."
+            )
         if not result.success:
             raise ValueError(f"The fit {name!r} failed, so it has no maximum. {result.message}")
     first, *others = fits
@@ -28,7 +35,7 @@ def read_rivals(results: Mapping[str, Any], subject: str) -> dict[str, Fitted]:
         if not (same_rows(one, other) or np.array_equal(_tally(one), _tally(other))):
             raise ValueError(
                 f"{first!r} and {name!r} were fitted to different data, so their likelihoods "
-                "cannot be compared. The responses, their units, censoring, entry times, weights "
+                "cannot be compared. The responses, their units, censoring, truncation, weights "
                 "and omitted rows must all agree."
             )
     return fits
@@ -42,13 +49,12 @@ def same_rows(one: Sample, other: Sample) -> bool:
 def _records(sample: Sample) -> Array:
     """A row for each of the sample's, with its weight last."""
     present = sample.codes != MISSING
-    entry = np.broadcast_to(-np.inf if sample.entry is None else sample.entry, present.shape)
     weights = np.ones((1, sample.size)) if sample.weights is None else sample.weights
     parts = (
         sample.x * present + 0.0,
         sample.tops * present + 0.0,
         sample.codes,
-        entry,
+        *(end[:, None] for end in Box.window(sample)),
         weights[None],
     )
     return np.concatenate(parts)[:, 0].T
