@@ -75,6 +75,13 @@ def test_names_and_terms():
     }
 
 
+def test_levels_are_matched_by_value():
+    formula = encoded("C(k) + flag", DATA.assign(flag=pd.Categorical(DATA.z > 0))).encoding
+    found = formula.encode({"k": [3.0, 1.0], "flag": [True, False]})
+    assert found.columns == ("k[2]", "k[3]", "flag[True]")
+    assert_array_equal(found.values, [[0, 1, 1], [0, 0, 0]])
+
+
 def test_a_natural_spline_leaves_the_intercept_out():
     ours = np.c_[np.ones(120), encoded("cr(x, df=4)").numbers.values]
     theirs = formulaic.model_matrix("cr(x, df=4) - 1", DATA)
@@ -131,6 +138,9 @@ def test_a_columns_name_is_only_a_name():
     [
         ("x - 1", "removes the intercept"),
         ("0 + a", "removes the intercept"),
+        ("x + x ** 2", r"write I\(x \*\* 2\)"),
+        (". - zz", r"lacks the columns \['zz'\]"),
+        ("x + log(y + 9)", "`y` is on both sides"),
         ("x +", "Cannot read the formula"),
         ("x | a", "Cannot read the formula"),
         ("x ~ a", "Cannot read the formula"),

@@ -70,6 +70,10 @@ def test_nulls_are_missing_values(frame):
     assert found.columns == ("whole", "real", "flag")
 
 
+def test_pandas_na_is_missing_outside_its_frame_too():
+    assert_array_equal(as_float([[1, pd.NA], [None, 2]], "x"), [[1, np.nan], [np.nan, 2]])
+
+
 @any_frame
 def test_other_columns_are_refused(frame, plain):
     with pytest.raises(ValueError, match="in another order"):

@@ -25,13 +25,13 @@ Y, EVENTS = DATA[["t1", "t2"]], DATA[["d1", "d2"]]
 
 
 def one(formula="t1 ~ age + arm", data=DATA, **options):
-    return regress(W, formula, data, **{"event": "d1", "floc": 0} | options)
+    return regress(W, formula, data, **{"event": "d1"} | options)
 
 
 @any_frame
 def test_any_frame_fits_and_predicts(frame):
     result = one(data=frame(COLUMNS), weights="w")
-    by_hand = fit(W, DATA.t1, exog=EXOG, event=DATA.d1, weights=DATA.w, floc=0)
+    by_hand = fit(W, DATA.t1, exog=EXOG, event=DATA.d1, weights=DATA.w)
     assert list(result.params) == list(by_hand.params)
     assert_same_fit(result, by_hand, rtol=1e-12)
     new = frame({"arm": ["sham", "sham"], "age": [50, 70]})
@@ -50,7 +50,7 @@ def test_a_dot_leaves_out_the_row_arguments():
 
 
 def test_no_covariates():
-    assert_same_fit(one("t1 ~ 1"), fit(W, DATA.t1, event=DATA.d1, floc=0))
+    assert_same_fit(one("t1 ~ 1"), fit(W, DATA.t1, event=DATA.d1))
 
 
 def test_several_responses():
@@ -64,6 +64,27 @@ def test_several_responses():
         regress(W, "t1 + t2 ~ age + arm", DATA, frailty="gamma", shared=True, **options),
         frailty_copula([W, W]).fit(Y, exog=EXOG, event=EVENTS, shared=True),
     )
+
+
+def test_formulas_on_other_parameters():
+    result = one("t1 ~ age", on={"c": "~ arm"})
+    dummies = {name: EXOG[name] for name in ("arm[drug]", "arm[sham]")}
+    by_hand = fit(W, DATA.t1, exog={"age": AGE}, on={"c": dummies}, event=DATA.d1)
+    assert_same_fit(result, by_hand)
+    p = result.params
+    law = W(p["c"] * np.exp(p["c:arm[sham]"]), scale=p["scale"] * np.exp(50 * p["age"]))
+    assert_allclose(result.predict({"age": 50, "arm": "sham"}).sf(2), law.sf(2))
+
+
+def test_cluster_errors_are_those_of_least_squares():
+    result = regress(
+        stats.norm, "t1 ~ age", DATA.assign(site=ARM + DATA.w.astype(str)), cluster="site"
+    )
+    design = np.c_[np.ones(300), AGE]
+    scores = design * (DATA.t1.to_numpy() - result.predict().mean())[:, None]
+    sums = pd.DataFrame(scores).groupby([ARM, DATA.w]).sum().to_numpy()
+    influence = sums @ np.linalg.inv(design.T @ design)
+    assert_allclose(result.stderr["age"], np.linalg.norm(influence[:, 1]), rtol=1e-4)
 
 
 def test_tobit():

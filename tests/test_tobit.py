@@ -173,3 +173,12 @@ def test_whole_numbers_beside_a_threshold_are_data():
 def test_a_frozen_copula_is_held():
     held = sur_tobit(Y, EXOG, left=0, right=2, copula=pareto_copula(0.7))
     assert_same_fit(held, sur_tobit(Y, EXOG, left=0, right=2, fixed={"alpha": 0.7}))
+
+
+def test_one_response_in_two_stages_keeps_its_sandwich():
+    rng = np.random.default_rng(0)
+    u = rng.normal(size=1000)
+    y = np.maximum(3 + u + rng.normal(size=1000) * np.exp(u * u / 4), 0)
+    staged = sur_tobit(y, u, left=0, method="two-stage")
+    assert_allclose(staged.stderr["exog1"], 0.081, atol=0.003)
+    assert_same_fit(staged, sur_tobit(y, u, left=0, cov_type="robust"))

@@ -135,12 +135,16 @@ def _floats(data: Any, argument: str) -> Array:
     except ValueError as error:
         raise ValueError(f"`{argument}` must be rectangular: its rows differ in length.") from error
     if array.dtype.kind not in "biuf":
-        _refuse_non_numbers(array, argument)
+        array = _only_numbers(array, argument)
     return array.astype(np.float64, copy=False)
 
 
-def _refuse_non_numbers(array: Array, argument: str) -> None:
+def _only_numbers(array: Array, argument: str) -> Array:
+    """Refuse other objects. pandas.NA, which has no float value, becomes None."""
     kinds = set(map(type, array.flat)) - {type(None)}
+    if gaps := {kind for kind in kinds if kind.__name__ == "NAType"}:
+        items = (None if type(item) in gaps else item for item in array.flat)
+        array, kinds = np.fromiter(items, object).reshape(array.shape), kinds - gaps
     bad = {kind for kind in kinds if issubclass(kind, _NOT_REAL) or not hasattr(kind, "__float__")}
     for index, item in np.ndenumerate(array) if bad else ():
         if type(item) in bad:
@@ -152,6 +156,7 @@ def _refuse_non_numbers(array: Array, argument: str) -> None:
             raise TypeError(
                 f"`{argument}` must hold real numbers, but {place} is {shown!r}.{advice}"
             )
+    return array
 
 
 def require_components(x: Array, dim: int, argument: str) -> Array:

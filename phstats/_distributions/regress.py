@@ -59,7 +59,7 @@ def regress(
     ...     "relapsed": [1, 1, 1, 0, 1, 1, 0, 0],
     ...     "arm": ["control"] * 4 + ["drug"] * 4,
     ... }
-    >>> result = regress(stats.expon, "months ~ arm", data, event="relapsed", floc=0)
+    >>> result = regress(stats.expon, "months ~ arm", data, event="relapsed")
     >>> print(f"{result.params['arm[drug]']:.3f}")
     0.865
     >>> result.predict({"arm": ["control", "drug"]}).mean().round(1)

@@ -37,6 +37,8 @@ _ADVICE = {
     "Surv": "Put the time alone before the tilde, and pass `event=` and `entry=`.",
     "cluster": "Pass `cluster=`.",
     "frailty": "Pass `cluster=` and `frailty=`.",
+    "factor": "Write C(...).",
+    "ns": "A natural spline is cr(...).",
     "strata": "Give the shape its own formula, with `on=`.",
 }
 

@@ -109,6 +109,13 @@ def read_terms(right: str) -> tuple[tuple[str, ...], tuple[tuple[int, ...], ...]
     return tuple(codes), tuple(found)
 
 
+@lru_cache(maxsize=256)
+def bare_names(right: str) -> list[str]:
+    """The columns that stand alone in it, including those that it only takes away."""
+    tokens = require_formulaic().parser.DefaultFormulaParser().get_tokens(hide_names(right))
+    return [column_name(token.token) for token in tokens if token.kind.value == "name"]
+
+
 def _code(factor: Any) -> str:
     is_name = factor.eval_method.value == "lookup"
     return quote(column_name(factor.expr)) if is_name else show_names(factor.expr)
@@ -120,7 +127,9 @@ def _count_products(node: Any) -> float:
         return 1
     first, *rest = counts = [_count_products(part) for part in node.args]
     if node.operator.symbol in ("**", "^"):
-        return max(first, 2) ** min(float(node.args[1].token), 64)
+        if first == 1:  # formulaic would drop the power silently
+            raise ValueError("between terms, a power crosses them. For a square, write I(x ** 2).")
+        return first ** min(float(node.args[1].token), 64)
     if node.operator.symbol in (":", "*"):
         return first * rest[0] + sum(counts) * (node.operator.symbol == "*")
     return sum(counts)

@@ -13,7 +13,7 @@ from ..groups import read_groups
 from .expressions import read_expression, read_responses
 from .factors import NUMERAL, Factor
 from .formula import Formula
-from .syntax import expand_dot, read_terms, sides
+from .syntax import bare_names, expand_dot, read_terms, sides
 from .variables import Categories, Variable, blanked, is_missing, read_variables
 
 #: The arguments with a value for each row and response, and what None stands for in a list.
@@ -39,7 +39,12 @@ def read_model(formula: Any, data: Any, options: dict[str, Any]) -> tuple[Number
         for right in expanded.values()
     }
     needed = dict.fromkeys([*outcomes, *(name for names in uses.values() for name in names)])
-    require_columns(available, [*needed, *named], "data")
+    mentioned = [name for right in uses for name in bare_names(right)]
+    require_columns(available, dict.fromkeys([*needed, *named, *mentioned]), "data")
+    for code, right in zip(responses, rights):
+        first, *more = read_expression(code).columns
+        if not more and first in uses[expanded[right]]:
+            raise ValueError(f"The response `{first}` is on both sides of its formula.")
     frame = read_frame(data, {*needed, *named})
     assert frame
     variables, shape, index = read_variables(frame, needed, "data")

@@ -30,7 +30,7 @@ class Categories(NamedTuple):
     def recoded(self, levels: tuple[Level, ...], name: str) -> "Categories":
         """The same rows, numbered by other `levels`, which must cover them."""
         if levels == self.levels:
-            return self._replace(declared=True)
+            return Categories(self.codes, levels, declared=True)  # which may spell 1 as True
         position = {level: k for k, level in enumerate(levels)}
         if unseen := [level for level in self.observed().levels if level not in position]:
             raise ValueError(
