@@ -5,8 +5,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import stats
 
-from phstats import bphn, phn
+from phstats import bphn, fit, phn
 from phstats._data.reading import read_sample
 from phstats._joint.terms import INTERVAL, LEFT, OBSERVED, RIGHT
 
@@ -79,6 +80,13 @@ def test_each_key_of_on_has_a_matrix_for_each_margin():
         covariates.read_new({"u": [1, NAN]}, {"alpha": [3, 4]})
     with pytest.raises(ValueError, match=r"on\['alpha'\]` needs new values"):
         covariates.read_new({"u": [1, 2], "exog1": [1, 2]})
+
+
+def test_unnamed_covariates_on_a_parameter_predict_through_on():
+    y, u = X.T
+    named = fit(stats.norm, y, exog={"u": u}, on={"scale": {"v": u**2}}).predict({"u": 2, "v": 4})
+    bare = fit(stats.norm, y, exog=u, on={"scale": u**2}).predict(2, on={"scale": 4})
+    assert_array_equal(bare.stats(), named.stats())
 
 
 @pytest.mark.parametrize(

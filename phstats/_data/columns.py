@@ -52,7 +52,10 @@ class Columns:
         elif self.named and (found := by_name(data, self.used, self.argument)) is not None:
             values, names = found, self.used
         elif not by_position:
-            raise ValueError(f"`{self.argument}` needs new values too: pass them with `on=`.")
+            raise ValueError(
+                f"`{self.argument}` needs new values too. Give its columns names, in the fit and "
+                "here, or pass them to `predict` with `on=`."
+            )
         elif isinstance(data, Mapping):
             values, names = np.asarray(by_name(data, self.used, self.argument)), self.used
         else:

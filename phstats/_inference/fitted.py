@@ -68,21 +68,21 @@ class Fitted:
         """Name the last axis of `values`, which runs over the model's parameters."""
         return dict(zip(self.model.order, np.moveaxis(values, -1, 0)))
 
-    def covariates(self, exog: Any = None) -> list[Array]:
+    def covariates(self, exog: Any = None, on: Any = None) -> list[Array]:
         """New covariates as `Model.joint_at` takes them, or else the fit's own."""
         if self.labels.covariates is None:
-            if exog is not None:
+            if exog is not None or on:
                 raise ValueError("This fit has no covariates, so it takes no `exog`.")
             return [np.empty(0)] * self.model.dim
-        if exog is not None:
-            return self.labels.covariates.read_new(exog)
+        if exog is not None or on is not None:
+            return self.labels.covariates.read_new(exog, on)
         assert self.sample.exog
         return [matrix[:, 0] for matrix in self.sample.exog]
 
-    def joint(self, exog: Any = None) -> Joint:
+    def joint(self, exog: Any = None, on: Any = None) -> Joint:
         """The fitted law: at `exog`, or else with one set of parameters for each fitted row."""
         self.require_success()
-        return self.model.joint_at(self.values, self.covariates(exog))
+        return self.model.joint_at(self.values, self.covariates(exog, on))
 
     def distribution(self, joint: Joint) -> Any:
         """`joint` as users know it, with the names of the data's columns."""

@@ -89,7 +89,7 @@ class FitResult(Fields, Sequence[Any]):
         """For each shape at an edge, the limit law's name and its (estimate, stderr) by name."""
         return limit_laws(self._fitted)
 
-    def predict(self, exog: Any = None) -> Any:
+    def predict(self, exog: Any = None, *, on: Any = None) -> Any:
         """The frozen distribution at given covariates.
 
         Parameters
@@ -97,6 +97,8 @@ class FitResult(Fields, Sequence[Any]):
         exog : array_like, data frame, mapping or list of these, optional
             Covariates in the form that the fit had. Named columns are matched by name. The default
             is the rows that were fitted.
+        on : mapping, optional
+            New covariates for the fit's ``on``, where `exog` does not have them by name.
 
         Returns
         -------
@@ -104,7 +106,7 @@ class FitResult(Fields, Sequence[Any]):
             It has a set of parameters for each row of `exog`, so its ``mean``, ``sf``, quantiles
             and conditionals have a first axis for the rows.
         """
-        return self._fitted.distribution(self._fitted.joint(exog))
+        return self._fitted.distribution(self._fitted.joint(exog, on))
 
     def predict_frailty(self) -> Array:
         """The mean of each row's frailty, given its data. It is NaN for a row that was left out."""
