@@ -14,7 +14,16 @@ import numpy as np
 
 from .report import describe_machine, table
 
-GROUPS = ("core", "censoring", "regression", "inference", "families", "memory", "everywhere")
+GROUPS = (
+    "core",
+    "censoring",
+    "regression",
+    "inference",
+    "likelihoods",
+    "families",
+    "memory",
+    "everywhere",
+)
 
 
 def main():

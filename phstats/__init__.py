@@ -1,7 +1,7 @@
 """Proportional-hazard distributions, univariate and joint, beside `scipy.stats`."""
 
 from . import datasets, plotting
-from ._distributions.any_law import fit
+from ._distributions.any_law import fit, likelihood
 from ._distributions.birnbaum_saunders import bst, evbs_max, evbs_min
 from ._distributions.bivariate import bphf, bphn, bpn
 from ._distributions.copula import joint, pareto_copula
@@ -20,6 +20,7 @@ from ._inference.resampling.study import Study
 from ._inference.wald_tests import TermTests
 from ._results.comparison.comparison import Comparison, compare
 from ._results.comparison.likelihood_ratio import likelihood_ratio_test
+from ._results.log_likelihood import LogLikelihood
 from ._results.result import FitResult
 from ._results.stack import FitResults
 from ._results.tobit import TobitResult
@@ -34,6 +35,7 @@ __all__ = [
     "FitWarning",
     "JointDistribution",
     "JointFamily",
+    "LogLikelihood",
     "Significance",
     "Study",
     "TermTests",
@@ -51,6 +53,7 @@ __all__ = [
     "joint",
     "kendall_tau",
     "kwg",
+    "likelihood",
     "likelihood_ratio_test",
     "medial_correlation",
     "pareto_copula",

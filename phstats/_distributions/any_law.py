@@ -1,11 +1,12 @@
-"""Fit any continuous law."""
+"""Fit any continuous law, or get its likelihood."""
 
 from typing import Any
 
+from .._results.log_likelihood import LogLikelihood
 from .._results.result import FitResult
 from .baselines import is_frozen, read_frozen, read_law
 from .fitting import JointFitting
-from .univariate import family_of, named_parameters
+from .univariate import Univariate, family_of, named_parameters
 
 
 def fit(law: Any, x: Any, *guesses: float, **options: Any) -> FitResult:
@@ -40,8 +41,43 @@ def fit(law: Any, x: Any, *guesses: float, **options: Any) -> FitResult:
     """
     if isinstance(law, JointFitting):
         return FitResult(law._fit(x, *guesses, **options))
+    family, start = _univariate(law)
+    return FitResult(family._fit(x, guesses, options, other_start=start))
+
+
+def likelihood(family: Any, x: Any, **fit_arguments: Any) -> LogLikelihood:
+    """The log-likelihood that `fit` would maximise, as a fast function with exact derivatives.
+
+    Parameters
+    ----------
+    family : rv_continuous or joint family
+        Any that `fit` takes.
+    x, **fit_arguments
+        The data, with any censoring, covariates, clusters and held parameters, as for `fit`.
+
+    Returns
+    -------
+    LogLikelihood
+
+    Examples
+    --------
+    >>> from phstats import bphn, likelihood
+    >>> x = bphn.rvs(0.5, 1.2, 0.6, size=100, random_state=1)
+    >>> ll = likelihood(bphn, x, fixed={"alpha1": 0.5, "alpha2": 1.2})
+    >>> ll.names
+    ('alpha', 'loc1', 'loc2', 'scale1', 'scale2')
+    >>> print(f"{ll([0.6, 0, 0, 1, 1]):.6f} {bphn.logpdf(x, 0.5, 1.2, 0.6).sum():.6f}")
+    -286.356185 -286.356185
+    """
+    if isinstance(family, JointFitting):
+        return LogLikelihood(*family._prepare(x, **fit_arguments)[1:3])
+    own, start = _univariate(family)
+    return LogLikelihood(*own._prepare(x, (), fit_arguments, other_start=start)[:2])
+
+
+def _univariate(law: Any) -> tuple[Univariate, dict[str, Any] | None]:
+    """A law's family, and its parameters if it is frozen."""
     if not is_frozen(law):
-        return FitResult(family_of(read_law(law))._fit(x, guesses, options))
+        return family_of(read_law(law)), None
     margin = read_frozen(law)
-    family = family_of(margin.law)
-    return FitResult(family._fit(x, guesses, options, other_start=named_parameters(margin)))
+    return family_of(margin.law), named_parameters(margin)

@@ -5,7 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from .._data.labels import Labels
+from .._data.sample import Sample
 from .._estimation.model.model import Model
+from .._estimation.model.specification import Specification
 from .._inference.fitted import Family, Fitted
 from .._inference.fitting import prepare, run
 from .._inference.messages import warn
@@ -18,9 +21,12 @@ class JointFitting:
         """The family to fit to `x`, its model, and any start of its own."""
         raise NotImplementedError
 
-    def _fit(self, x: Any, rng: Any = None, **options: Any) -> Fitted:
+    def _prepare(self, x: Any, **options: Any) -> tuple[Family, Specification, Sample, Labels]:
         family, model, own_start = self._subject(x)
-        fitted = run(family, *prepare(model, x, other_start=own_start, **options), rng)
+        return family, *prepare(model, x, other_start=own_start, **options)
+
+    def _fit(self, x: Any, rng: Any = None, **options: Any) -> Fitted:
+        fitted = run(*self._prepare(x, **options), rng)
         warn(fitted.estimates, stacklevel=3)
         return fitted
 
@@ -58,9 +64,10 @@ class JointFitting:
         start : mapping, optional
             One more start, for some or all parameters. Naming a parameter that is held by default,
             such as the loc of a lifetime, frees it.
-        method : {"ml", "two-stage", "augmented"}, optional
+        method : {"ml", "two-stage", "augmented", "ranks"}, optional
             Maximum likelihood; or each margin alone and then the copula, with sandwich errors; or
-            the same with the censored values drawn by stochastic EM.
+            the same with the censored values drawn by stochastic EM. A copula alone
+            takes "ranks", for raw data with no model for their margins.
         weights : array_like, shape (n,), optional
             Whole numbers are frequencies: a row of weight 2 counts as two rows. Others are sampling
             weights, and make the errors robust.

@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from .._data.labels import Labels
+from .._data.sample import Sample
 from .._estimation.model.model import Model
+from .._estimation.model.specification import Specification
 from .._estimation.solver.diagnosis import Termination
 from .._inference.fitted import Fitted
 from .._inference.fitting import prepare, run
@@ -69,17 +72,14 @@ class UnivariateFitting:
         """Fit each row of `samples`, in shared array operations. The options are those of `fit`."""
         return FitResults(self._fit(samples, guesses, options, stacked=True, argument="samples"))
 
-    def _fit(
+    def _prepare(
         self, x: Any, guesses: Sequence[float], options: dict[str, Any], **layout: Any
-    ) -> Fitted:
+    ) -> tuple[Specification, Sample, Labels]:
         if x is None:
             raise TypeError("`fit` needs data.")
         fixed, start = _read_scipy_parameters(self._model.order, guesses, options)
-        method, optimizer = options.pop("method", "ml"), options.pop("optimizer", None)
         if unknown := sorted(options.keys() - _OPTIONS):
             raise TypeError(f"Unknown arguments: {unknown}.")
-        if str(method).lower() not in ("ml", "mle", "mm"):
-            raise ValueError(f"`method` must be 'ml', 'MLE' or 'MM' for one law, not {method!r}.")
         given = {name for name, value in options.items() if value is not None}
         if "cluster" not in given and (joining := sorted(given & {"frailty", "copula"})):
             raise ValueError(f"`{joining[0]}` joins the rows of a cluster, so it needs `cluster`.")
@@ -91,14 +91,21 @@ class UnivariateFitting:
                     f"{clash}. Pass an array with `censored=` and `upper=`."
                 )
             x, options["censored"], options["upper"] = scipy_internals.censored_columns(x)
-        spec, sample, labels = prepare(
-            self._model, x, fixed=fixed, start=start, **layout, **options
-        )
+        return prepare(self._model, x, fixed=fixed, start=start, **layout, **options)
+
+    def _fit(
+        self, x: Any, guesses: Sequence[float], options: dict[str, Any], **layout: Any
+    ) -> Fitted:
+        method, optimizer = options.pop("method", "ml"), options.pop("optimizer", None)
+        if str(method).lower() not in ("ml", "mle", "mm"):
+            raise ValueError(f"`method` must be 'ml', 'MLE' or 'MM' for one law, not {method!r}.")
+        spec, sample, labels = self._prepare(x, guesses, options, **layout)
         by_moments = method.lower() == "mm"
         fitted = None if by_moments else run(self, spec, sample, labels)
         if by_moments or optimizer is not None:
             if any(part is not None for name, part in vars(sample).items() if name != "x"):
                 raise ValueError("`method='MM'` and `optimizer` need complete, unweighted data.")
+            fixed, start = dict(spec.fixed), dict(*spec.starts[:1])
             external = partial(
                 _scipy_fit, self, fixed, start, "MM" if by_moments else "MLE", optimizer
             )

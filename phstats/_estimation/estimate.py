@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._numerics.threads import map_threads
 from .augmented import augmented_estimate
 from .likelihood.assembly import as_columns, jacobian
 from .model.specification import Specification
+from .ranks import as_fitted
 from .solver.coordinates import MarginCoordinates
 from .solver.covariance import Information, invert_information, sandwich
 from .solver.diagnosis import Termination, degeneracy
@@ -24,7 +26,7 @@ from .solver.multistart import Multistart
 from .solver.newton import Ascent
 from .solver.objective import Objective
 from .solver.regularity import irregular_parameters
-from .solver.robust import score_variance
+from .solver.robust import rank_scores, score_variance
 
 #: The most samples, and the most rows in all, that share one search.
 _CHUNK_SAMPLES, _CHUNK_ROWS = 1000, 2**17
@@ -104,7 +106,7 @@ def estimate(
     spec: Specification, sample: Sample, rng: np.random.Generator | None = None
 ) -> Estimates:
     """Fit every sample. A degenerate one fails alone. Only the augmented method uses `rng`."""
-    chunks = chunks_of(sample)
+    sample, chunks = as_fitted(spec, sample), chunks_of(sample)
     random = spec.method == "augmented"
     streams = np.random.default_rng(rng).spawn(len(chunks)) if random else [None] * len(chunks)
     with trial_arithmetic():
@@ -140,7 +142,11 @@ def _estimate_sound(
     ascent, terminations = Multistart(objective).best(objective.starts())
     information = invert_information(objective, ascent)
     if spec.cov_type == "robust":
-        meat = score_variance(objective, ascent.point, objective.scores)
+        meat = score_variance(
+            objective,
+            ascent.point,
+            partial(rank_scores, objective) if spec.ranks else objective.scores,
+        )
         information = information._replace(inverse=information.inverse @ meat @ information.inverse)
     return _report(objective, ascent, terminations, information)
 

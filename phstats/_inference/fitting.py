@@ -13,12 +13,13 @@ from .._estimation.estimate import estimate
 from .._estimation.model.model import Model
 from .._estimation.model.regression import with_predictors
 from .._estimation.model.specification import Specification
+from .._estimation.ranks import are_ranks, ranked
 from .._estimation.solver.diagnosis import (
     refuse_degenerate,
     refuse_many_intervals,
     refuse_outside_support,
 )
-from .._joint.terms import INTERVAL, OBSERVED
+from .._joint.terms import INTERVAL, MISSING, OBSERVED
 from .fitted import Family, Fitted
 
 
@@ -47,10 +48,8 @@ def prepare(
     if effect is not None and data.get("exog") is None:
         raise ValueError("`effect` says what `exog` acts on, but there is no `exog`.")
     sample, labels = read_sample(x, model.dim, shared=shared, **data)
-    if (sample.entry is not None or sample.cutoff is not None) and method in (
-        "two-stage",
-        "augmented",
-    ):
+    truncated = sample.entry is not None or sample.cutoff is not None
+    if truncated and method in ("two-stage", "augmented"):
         raise ValueError(
             f"`method={method!r}` cannot take `entry` or `cutoff`: one component's truncation "
             "changes the others' margins. Use `method='ml'`."
@@ -68,8 +67,32 @@ def prepare(
         known = {*model.order, *(name.removeprefix("margin_") for name in model.order)}
         if unknown := [name for name in shared if name not in known]:
             raise ValueError(f"`shared` names {unknown}, which no margin has.")
+    if method == "ranks":
+        sample = _as_ranks(model, sample)
+    ranks = method == "ranks" or (_is_bare_copula(model) and cov_type is None and are_ranks(sample))
+    method, cov_type = ("ml", cov_type or "robust") if ranks else (method, cov_type)
     spec = Specification.checked(model, sample, fixed, start, method, other_start, cov_type)
-    return spec, sample, labels
+    return replace(spec, ranks=True) if ranks else spec, sample, labels
+
+
+def _is_bare_copula(model: Model) -> bool:
+    return all(
+        law.name == "uniform" and (model.held.get(names.loc), model.held.get(names.scale)) == (0, 1)
+        for law, names in zip(model.laws, model.names)
+    )
+
+
+def _as_ranks(model: Model, sample: Sample) -> Sample:
+    if not _is_bare_copula(model):
+        raise ValueError("`method='ranks'` fits a copula alone, as in `gumbel_copula.fit`.")
+    codes = sample.codes
+    partial = (codes != OBSERVED).any(axis=0) & (codes != MISSING).any(axis=0)
+    if partial.any() or sample.entry is not None or sample.cutoff is not None:
+        raise ValueError(
+            "`method='ranks'` needs complete rows, with no censoring or truncation. For others, "
+            "give the margins a law with `joint`."
+        )
+    return ranked(sample)
 
 
 def _for_data(model: Model, sample: Sample) -> Model:

@@ -55,7 +55,7 @@ def _overview(fitted: Fitted) -> Table:
     lines = [size, *_censoring(fitted), fit]
     if len(responses) > _MOST_LISTED:
         responses = [responses[0], "...", responses[-1]]
-    method = _METHODS[fitted.spec.method]
+    method = _METHODS[fitted.spec.method] + " on ranks" * fitted.spec.ranks
     title = f"{fitted.model.name} fitted to {', '.join(responses)} by {method}"
     return Table(title, (), [(line,) for line in lines])
 

@@ -93,7 +93,7 @@ class Fields(Printed):
     @property
     def method(self) -> str:
         """The method of the fit."""
-        return self._fitted.spec.method
+        return "ranks" if self._fitted.spec.ranks else self._fitted.spec.method
 
     @property
     def free(self) -> tuple[str, ...]:

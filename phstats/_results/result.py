@@ -25,6 +25,7 @@ from .._joint.joint import Joint
 from .._numerics.jet import Array
 from ..plotting import panel
 from .fields import Fields
+from .log_likelihood import LogLikelihood
 
 
 class FitResult(Fields, Sequence[Any]):
@@ -88,6 +89,11 @@ class FitResult(Fields, Sequence[Any]):
     def limit_laws(self) -> dict[str, tuple[str, dict[str, tuple[float, float]]]]:
         """For each shape at an edge, the limit law's name and its (estimate, stderr) by name."""
         return limit_laws(self._fitted)
+
+    @cached_property
+    def likelihood(self) -> LogLikelihood:
+        """The log-likelihood of the fitted data, as a function of the parameters in `free`."""
+        return LogLikelihood(self._fitted.spec, self._fitted.sample)
 
     def predict(self, exog: Any = None, *, on: Any = None) -> Any:
         """The frozen distribution at given covariates.

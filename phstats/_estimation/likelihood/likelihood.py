@@ -40,13 +40,15 @@ class Likelihood:
 
         return self._summed(total, working, samples)
 
-    def sums(self, working: Array, samples: Array) -> Sums:
+    def sums(self, working: Array, samples: Array, order: int = 2) -> Sums:
+        """With an `order` of 1 the Hessian is left out, as zeros."""
+
         def bordered(block: Block, working: Array, samples: Array) -> Array:
-            terms, couplings = block.evaluate(working, samples, 2)
+            terms, couplings = block.evaluate(working, samples, order)
             weights, size = pick(block.weights, samples), working.shape[1]
-            total = terms[0].sums(weights, size)
+            total = terms[0].sums(weights, size, order)
             for part in terms[1:]:
-                total += part.sums(weights, size)
+                total += part.sums(weights, size, order)
             for coupling in couplings:
                 total += coupling.sums(*working.shape)
             return total

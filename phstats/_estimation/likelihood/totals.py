@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.products import inner
-from .predictors import Design, Predictors
+from .predictors import FIRST_VARIABLE, Design, Predictors
 
 
 class Terms(NamedTuple):
@@ -36,9 +36,11 @@ class Terms(NamedTuple):
         slopes = self.predictors.slopes(self.jet.first, self.design, self.shape, order)
         return np.concatenate([values, slopes], axis=2), _bordered(self.predictors.positions)
 
-    def sums(self, weights: Array | None, size: int) -> Array:
+    def sums(self, weights: Array | None, size: int, order: int) -> Array:
         """The bordered matrix for `size` free parameters."""
         jet = self.jet if isinstance(self.jet, Jet) else Jet(self.jet, {}, {})
+        if order == 1:
+            jet = Jet(jet.value, {i - FIRST_VARIABLE[1]: x for i, x in jet.first.items()}, {})
         entries, rows = [jet.value, *jet.first.values(), *jet.second.values()], self.predictors.rows
         table = np.empty((len(entries), *self.shape))
         for k, entry in enumerate(entries):

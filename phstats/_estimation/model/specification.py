@@ -28,6 +28,8 @@ class Specification:
     #: Another library's estimator, from one complete univariate sample to the parameters.
     external: Callable[[Array], Sequence[float]] | None = None
     cov_type: str = "information"
+    #: Whether the data are ranks, as the data of a refit must then be made.
+    ranks: bool = False
     #: The matrices of `orthogonalised`, by the names of their coefficients.
     bases: Mapping[tuple[str, ...], Array] = field(default_factory=dict)
 
@@ -59,7 +61,7 @@ class Specification:
         model, bases = orthogonalised(model, fixed, sample) if model.predictors else (model, {})
         starts = [values for values in (start, other) if values]
         return cls(
-            model, fixed, starts, method, None, _read_cov_type(cov_type, model, sample), bases
+            model, fixed, starts, method, None, _read_cov_type(cov_type, model, sample), bases=bases
         )
 
     @cached_property

@@ -1,6 +1,7 @@
 """The variance of the score as the data show it, for errors that do not rest on the model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,11 @@ from ..._data.sample import Sample, pick
 from ..._numerics.blocks import BLOCK, slices
 from ..._numerics.jet import Array
 from ..._numerics.products import inner
+from ..ranks import sum_from
 from .objective import Objective
+
+#: A forward difference on the logit scale, good to about six digits.
+_STEP = 1e-7
 
 
 def score_variance(
@@ -25,6 +30,29 @@ def score_variance(
         unit = objective.unit[batch, None, None]
         parts.append(inner(totals * (unit / copies[:, None]), totals))
     return np.concatenate(parts)
+
+
+def rank_scores(objective: Objective, points: Array, samples: Array) -> Array:
+    """Each row's score plus its effect, through the ranks, on the other rows' scores.
+
+    This is the correction of Genest, Ghoudi and Rivest (1995).
+    """
+    sample, scores = objective.likelihood.sample, objective.scores(points, samples)
+    weights = (
+        np.ones((1, 1, sample.size))
+        if sample.weights is None
+        else pick(sample.weights, samples)[:, None]
+    )
+    total, effects = weights.sum(axis=-1, keepdims=True), 0.0
+    for j, u in enumerate(sample.x):
+        moved, step = sample.x.copy(), _STEP * u * (1 - u)
+        moved[j] += step
+        likelihood = replace(objective.likelihood, sample=replace(sample, x=moved))
+        slopes = (objective.scores(points, samples, likelihood) - scores) / pick(step, samples)[
+            :, None
+        ]
+        effects = effects + sum_from(pick(u, samples)[:, None], slopes) / total
+    return scores + weights * (effects - np.vecdot(effects, weights)[..., None] / total)
 
 
 def _by_unit(scores: Array, sample: Sample, samples: Array) -> tuple[Array, Array]:

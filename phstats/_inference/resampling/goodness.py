@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._estimation.estimate import estimate, trial_arithmetic
 from ..._estimation.model.specification import Specification
+from ..._estimation.ranks import as_fitted
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from .discrepancy import discrepancy
@@ -30,7 +31,7 @@ def goodness_of_fit(fitted: Fitted, schedule: Schedule, left: Any, right: Any) -
 
 
 def _batch(spec: Specification, scheme: Parametric, which: slice, rng: Any) -> tuple[Array, Array]:
-    sample = scheme.draw(which, rng)
+    sample = as_fitted(spec, scheme.draw(which, rng))
     estimates, statistics = estimate(spec, sample, rng), np.full(sample.count, np.nan)
     sound = np.flatnonzero(estimates.success)
     if len(sound):
