@@ -43,9 +43,9 @@ def read_numbers(data: Any, argument: str, size: int | None = None) -> Numbers:
     if (frame := read_frame(data)) is not None:
         return _side_by_side(frame, argument, size)
     if wrapped is None:
-        return Numbers(_floats(data, argument))
+        return Numbers(column_floats(data, argument))
     name = (data.name,) if isinstance(data.name, str) and data.name else None
-    return Numbers(_floats(data, argument), name, row_labels(data))
+    return Numbers(column_floats(data, argument), name, row_labels(data))
 
 
 def as_float(data: Any, argument: str) -> Array:
@@ -103,7 +103,7 @@ def _side_by_side(frame: Frame, argument: str, size: int | None) -> Numbers:
             column, _, own = read_numbers(given, label)
             index = same_rows(index, own, label)
         else:
-            column = _floats(given, label)
+            column = column_floats(given, label)
         if size is not None and column.shape not in ((), (size,)):
             raise ValueError(
                 f"`{label}` must be one number or have the data's {size} rows, but its shape is "
@@ -118,9 +118,10 @@ def _side_by_side(frame: Frame, argument: str, size: int | None) -> Numbers:
     return Numbers(np.moveaxis(values, 0, -1), tuple(frame.columns), index)
 
 
-def _floats(data: Any, argument: str) -> Array:
+def column_floats(data: Any, argument: str) -> Array:
+    """The values of a narwhals series, or of an array-like that is no frame."""
     if isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), np.nan, _floats(data.data, argument))
+        return np.where(np.ma.getmaskarray(data), np.nan, column_floats(data.data, argument))
     if isinstance(data, list | tuple):
         kinds = set(map(type, data)) - _BARE  # others may hide gaps or categories
         if any(hasattr(kind, "__len__") and kind not in _NOT_REAL for kind in kinds):

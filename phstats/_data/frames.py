@@ -23,10 +23,13 @@ def wrap(data: Any) -> Any:
         return None
     import narwhals as nw
 
+    eager = nw.DataFrame, nw.Series
+    if isinstance(data, eager):
+        return data
     found = nw.from_native(data, allow_series=True, pass_through=True)
     if isinstance(found, nw.LazyFrame):
         return found.collect()
-    if isinstance(found, nw.DataFrame | nw.Series):
+    if isinstance(found, eager):
         return found
     return nw.from_arrow(data, backend="pyarrow") if hasattr(data, "column_names") else None
 
@@ -95,10 +98,10 @@ def is_categorical(column: Any) -> bool:
 def holds_labels(column: Any) -> bool:
     """Whether a column has categories or any text."""
     kind: Any = getattr(column, "dtype", None)
-    if is_categorical(column) or type(kind).__name__ == "String":
-        return True
     if hasattr(kind, "is_numeric") and kind.is_numeric():
         return False
+    if is_categorical(column) or type(kind).__name__ == "String":
+        return True
     array = to_array(column)
     objects = array.flat if array.dtype == object else ()
     return array.dtype.kind in "UT" or any(isinstance(item, str) for item in objects)

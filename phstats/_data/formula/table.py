@@ -1,6 +1,7 @@
 """Turn formulas, column names and one data frame into the arguments of a fit."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -189,14 +190,16 @@ def _dropped_rows(
 
 def _refuse_unshared_bases(parts: Sequence[Any], shared: Any) -> None:
     """A coefficient can be shared only if its column means the same in every margin."""
-    formulas = [part.encoding for part in parts if isinstance(part, Encoded)]
-    meanings = {
-        tuple(sorted(repr((f.levels, f.learned)) for f in formula.factors if f.levels or f.learned))
-        for formula in formulas
+    encodings = [part.encoding for part in parts if isinstance(part, Encoded)]
+    meanings = [
+        {f.code: repr((f.levels, f.learned)) for f in formula.factors if f.levels or f.learned}
+        for formula in encodings
         if isinstance(formula, Formula)
-    }
-    if shared is True and len(meanings) > 1:
+    ]
+    by_name = all(a[code] == b[code] for a, b in combinations(meanings, 2) for code in a.keys() & b)
+    by_position = len({tuple(sorted(own.values())) for own in meanings}) < 2
+    if (shared and not by_name) or (shared is True and not by_position):
         raise ValueError(
-            "With `shared=True`, the formulas need the same levels, knots, centres and scales. "
+            "With `shared`, the formulas need the same levels, knots, centres and scales. "
             "Write them out, as in C(x, levels=[...]), or use long data."
         )

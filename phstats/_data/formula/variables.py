@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._numerics.jet import Array
-from ..arrays import read_numbers, same_rows
+from ..arrays import column_floats, same_rows
 from ..frames import Frame, declared_levels, holds_labels, row_labels, wrap
 from ..groups import read_groups, used_groups
 
@@ -71,7 +71,7 @@ def read_variables(
                 found[name] = categories.recoded(tuple(map(_plain, levels)), name)
             shapes[name] = () if single else categories.codes.shape
         else:
-            values = read_numbers(column, label).values
+            values = column_floats(column, label)
             found[name], shapes[name] = np.atleast_1d(values), values.shape
         if series is not None and frame.index is None:
             index = same_rows(index, row_labels(series), label)
