@@ -36,7 +36,7 @@ def rivals(law, shapes, x):
         theirs = [float(value) for value in law.fit(x, **held_shapes(law, shapes))]
     except (stats.FitError, OverflowError, NotImplementedError):
         theirs = truth
-    return [theirs, *search(law, x, truth, [theirs], count=32, seconds=1.2).tolist()]
+    return [theirs, *search(law, x, truth, theirs, count=32, seconds=2.5).tolist()]
 
 
 def judge(law, x, result, rows):

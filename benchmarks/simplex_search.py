@@ -6,7 +6,7 @@ Many Nelder-Mead simplexes move in step, so that one call of ``logpdf`` serves t
 import time
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 #: Shapes stay within this of zero, and its reciprocal of their domain's ends, as in a fit.
 LIMIT = 1e6
@@ -26,11 +26,11 @@ def loglik(law, x, rows):
 
 
 def on_spike(law, x, row):
-    """Whether the density has a peak at some value that is far narrower than the data's spread."""
-    step = 1e-5 * np.subtract(*np.quantile(x, [0.75, 0.25]))
+    """Whether the density soars at some value, within a tiny share of the data's spread."""
+    steps = np.array([[0], [1e-9], [1e-5], [-1e-9], [-1e-5]]) * stats.iqr(x)
     with np.errstate(all="ignore"):
-        at, below, above = law.logpdf(x + step * np.array([[0], [-1], [1]]), *row)
-        return bool((at - np.fmax(below, above) > 0.02).any())
+        logs = law.logpdf(x + steps, *row)
+        return bool((logs[0] - np.fmax(logs[1:3], logs[3:]) > [[0.02], [1.0]]).any())
 
 
 class Space:
@@ -38,7 +38,7 @@ class Space:
 
     def __init__(self, law, truth, x):
         self.truth, self.centre = np.array(truth, float), np.median(x)
-        self.spread = np.subtract(*np.quantile(x, [0.75, 0.25]))
+        self.spread = stats.iqr(x)
         infos = law._shape_info()
         self.ends = {i: info.endpoints for i, info in enumerate(infos) if not info.integrality}
 
@@ -115,31 +115,39 @@ def simplexes(function, points, size, steps, deadline, rng):
 
 
 def search(law, x, truth, given, count, seconds):
-    """Where searches from the `given` rows, the truth and `count` random starts end, in that order.
+    """The ends of searches from `given`, the truth and `count` random starts, in that order.
 
-    Each round starts the simplexes afresh, but only those that lead and are still gaining.
+    A simplex can collapse early. So the first search, and whichever is the best off a spike, start
+    afresh in several ways until that gains nothing. Any other that is left unconfirmed is lower.
     """
     rng, space, began = np.random.default_rng(0), Space(law, truth, x), time.process_time()
 
     def function(points):
-        values = np.asarray(loglik(law, x, space.rows(points)))
-        return np.where(values < np.inf, values, 1e300)
+        return np.minimum(loglik(law, x, space.rows(points)), 1e300)
+
+    def climb(points, size, share):
+        steps, deadline = 100 * points.shape[1], began + share * seconds
+        return simplexes(function, points, size, steps, deadline, rng)
+
+    def is_spike(point):
+        return on_spike(law, x, space.rows(point[None])[0])
 
     with np.errstate(all="ignore"):
-        points = space.points(np.vstack([*given, truth, random_starts(law, x, space, count, rng)]))
-        values, going = function(points), np.arange(len(points))
-        for turn, size in enumerate((0.1, 0.02, 0.1, 0.01, 0.05, 0.01)):
-            before, deadline = values[going], began + seconds * (turn + 3) / 8
-            points[going], values[going] = simplexes(
-                function, points[going], size, 70 * points.shape[1], deadline, rng
+        points = space.points(np.vstack([given, truth, random_starts(law, x, space, count, rng)]))
+        points, values = climb(climb(points, 0.1, 0.25)[0], 0.02, 0.4)
+        spikes = np.array([is_spike(point) for point in points])
+        i, sizes = 0, np.geomspace(1e-4, 0.1, 4)[:, None, None]
+        while not spikes.all() and time.process_time() < began + seconds:
+            ends, heights = climb(points[[i] * len(sizes)], sizes, 1.0)
+            gain, values[i], points[i] = (
+                heights.max() - values[i],
+                heights.max(),
+                ends[heights.argmax()],
             )
-            gaining = going[(values[going] > before + 1e-5)]
-            gaining = np.array(
-                [i for i in gaining if not on_spike(law, x, space.rows(points)[i])], int
-            )
-            going = np.union1d(
-                gaining[np.argsort(-values[gaining])[:8]], gaining[gaining < len(given)]
-            )
-            if not len(going):
-                break
+            spikes[i] = is_spike(points[i])
+            if spikes[i] or not gain > 1e-4:
+                best = np.where(spikes, -np.inf, values).argmax()
+                if best == i:
+                    break
+                i = best
     return space.rows(points)

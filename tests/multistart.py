@@ -25,7 +25,7 @@ def best_of_many(family, samples):
         spec, sample, _ = prepare(family._model, samples, stacked=True, start=start)
         with trial_arithmetic():
             objective = Objective(spec, sample)
-            best = np.fmax(best, Multistart(objective).best(objective.starts()[:, :1])[0].value)
+            best = np.fmax(best, Multistart(objective).all(objective.starts()[:, :1])[0].value)
     return best
 
 

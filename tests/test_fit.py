@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import optimize, stats
 
 import phstats
 from phstats import (
@@ -115,9 +115,9 @@ def test_mirror_image():
     censored = np.random.default_rng(0).choice([0, 0, 0, 1, -1], X.shape)
     mirrored, result = bpn.fit(-X, censored=-censored), bphn.fit(X, censored=censored)
     assert_allclose(mirrored.loglik, result.loglik)
-    signs = [-1 if "loc" in name else 1 for name in mirrored.params]
-    by_role = np.sort(values(mirrored.params) * signs), np.sort(values(result.params))
-    assert_allclose(*by_role, rtol=1e-6)
+    for name, value in result.params.items():
+        sign = -1 if name.startswith("loc") else 1
+        assert_allclose(sign * mirrored.params[name], value, rtol=1e-6, err_msg=name)
     assert_allclose(bpn(*bpn.fit(-X)).logpdf(-X).sum(), bphn.fit(X).loglik)
 
 
@@ -294,11 +294,14 @@ class TestEdges:
         assert np.isnan(values(result.stderr)).all()
 
     @pytest.mark.parametrize(("n", "seed"), [(30, 0), (200, 1)])
-    def test_a_search_that_is_stuck_on_a_wall_has_failed(self, n, seed):
+    def test_a_shape_can_set_an_end_on_the_data(self, n, seed):
         x = stats.truncexpon.rvs(4.69, size=n, random_state=seed)
-        with pytest.warns(FitWarning, match="failed"):
+        with pytest.warns(FitWarning, match="edge"):
             result = phstats.fit(stats.truncexpon, x)
-        assert not result.success
+        assert_allclose(result.dist.support(), (x.min(), x.max()), atol=1e-8)
+        mean = (x.mean() - x.min()) / np.ptp(x)
+        b = optimize.brentq(lambda b: 1 / b - 1 / np.expm1(b) - mean, 0.1, 50)
+        assert_allclose(result.params["b"], b, rtol=1e-5)
 
     def test_irregular_extreme_values_get_no_errors(self):
         with pytest.warns(FitWarning, match="not valid"):

@@ -27,7 +27,7 @@ class JointFitting:
 
     def _fit(self, x: Any, rng: Any = None, **options: Any) -> Fitted:
         fitted = run(*self._prepare(x, **options), rng)
-        warn(fitted.estimates, stacklevel=3)
+        warn(fitted.estimates)
         return fitted
 
     def fit(

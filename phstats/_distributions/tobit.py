@@ -141,7 +141,7 @@ def sur_tobit(
     fitted = run(family, spec, sample, labels, rng)
     if labels.kept is not None:
         limits = Limits._make(end[..., labels.kept] for end in limits)
-    warn(fitted.estimates, stacklevel=2)
+    warn(fitted.estimates)
     return TobitResult(replace(fitted, limits=limits))
 
 

@@ -112,7 +112,7 @@ class UnivariateFitting:
             spec = replace(spec, method="MM" if by_moments else "optimizer", external=external)
             fitted = _settle(run(self, spec, sample, labels), fitted)
         assert fitted
-        warn(fitted.estimates, stacklevel=3)
+        warn(fitted.estimates)
         return fitted
 
 

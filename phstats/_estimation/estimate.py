@@ -20,13 +20,13 @@ from .likelihood.assembly import as_columns, jacobian
 from .model.specification import Specification
 from .ranks import as_fitted
 from .solver.coordinates import MarginCoordinates
-from .solver.covariance import Information, invert_information, sandwich
+from .solver.covariance import Information, sandwich
 from .solver.diagnosis import Termination, degeneracy
-from .solver.multistart import Multistart
 from .solver.newton import Ascent
 from .solver.objective import Objective
 from .solver.regularity import irregular_parameters
 from .solver.robust import rank_scores, score_variance
+from .solver.search import Search
 
 #: The most samples, and the most rows in all, that share one search.
 _CHUNK_SAMPLES, _CHUNK_ROWS = 1000, 2**17
@@ -139,8 +139,7 @@ def _estimate_sound(
     objective = Objective(spec, sample)
     if spec.method != "ml":
         return _report(objective, *_in_two_stages(objective, rng))
-    ascent, terminations = Multistart(objective).best(objective.starts())
-    information = invert_information(objective, ascent)
+    ascent, terminations, information = Search(objective).run(objective.starts())
     if spec.cov_type == "robust":
         meat = score_variance(
             objective,
@@ -169,14 +168,13 @@ def _in_two_stages(
 ) -> tuple[Ascent, Array, Information]:
     model = objective.spec.model
     late = np.isin(objective.spec.free, [p.name for p in model.dependence.parameters])
-    alone = Multistart(objective, held=late, dependence=Independence(model.dim))
-    first, first_terminations = alone.best(objective.starts())
+    alone = Search(objective, held=late, dependence=Independence(model.dim))
+    first, first_terminations, margins = alone.run(objective.starts())
     if rng is None or not late.any():
-        second, terminations = Multistart(objective, held=~late).best(first.point[:, None])
+        second, terminations, _ = Search(objective, held=~late).run(first.point[:, None])
     else:
         points = augmented_estimate(objective, first.point, late, rng)
-        second, terminations = Multistart(objective, held=np.ones_like(late)).best(points[:, None])
-    margins = invert_information(objective, first, ~late)
+        second, terminations, _ = Search(objective, held=np.ones_like(late)).run(points[:, None])
     information = sandwich(objective, second, margins, alone.likelihood, late)
     sound = np.isin(first_terminations, (Termination.CONVERGED, Termination.KINK))
     return (
@@ -201,7 +199,7 @@ def _report(
     found = (terminations == Termination.CONVERGED)[:, None]
     slopes = jacobian(list(natural.values()), count, dim)
     point_cov = information.inverse / objective.unit[:, None, None]
-    unidentified = found & _drifts(spec, natural, information)
+    unidentified, runaway = (found * flags for flags in _drifts(spec, natural, information))
     free = [order.index(name) for name in spec.free]
     edge = np.zeros(values.shape, np.int8)
     edge[:, free] = information.edge * (terminations <= Termination.NOT_CONVERGED)[:, None]
@@ -211,7 +209,13 @@ def _report(
         for name, blunt in irregular_parameters(coordinates, dict(zip(order, values.T))).items():
             irregular[:, order.index(name)] |= blunt
     irregular &= ~invalid | irregular.all(axis=1, keepdims=True)
-    irregular = (irregular | kinked[:, None]) & found
+    # Far out towards a limit, derivatives fail for lack of digits, and there need be no kink.
+    limit = edge[:, [order.index(n) for names in spec.model.groups for n in names.shapes]].any(
+        axis=1
+    )
+    irregular = (irregular | (kinked & ~limit)[:, None]) & found
+    invalid |= kinked[:, None]
+    edge += runaway
     invalid = (invalid | irregular) & np.array([name not in spec.fixed for name in order])
     full_cov = slopes @ point_cov @ slopes.mT
     full_cov = (full_cov + full_cov.mT) / 2
@@ -224,15 +228,20 @@ def _report(
     )
 
 
-def _drifts(spec: Specification, natural: dict[str, Value], information: Information) -> Array:
-    """Which reported parameters move along a direction in which the likelihood is flat."""
+def _drifts(
+    spec: Specification, natural: dict[str, Value], information: Information
+) -> tuple[Array, Array]:
+    """Which reported parameters move where the likelihood is flat; and which way, to a limit."""
     count, dim = information.scaling.shape
     if not information.flat.any():
-        return np.zeros((count, len(natural)), bool)
+        return np.zeros((count, len(natural)), bool), np.zeros((count, len(natural)), np.int8)
     centred, linked = {p.parameter for p in spec.model.predictors}, spec.model.linked(natural)
     slopes = jacobian([(linked if n in centred else natural)[n] for n in natural], count, dim)
     drift = np.abs(slopes @ information.flat).max(axis=2, initial=0.0)
-    return drift > 1e-3 * (np.abs(slopes) @ information.scaling[..., None])[..., 0]
+    least = 1e-3 * np.vecdot(np.abs(slopes), information.scaling[:, None])
+    pull = np.vecdot(slopes, information.ridge[:, None])
+    runs = np.abs(pull) > 1e-3 * np.vecdot(np.abs(slopes), np.abs(information.ridge[:, None]))
+    return drift > least, (np.sign(pull) * (runs & (drift > least))).astype(np.int8)
 
 
 def _mark_artefacts(
@@ -245,3 +254,5 @@ def _mark_artefacts(
     invalid[:, placing] |= edge[:, shapes].any(axis=1, keepdims=True)
     for name in coordinates.gaps:
         invalid[:, shapes + placing] |= edge[:, order.index(name), None] > 0
+    if names.scale not in coordinates.gaps:
+        invalid[:, shapes + placing] |= edge[:, order.index(names.scale), None] != 0

@@ -1,9 +1,14 @@
 """Say in plain words how a fit ended."""
 
+import sys
+import traceback
 import warnings
+
+import numpy as np
 
 from .._estimation.estimate import Estimates
 from .._estimation.model.specification import Specification
+from .._estimation.solver.coordinates import REMOTE
 from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
 from .._numerics.jet import Array
 
@@ -12,17 +17,28 @@ class FitWarning(UserWarning):
     """A fit failed, ended at an edge or has no valid errors. Its ``message`` says more."""
 
 
-def warn(estimates: Estimates, stacklevel: int) -> None:
+def warn(estimates: Estimates) -> None:
     """Warn once. The texts are constant, so that a loop of fits shows each of them once."""
     for found, text in (
         (~estimates.success, "A fit failed to find a maximum, so its `success` is False."),
+        (
+            estimates.unidentified & (estimates.edge != 0),
+            "A fit ended at an edge, where the data cannot identify some parameters.",
+        ),
         (estimates.unidentified, "The data cannot identify some parameters of a fit."),
         (estimates.edge, "A fit ended at an edge of the parameter space: see its `at_boundary`."),
         (estimates.irregular, "Some of a fit's standard errors are not valid."),
     ):
         if found.any():
-            warnings.warn(f"{text} Its `message` says more.", FitWarning, stacklevel=stacklevel + 1)
+            warnings.warn(f"{text} Its `message` says more.", FitWarning, stacklevel=_outside())
             return
+
+
+def _outside() -> int:
+    """The level of the stack, counted from the caller, at which the user's own code begins."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames)
+    return next((k for k, package in enumerate(packages, 1) if package != "phstats"), 1)
 
 
 def flagged(spec: Specification, flags: Array) -> tuple[str, ...]:
@@ -35,13 +51,27 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
     sentences = [EXPLANATIONS[termination]]
     if spec.external and termination == Termination.CONVERGED:
         return f"These are scipy's estimates, by {spec.method!r}. They have no standard errors."
-    for name, side in zip(model.order, estimates.edge[i].tolist()):
-        if side:
-            sentences.append(_edge(spec, name, side > 0))
-    if names := flagged(spec, estimates.unidentified[i]):
+    edge, flat = estimates.edge[i], estimates.unidentified[i]
+    if termination == Termination.CONVERGED and edge.any():
+        sentences = ["The likelihood is highest at an edge of the parameter space."]
+    elif termination == Termination.UNBOUNDED:
+        sentences += _against_spikes(spec)
+    sides = dict(zip(model.order, (edge > 0).tolist()))
+    for name in flagged(spec, edge * ~flat):
+        remote = abs(estimates.point[i, spec.positions[name]]) >= REMOTE
+        sentences.append(_edge(spec, name, sides[name], remote))
+    if names := flagged(spec, edge * flat):
+        ends = [f"{n} {'grows' if sides[n] else 'falls'}" for n in names]
+        sentences.append(
+            f"It keeps rising as {' and '.join(ends)} without end; a group with no event is one "
+            "cause. The data cannot identify such a value, and bound it on one side only, so "
+            "report its profile interval. The other estimates are those of the limit."
+        )
+    if names := flagged(spec, flat & (edge == 0)):
         sentences.append(
             f"The data cannot identify {', '.join(names)}: the likelihood is flat, so these values "
-            f"are arbitrary and have no errors. Hold one, as in fixed={{{names[0]!r}: 1}}."
+            "are arbitrary and have no errors. Hold one, as in "
+            f"fixed={{{names[0]!r}: {_harmless_value(spec, estimates.values[i], names[0]):.6g}}}."
         )
     if estimates.irregular[i].all():
         sentences.append(
@@ -58,12 +88,39 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
     return " ".join(sentences)
 
 
-def _edge(spec: Specification, name: str, upper: bool) -> str:
+def _against_spikes(spec: Specification) -> list[str]:
+    """Name the free parameters that let a density soar."""
+    ends, shapes = [], []
+    for law, names in zip(spec.model.laws, spec.model.names):
+        finite = [end for end in law.bounds if np.isfinite(end)]
+        ends += [names.loc] * bool(finite) + [names.scale] * any(finite)
+        shapes += names.shapes
+    known = [
+        f"{what} ({', '.join(f'`{name}`' for name in free)})"
+        for what, names in (("where the support ends", ends), ("a shape", shapes))
+        if (free := [name for name in dict.fromkeys(names) if name not in spec.fixed])
+    ]
+    return [f"If you know {' or '.join(known)}, hold it with `fixed`."] if known else []
+
+
+def _harmless_value(spec: Specification, values: Array, name: str) -> float:
+    """A value at which an unidentified parameter can be held without moving the fitted law."""
+    model = spec.model
+    for j, law in enumerate(model.laws):
+        # A multiplier of the hazard is absorbed at any value, and at 1 it is out of the way.
+        if name in model.names[j].shapes and name == model.roles(j).get(law.hazard_intercept or ""):
+            return 1.0
+    return model.reported(dict(zip(model.order, values)))[name]
+
+
+def _edge(spec: Specification, name: str, upper: bool, remote: bool) -> str:
     model = spec.model
     own = [names for names in model.groups if name in names.all]
     subject = "the law" if model.dim == 1 else "the margins"
     if own and len(model.groups) > 1:
         subject = f"margin {model.names.index(own[0]) + 1}"
+    if own and name not in own[0].shapes and remote:
+        return f"{name} is as {'great' if upper else 'small'} as the arithmetic allows."
     if own and name not in own[0].shapes:
         # These are searched as gaps between the data and an end of the support.
         if upper:

@@ -69,6 +69,8 @@ def _l_moment_gamma(x: Array) -> Array:
 
 @dataclass(frozen=True)
 class _ExtremeValue(Law):
+    unimodal = True
+
     @property
     def shapes(self) -> tuple[Parameter, ...]:
         return (GAMMA,)

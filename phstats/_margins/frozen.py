@@ -48,6 +48,10 @@ class Frozen(Law):
     def _at(self, z: Value) -> tuple[Value, ...]:
         return self._margin.standardise(z), *self._margin.shapes
 
+    @property
+    def unimodal(self) -> bool:
+        return self.law.unimodal
+
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         cumulative, log_hazard = self.law.hazards(*self._at(z))
         return cumulative, log_hazard - np.log(self.scale)

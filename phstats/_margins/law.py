@@ -113,6 +113,11 @@ class Law(ABC):
         return self._hazards(z, *shapes)[0]
 
     @property
+    def unimodal(self) -> bool:
+        """Whether `guesses` lead to every maximum of a likelihood, so a fit looks no farther."""
+        return False
+
+    @property
     def given_by_cdf(self) -> bool:
         """Whether `reversed_cumulative` and `reversed_inverse` are the shorter formulas."""
         return False

@@ -23,6 +23,7 @@ def log_deviation(x: Array) -> Array:
 @dataclass(frozen=True)
 class Exponential(Law):
     name = "expon"
+    unimodal = True
     bounds = (0.0, np.inf)
     hazard_intercept = "scale"
 
@@ -39,6 +40,7 @@ class Exponential(Law):
 @dataclass(frozen=True)
 class Weibull(Law):
     name = "weibull_min"
+    unimodal = True
     shapes = (Parameter("c", edges=("", "it tends to `gumbel_l`")),)
     bounds = (0.0, np.inf)
     hazard_intercept = "scale"
@@ -76,6 +78,7 @@ class Weibull(Law):
 @dataclass(frozen=True)
 class Rayleigh(Law):
     name = "rayleigh"
+    unimodal = True
     bounds = (0.0, np.inf)
     hazard_intercept = "scale"
 
@@ -95,6 +98,7 @@ class Rayleigh(Law):
 @dataclass(frozen=True)
 class Gompertz(Law):
     name = "gompertz"
+    unimodal = True
     shapes = (Parameter("c", search=(1e-30, 1e6), edges=("", "it tends to an exponential law")),)
     bounds = (0.0, np.inf)
     hazard_intercept = "c"
@@ -112,6 +116,7 @@ class Gompertz(Law):
 @dataclass(frozen=True)
 class Lognormal(Law):
     name = "lognorm"
+    unimodal = True
     shapes = (Parameter("s", edges=("it tends to a normal law", "")),)
     bounds = (0.0, np.inf)
 
@@ -148,6 +153,7 @@ class Lognormal(Law):
 @dataclass(frozen=True)
 class Uniform(Law):
     name = "uniform"
+    unimodal = True
     bounds = (0.0, 1.0)
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:

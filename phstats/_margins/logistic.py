@@ -16,6 +16,7 @@ from .lifetimes import log_deviation
 @dataclass(frozen=True)
 class Logistic(Law):
     name = "logistic"
+    unimodal = True
 
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         return softplus(z), -softplus(-z)
@@ -35,6 +36,7 @@ class Logistic(Law):
 @dataclass(frozen=True)
 class LogLogistic(Law):
     name = "fisk"
+    unimodal = True
     shapes = (Parameter("c", edges=("", "it tends to a logistic law")),)
     bounds = (0.0, np.inf)
 

@@ -22,6 +22,7 @@ _log_lower_tail = with_derivatives(_log_ndtr_derivatives)(lambda z: special.log_
 @dataclass(frozen=True)
 class Normal(Law):
     name = "norm"
+    unimodal = True
 
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         if not isinstance(z, Jet):

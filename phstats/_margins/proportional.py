@@ -28,6 +28,10 @@ class ProportionalHazard(Wrapper):
         edges = ("it tends to a Rayleigh law", "it tends, slowly, to `gumbel_l`")
         return (Parameter("beta", edges=edges, offset=0.02),)
 
+    @property
+    def unimodal(self) -> bool:
+        return self.baseline == Normal()
+
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         beta, *rest = shapes
         cumulative, log_hazard = self.baseline.hazards(z, *rest)

@@ -42,6 +42,10 @@ class Reflected(Wrapper):
     def for_data(self, events: Array, weights: Array | None) -> Law:
         return super().for_data(-events, weights)
 
+    @property
+    def unimodal(self) -> bool:
+        return self.baseline.unimodal
+
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         low, high = self.baseline.support(*shapes)
         return 0.0 - high, 0.0 - low

@@ -22,6 +22,7 @@ def _log_half_rise(a: Value) -> Value:
 
 
 class Gamma(ScipyLaw):
+    unimodal = True
     shapes = (Parameter("a", edges=("", "it tends to a normal law")),)
 
     def _tail_scales(

@@ -5,8 +5,8 @@ themselves: the search moves the law's anchor, and the gaps between the data and
 of the support. All of it is in the data's own units, at the mean covariates.
 """
 
+import math
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +18,14 @@ from ..._margins.law import Law
 from ..._numerics.jet import Array, Value
 from ..model.model import Names
 from .empirical import EmpiricalMargin
+from .shapes import searched_shapes, sure_ends
 
 #: The least gap, as a share of the offset of its logarithm.
 _LEAST_GAP = 1e-9
+#: The bound of the coordinate of a scale. Farther out, second derivatives would underflow.
+REMOTE = 320.0
+#: A density that grows as a lesser power of 1 / gap is taken for a cusp of finite height.
+_LEAST_POWER = 2e-3
 
 
 class Inputs(NamedTuple):
@@ -41,6 +46,7 @@ class MarginCoordinates:
         free: Collection[str],
         varying: Collection[str],
         origin: Array | None,
+        fixed: Mapping[str, float],
     ) -> None:
         """It moves the parameters in `free`, and covariates move those in `varying`.
 
@@ -49,10 +55,11 @@ class MarginCoordinates:
         self.law, self.names, self.free, self.varying = law, names, free, varying
         self.free_loc, self.free_scale = names.loc in free, names.scale in free
         self.spread, self.log_spread = empirical.spread, np.log(empirical.spread)
-        #: For each coordinate that is a gap: -1 or 1 for its side, and that end of the support.
-        self.gaps = self._choose_gaps(empirical)
+        #: For each coordinate that is a gap: -1 or 1 for its side, and its value in `sure_ends`.
+        self.gaps = self._choose_gaps(empirical, fixed)
+        self._empirical = empirical
         # As a gap widens, shapes follow a power of it: a straight line on plain log scales.
-        self.shapes = [replace(shape, offset=0.0) if self.gaps else shape for shape in law.shapes]
+        self.shapes = searched_shapes(law, bool(self.gaps))
         extremes = {-1: empirical.lowest, 1: empirical.highest}
         if origin is None:
             origin = extremes[self.gaps[names.loc][0]] if self.gaps else empirical.middle
@@ -65,20 +72,25 @@ class MarginCoordinates:
             for side in self.extremes
         }
 
-    def _choose_gaps(self, empirical: EmpiricalMargin) -> dict[str, tuple[int, float]]:
+    def _choose_gaps(
+        self, empirical: EmpiricalMargin, fixed: Mapping[str, float]
+    ) -> dict[str, tuple[int, float]]:
+        shapes, support = self.names.shapes, self.law.bounds
+        if not any(name in self.varying for name in shapes):
+            support = sure_ends(self.law, tuple(map(fixed.get, shapes)))
         ends = [
             (side, end)
-            for side, end, extreme in zip(
-                (-1, 1), self.law.bounds, (empirical.lowest, empirical.highest)
-            )
-            if np.isfinite(end) and np.isfinite(extreme).all()
+            for side, end, extreme in zip((-1, 1), support, (empirical.lowest, empirical.highest))
+            if not math.isinf(end) and np.isfinite(extreme).all()
             # An end that covariates move has no one gap.
             if self.names.loc not in self.varying
             and (end == 0 or self.names.scale not in self.varying)
         ]
         if self.free_loc:
             return dict(zip((self.names.loc, self.names.scale)[: 1 + self.free_scale], ends))
-        return dict(zip([self.names.scale] * self.free_scale, (pair for pair in ends if pair[1])))
+        return dict(
+            zip([self.names.scale] * self.free_scale, (pair for pair in ends if abs(pair[1]) > 0))
+        )
 
     @property
     def soft_shapes(self) -> list[str]:
@@ -91,10 +103,13 @@ class MarginCoordinates:
             name: (shape.to_search(shape.search[0]), shape.to_search(shape.search[1]))
             for name, shape in zip(self.names.shapes, self.shapes)
         }
+        found[self.names.scale] = -REMOTE, REMOTE
         for name, (side, _) in self.gaps.items():
             # Past this, rounding hides what is left of the likelihood's slope.
             widest = 1e4 if self.law.exact_derivatives else 1e3
-            gaps = self.least_gaps[side], widest * self.spread
+            values = self._empirical.values  # an outlier widens a law by its share of the range
+            width = np.maximum(self.spread, np.ptp(values, -1, keepdims=True) / values.shape[-1])
+            gaps = self.least_gaps[side], widest * width
             found[name] = np.log1p(gaps[0] / self.offset), np.log1p(gaps[1] / self.offset)
         return found
 
@@ -123,7 +138,15 @@ class MarginCoordinates:
 
     def _log_steepness(self, z: Value, log_hazard: Value) -> Value:
         """With loc held at the start of the support, scale moves the anchor; else its hazard."""
-        return -np.log(z) if not self.free_loc and self.law.bounds[0] >= 0 else log_hazard
+        if self.free_loc or self.law.bounds[0] < 0:
+            return log_hazard
+        if self._empirical.sample.entry is not None:  # it may sink below the data, and underflow
+            z = np.where(z > 1e-30, z, 0.0) + 1e-3
+        return -np.log(z)
+
+    def _end(self, side: int, end: float, shapes: Values) -> Value:
+        """A gap's end of the standard support, which may move with the shapes."""
+        return end if end == self.law.bounds[side > 0] else self.law.support(*shapes)[side > 0]
 
     def _place_by_gaps(
         self, point: Mapping[str, Value], samples: Any, shapes: Values, loc: Value, log_scale: Value
@@ -131,7 +154,10 @@ class MarginCoordinates:
         """Pin two points of the standard law, or one if the scale is held, to the data's axis."""
         offset = own(self.offset, samples)
         pins = [
-            (end, own(self.extremes[side], samples) + side * offset * np.expm1(point[name]))
+            (
+                self._end(side, end, shapes),
+                own(self.extremes[side], samples) + side * offset * np.expm1(point[name]),
+            )
             for name, (side, end) in self.gaps.items()
         ]
         if not self.free_loc:
@@ -144,7 +170,7 @@ class MarginCoordinates:
         (z, x), (other_z, other_x) = pins[0], pins[-1]
         if self.free_scale:
             log_scale = np.log((other_x - x) / (other_z - z))
-        return x - np.exp(log_scale) * z if z else x, log_scale
+        return x if isinstance(z, float) and z == 0 else x - np.exp(log_scale) * z, log_scale
 
     def point(self, inputs: Inputs) -> dict[str, Value]:
         """The inverse of `inputs`, for all samples."""
@@ -159,7 +185,9 @@ class MarginCoordinates:
             if self.gaps:
                 point[names.scale] = np.arcsinh(position / (2 * self.spread))
         for name, (side, end) in self.gaps.items():
-            gap = side * (loc + np.exp(log_scale) * end - self.extremes[side])
+            gap = side * (
+                loc + np.exp(log_scale) * self._end(side, end, shapes) - self.extremes[side]
+            )
             point[name] = np.log1p(np.maximum(gap, 0.0) / self.offset)
         return {name: point[name] for name in self.free}
 
@@ -167,4 +195,4 @@ class MarginCoordinates:
         """Whether the likelihood still grows with -log(gap) as a gap closes."""
         least = np.ravel(own(self.least_gaps[self.gaps[name][0]] / self.offset, samples))
         closed = coordinate <= np.log1p(100 * least)
-        return closed & (slope * coordinate < -np.maximum(1e-6, 100 * least))
+        return closed & (slope * coordinate < -np.maximum(_LEAST_POWER, 100 * least))

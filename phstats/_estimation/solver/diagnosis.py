@@ -28,18 +28,20 @@ class Termination(IntEnum):
     NO_EVENT = 6
     OUT_OF_RANGE = 7
     #: A search's word for a maximum with no derivatives. Estimates call it converged and irregular.
-    KINK = 9
+    KINK = 8
+    #: A search's word for an ascent that could not beat a rival.
+    GIVEN_UP = 9
 
 
 EXPLANATIONS = {
     Termination.CONVERGED: "The fit converged.",
     Termination.NOT_CONVERGED: (
         "The search ended on a point that is not a maximum, so these values are not estimates. "
-        "The likelihood may be unbounded, or not smooth. Try `start=`, or fix a parameter."
+        "The likelihood may be unbounded, or not smooth. Try `start=`."
     ),
     Termination.UNBOUNDED: (
-        "The likelihood grows without bound as an end of the support nears the data, and no "
-        "interior maximum was found, so these values are not estimates. Fix `loc`."
+        "The likelihood grows without bound as the density soars at some of the data, and no "
+        "maximum was found elsewhere, so these values are not estimates."
     ),
     Termination.NO_START: (
         "The likelihood is zero at every start that was tried. Check that the law's support can "
@@ -63,7 +65,8 @@ def _flaws(spec: Specification, sample: Sample) -> list[tuple[Termination, int, 
     flaws = [(Termination.TOO_FEW_ROWS, 0, np.maximum(rows, sample.nobs) < len(spec.free))]
     for names, group in spec.model.groups.items():
         slopes = [name for p in spec.model.predictors_of(group[0]) for name in p.coefficients]
-        if all(name in spec.fixed for name in (*names.all, *slopes)):
+        free = [name for name in (*names.all, *slopes) if name not in spec.fixed]
+        if not free:
             continue
         pooled = sample.pooled(group)
         x, codes = pooled.x[0], pooled.status
@@ -74,6 +77,11 @@ def _flaws(spec: Specification, sample: Sample) -> list[tuple[Termination, int, 
             size = np.median(np.abs(x), axis=-1)
         extreme = (size > LARGEST_SIZE) | (size > 0) & (size < 1 / LARGEST_SIZE)
         flaws.append((Termination.OUT_OF_RANGE, group[0], extreme))
+        # With its form held, a law can only slide or stretch, and one value or bound can place it.
+        if free in ([names.loc], [names.scale]) and (
+            codes is None or (codes != MISSING).any(-1).all()
+        ):
+            continue
         if codes is not None:
             has = {
                 kind: (codes[0] == kind).any(axis=-1) for kind in (OBSERVED, RIGHT, LEFT, INTERVAL)

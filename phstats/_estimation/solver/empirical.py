@@ -48,6 +48,7 @@ class EmpiricalMargin:
         at_risk = weights[:, ::-1].cumsum(axis=-1)[:, ::-1]
         steps = np.where((codes != RIGHT) & (weights > 0), weights / at_risk, 0.0)
         cumulative = steps.cumsum(axis=-1) - steps / 2  # Nelson and Aalen's, in mid-step
+        cumulative[cumulative == 0] = 0.1 / codes.shape[-1]  # as in a sample with no event
         exact = (codes == OBSERVED) | (codes == INTERVAL)
         usable = np.where(exact.any(axis=-1, keepdims=True), exact, steps > 0)
         shares = (weights * usable).cumsum(axis=-1)

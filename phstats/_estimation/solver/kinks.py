@@ -1,61 +1,59 @@
-"""Maxima that Newton's method cannot confirm: those on a kink, as Laplace's is."""
+"""Maxima that Newton's method cannot confirm: on a kink, as Laplace's is, or against a wall."""
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize
 
 from ..._numerics.jet import Array
 
-#: With more coordinates than this, a simplex can stall on a kink that is no maximum.
-_MOST_COORDINATES = 6
-#: The data's own scale is 1, so a point this far out is running off.
-_FARTHEST = 25.0
-_STRIDES = np.array([-4, -2, -1, 1, 2, 4])[:, None, None]
+#: With more coordinates than this, the search is too slow, and may stall short of a maximum.
+MOST_COORDINATES = 16
+#: A cloud has shrunk onto its maximum when its better points differ by less than this.
+_LEVEL = 1e-7
 
 
-def climb_without_derivatives(
-    values_at: Callable[[Array], Array], point: Array, low: Array, high: Array
-) -> tuple[Array, float] | None:
-    """A finite local maximum near `point` and its value, if one is found.
+def evolve(
+    values_at: Callable[[Array, Array], Array],
+    points: Array,
+    low: Array,
+    high: Array,
+    width: float,
+    wanted: Array,
+) -> tuple[Array, Array]:
+    """Climb from each of `points` with no derivatives, calling ``values_at(points, their rows)``.
 
-    `values_at` takes points as rows, and clips them to the bounds. A simplex can collapse early,
-    so it starts afresh, turned another way, until that gains nothing.
+    A normal cloud of trial points, `width` across at first, takes the mean and the covariance of
+    its best quarter (Hansen's rank-mu update), and so learns the direction of any ridge or wall.
+    A row is given up once it cannot reach its `wanted` value. Return the best points and values.
     """
-    moving = low < high
-    dim, rng = int(moving.sum()), np.random.default_rng(0)
-    if not 0 < dim <= _MOST_COORDINATES:
-        return None
-    bounds = low[moving], high[moving]
-
-    def losses(rows: Array) -> Array:
-        points = np.tile(point, (len(rows), 1))
-        points[:, moving] = rows
-        values = values_at(points)
-        return np.where(np.isfinite(values), -values, np.inf)
-
-    best, least = point[moving], np.inf
-    for attempt in range(8):
-        turned = np.linalg.qr(rng.normal(size=(dim, dim))).Q
-        simplex = best + np.vstack([np.zeros(dim), turned]) * (0.01 if attempt % 2 else 0.2)
-        options = {"initial_simplex": simplex, "xatol": 1e-11, "fatol": 1e-8, "maxfev": 300 * dim}
-        found = optimize.minimize(
-            lambda row: losses(row[None])[0], best, method="Nelder-Mead", options=options
-        )
-        gain, best, least = least - found.fun, np.clip(found.x, *bounds), found.fun
-        # The likelihood drops at once off a spike, or past a wall that the simplex is stuck on.
-        falls = losses(best + 1e-9 * np.vstack([turned, -turned])) - least
-        if np.abs(best).max() > _FARTHEST or not (falls < 1e-3).all():
-            return None
-        # A simplex can also come to rest on a plateau.
-        far = (best + _STRIDES * np.eye(dim)).reshape(-1, dim).clip(*bounds)
-        if (beyond := losses(far)).min() < least - 1e-3:
-            best = far[beyond.argmin()]
-        elif gain < 1e-6:
-            point = point.copy()
-            point[moving] = best
-            return point, -least
-    return None
+    (count, dim), rng = points.shape, np.random.default_rng(0)
+    moving, rows = low < high, np.arange(count)
+    free = int(moving.sum(axis=1).max())
+    weights = np.log(4 * free + 0.5) - np.log(np.arange(1, 4 * free + 1))
+    weights /= weights.sum()
+    rate = 1 / (1 + weights @ weights * (free + 1) ** 2 / 4)
+    means, roots = points.copy(), np.tile(width * np.eye(dim), (count, 1, 1))
+    best, highest = points.copy(), np.nan_to_num(values_at(points, rows), nan=-np.inf)
+    for _ in range(60 * free):
+        steps = rng.standard_normal((16 * free, dim)) @ roots[rows]
+        trials = np.clip(means[rows, None] + steps, low[rows, None], high[rows, None])
+        values = values_at(trials.reshape(-1, dim), rows.repeat(16 * free)).reshape(len(rows), -1)
+        order = np.argsort(-values, axis=1)[:, : len(weights)]
+        ranked = np.arange(len(rows))[:, None], order
+        values, steps = np.fmax(values[ranked], -np.inf), steps[ranked]
+        higher = values[:, 0] > highest[rows]
+        best[rows[higher]], highest[rows[higher]] = trials[ranked][higher, 0], values[higher, 0]
+        # Points with no likelihood say nothing of the way up, so the cloud shrinks away from them.
+        steps[values == -np.inf] = 0.0
+        means[rows] += weights @ steps
+        kept = np.sqrt(1 - rate) * roots[rows], np.sqrt(rate * weights)[:, None] * steps
+        roots[rows] = np.linalg.qr(np.concatenate(kept, axis=1), mode="r")
+        spread = values[:, 0] - values[:, -1]
+        done = (spread < _LEVEL) | (highest[rows] + 30 * spread < wanted[rows])
+        done |= np.abs(roots[rows] * moving[rows, None]).max(axis=(1, 2)) < 1e-14
+        if not len(rows := rows[~done]):
+            break
+    return best, highest
 
 
 def curvature_misleads(
@@ -78,8 +76,4 @@ def curvature_misleads(
     values = values_at(point + np.vstack([np.zeros(len(point)), steps, -steps]))
     falls = (values[0] - values[1:]).reshape(2, -1)
     too_curved = falls[:, : len(curved)].sum(axis=0) < 0.6 * 0.3**2
-    if too_curved.any() or not (np.abs(falls[:, len(curved) :]) < 0.2).all():
-        return True
-    # A plateau, unlike a ridge, rises somewhere along it.
-    farther = (point + _STRIDES * flat).reshape(-1, len(point))
-    return len(flat) > 0 and bool((values_at(farther) > values[0] + 1e-3).any())
+    return bool(too_curved.any() or not (np.abs(falls[:, len(curved) :]) < 0.2).all())

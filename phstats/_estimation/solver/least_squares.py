@@ -12,6 +12,16 @@ from ..model.predictor import Predictor
 from ..model.specification import Specification
 
 
+def is_linear(spec: Specification, p: Predictor) -> bool:
+    """Whether a predictor shifts the data, as a loc's does, or the logarithms of lifetimes."""
+    if p.component is None:
+        return False
+    names, low = spec.model.names[p.component], spec.model.laws[p.component].bounds[0]
+    return p.parameter == names.loc or (
+        p.parameter == names.scale and low >= 0 and names.loc in spec.fixed
+    )
+
+
 def without_covariates(spec: Specification, sample: Sample) -> tuple[Sample, Array]:
     """Also return the orthogonalised coefficients, as points that are zero elsewhere.
 
@@ -21,11 +31,8 @@ def without_covariates(spec: Specification, sample: Sample) -> tuple[Sample, Arr
     model, slopes = spec.model, np.zeros((sample.count, len(spec.free)))
     alike: dict[tuple[str, ...], list[Predictor]] = {}
     for p in model.predictors:
-        if p.component is not None:
-            names, low = model.names[p.component], model.laws[p.component].bounds[0]
-            lifetime = p.parameter == names.scale and low >= 0 and names.loc in spec.fixed
-            if p.parameter == names.loc or lifetime:
-                alike.setdefault(p.coefficients, []).append(p)
+        if is_linear(spec, p):
+            alike.setdefault(p.coefficients, []).append(p)
     if not alike:
         return replace(sample, exog=None), slopes
     x, upper = sample.x.copy(), None if sample.upper is None else sample.upper.copy()
@@ -58,18 +65,18 @@ def _regress(
         codes = sample.codes[j]
         weights = (codes != MISSING) * (1.0 if sample.weights is None else sample.weights)
         weights /= weights.sum(axis=-1, keepdims=True) * len(predictors)
-        response = _response(spec, sample, p) - offset
+        y = response(spec, sample, p) - offset
         if p.parameter not in spec.fixed:
             design = design - np.vecdot(design, weights[:, None])[..., None] * len(predictors)
         weighted = design * weights[:, None]
-        gram, moments = gram + weighted @ design.mT, moments + weighted @ response[..., None]
+        gram, moments = gram + weighted @ design.mT, moments + weighted @ y[..., None]
         spared = spared + np.vecdot((codes == OBSERVED) | (codes == INTERVAL), weights)
     # Censoring shrinks the slopes by about the share of entries that it spares.
     slopes = np.linalg.solve(gram, moments)[..., 0] / np.maximum(spared, 0.25)[:, None]
     return slopes, [(slopes[:, None] @ design)[:, 0] + offset for design, offset in designs]
 
 
-def _response(spec: Specification, sample: Sample, predictor: Predictor) -> Array:
+def response(spec: Specification, sample: Sample, predictor: Predictor) -> Array:
     """The data on the link scale of a loc or a scale, less the intercept if that is held."""
     j, name = predictor.component or 0, predictor.parameter
     loc = spec.model.names[j].loc

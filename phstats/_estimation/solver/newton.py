@@ -19,7 +19,7 @@ _FLAT = 1e-9
 _AMPLE = 4e-3
 #: Over so short a step the Hessian, and so each standard error, keeps about five digits.
 _SHORT = 1e-5
-_MOST_STEPS = 400
+MOST_STEPS = 400
 
 
 class Ascent(NamedTuple):
@@ -62,10 +62,15 @@ def maximise(
     size: float,
     rows: Array | None = None,
     pruning: Pruning | None = None,
+    goal: Array | None = None,
+    steps: int = MOST_STEPS,
 ) -> Ascent:
-    """Climb from each row of `start`, or from `rows`, calling ``function(points, their rows)``."""
+    """Climb from each row of `start`, or from `rows`, calling ``function(points, their rows)``.
+
+    A row of NaN is left out. A maximum below its row's `goal` is only found roughly.
+    """
     count, dim = start.shape
-    rows = np.arange(count) if rows is None else rows
+    rows = np.flatnonzero(~np.isnan(start).any(axis=1)) if rows is None else rows
     blank = np.full(count, -np.inf), np.zeros((count, dim)), np.zeros((count, dim, dim))
     state = Ascent(np.clip(start, low, high), *blank, np.zeros(count, bool))
     if len(rows):
@@ -77,7 +82,7 @@ def maximise(
     if not dim:
         return state._replace(converged=state.value > -np.inf)
     radius, last_gain = np.full(len(rows), 2.0), np.full(len(rows), np.inf)
-    for _ in range(_MOST_STEPS):
+    for _ in range(steps):
         if not len(rows):
             break
         point, value, gradient, hessian, _ = state.take(rows)
@@ -89,6 +94,8 @@ def maximise(
         short = (np.abs(step).max(axis=1) < _SHORT) & (least >= _AMPLE) & (gain < 1e-4)
         short &= radius > 1e-3
         done, going = short | _has_arrived(gain, last_gain, least, radius), radius > 1e-11
+        if goal is not None:
+            done |= (least > 0) & (10 * gain < goal[rows] - value)
         if pruning:
             step = pruning.shorten(step, point - floor)
             done &= ~pinned.any(axis=1)

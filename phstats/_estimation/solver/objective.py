@@ -1,6 +1,7 @@
 """The log-likelihood of a stack of samples, as a function of the coordinates of the search."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -33,8 +34,7 @@ class Objective:
             self.unit = sample.nobs / np.maximum(np.count_nonzero(sample.weights, axis=-1), 1)
             sample = replace(sample, weights=sample.weights / self.unit[:, None])
         pilot = _pilot(sample) if sample.size > 2 * _PILOT_ROWS else sample
-        self._plain, self._slopes = without_covariates(spec, pilot)
-        self._empiricals = [EmpiricalMargin(self._plain.pooled(g)) for g in model.groups.values()]
+        self._summarise(pilot)
         self.margins = self._place_margins()
         origins = {m.names.loc: m.origin for m in self.margins}
         self.likelihood = Likelihood(spec, sample, origins, model.dependence)
@@ -57,6 +57,16 @@ class Objective:
             for side, fill in enumerate((-np.inf, np.inf))
         )
 
+    def _summarise(self, rows: Sample) -> None:
+        self._plain, self._slopes = without_covariates(self.spec, rows)
+        groups = self.spec.model.groups.values()
+        self._empiricals = [EmpiricalMargin(self._plain.pooled(group)) for group in groups]
+
+    def starts_from(self, rows: Sample) -> Array:
+        """The usual starts of other data, such as some of the rows, in these coordinates."""
+        (other := copy(self))._summarise(rows)
+        return other._starts(self.spec.fixed).transpose(1, 0, 2)
+
     def _place_margins(self) -> list[MarginCoordinates]:
         """A parameter that margins share is moved by the first of them."""
         model, fixed, margins = self.spec.model, self.spec.fixed, []
@@ -69,7 +79,7 @@ class Objective:
                     empirical.highest = np.maximum(empirical.highest, rival.highest)
             loc, free = names.loc, [name for name in names.all if name not in taken]
             origin = np.array([[fixed[loc]]]) if loc in fixed else origins.get(loc)
-            arguments = empirical, self.sample.size, free, varying, origin
+            arguments = empirical, self.sample.size, free, varying, origin, fixed
             margins.append(MarginCoordinates(model.laws[j], names, *arguments))
             taken.update(free)
             origins[loc] = margins[-1].origin

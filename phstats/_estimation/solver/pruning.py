@@ -25,6 +25,7 @@ class Pruning:
         self._settled = 1e-3 if any(coordinates.gaps for coordinates in objective.margins) else 1.0
         self.pinned = np.zeros(points.shape, bool)
         self.pinned[:, self._soft] = points[:, self._soft] <= low[:, self._soft] + 1e-9
+        self.given_up = np.zeros(len(points), bool)
         self._assured, self._goals = np.full(len(points), -np.inf), np.full(points.shape, np.nan)
 
     def shorten(self, step: Array, room: Array) -> Array:
@@ -45,9 +46,12 @@ class Pruning:
         leaders = self._assured.reshape(-1, self._width).argmax(axis=1)[samples]
         leaders += samples * self._width
         behind = self._assured[leaders] - values
-        # Elsewhere a saddle promises too little, as the ascent may be crossing a plateau.
+        # A step's promise bounds what is left to gain only where the likelihood is concave, or
+        # the ascent is pinned to an edge. Any other ascent may be crossing a plateau.
         pinned = self.pinned[rows].any(axis=1)
         self.pinned[rows[gains < 0.05]] = False
         hopeless = (concave | pinned) & (behind > (3.0 - concave) * gains + self._slack)
         near = np.abs(goals - self._goals[leaders]).max(axis=1) < 0.1
-        return hopeless | near & concave & ~pinned & (leaders != rows) & (behind > gains / 2)
+        hopeless |= near & concave & ~pinned & (leaders != rows) & (behind > gains / 2)
+        self.given_up[rows] = hopeless
+        return hopeless

@@ -39,8 +39,5 @@ def irregular_parameters(
 
 def _power(law: Law, shapes: list[Array], side: int, end: Array) -> Array:
     distances = np.where(end == 0, 1e-40, np.abs(end) * 2.0**-40) * np.array([[1.0], [16.0]])
-    z = end - side * distances
-    near, far = (
-        law.log_cumulative_hazard(z, *shapes) if side < 0 else -law.cumulative_hazard(z, *shapes)
-    )
-    return (far - near) / np.log(16.0)
+    near, far = law.log_density(end - side * distances, *shapes)
+    return 1 + (far - near) / np.log(16.0)

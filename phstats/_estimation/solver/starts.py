@@ -1,23 +1,19 @@
 """Starting values for one margin."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from itertools import product
 
 import numpy as np
-from scipy import stats
 
 from ..._dependence.dependence import Values
 from ..._dependence.independence import Independence
 from ..._joint.terms import OBSERVED, Points, log_terms
 from ..._margins.law import Law
 from ..._numerics.jet import Array, Value
-from ..._numerics.parameter import Parameter
 from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin
+from .shapes import shape_grid
 
-_SCREENED_STARTS = 3
-_STRETCHED = (0.1, 0.7, -0.5, 1.5, -1.5, 2.5, 4.0, -3.0, 6.0, -6.0, 10.0)
+_SCREENED_STARTS, _SCREENED_ROWS = 3, 64
 
 
 def margin_starts(
@@ -34,7 +30,7 @@ def margin_starts(
     others, grid = len(guesses[1:]), []
     # A law's guesses go by the data's shape alone, and may not suit a held loc or scale.
     if not guesses or scale is not None or (loc is not None and law.bounds[0] == -np.inf):
-        grid = _distinct(_grid(law.shapes), given) if any(x is None for x in given) else []
+        grid = _distinct(shape_grid(law.shapes), given) if any(x is None for x in given) else []
     kept = 1 if guesses else _SCREENED_STARTS
     guesses = guesses[:1] + grid + guesses[1:]
     shapes = np.empty((len(given), len(guesses), len(empirical.points), 1))
@@ -44,7 +40,7 @@ def margin_starts(
     placed = np.empty((2, *shapes.shape[1:]))
     placed[0], placed[1] = _place(law, shapes, empirical, loc, scale)
     if grid:
-        scores = _log_likelihood(law, shapes, empirical, *placed)
+        scores = _screen(law, shapes, empirical, *placed)
         scores[len(scores) - others :] = np.inf
         best = np.argsort(-scores, axis=0, kind="stable")[: others + kept]
         best = np.roll(best, -others, axis=0)[None]
@@ -73,18 +69,6 @@ def _distinct(guesses: Sequence[Values], given: Values) -> list[Values]:
         key = tuple(np.asarray(new).tobytes() for new, old in zip(guess, given) if old is None)
         found.setdefault(key, [new if old is None else old for new, old in zip(guess, given)])
     return list(found.values())
-
-
-@lru_cache(maxsize=64)
-def _grid(shapes: tuple[Parameter, ...]) -> list[Values]:
-    """Shapes spread over their domains, the plainest first."""
-    if len(shapes) > 2:
-        stretched = 7 * stats.qmc.Halton(len(shapes), scramble=False).random(97)[1:] - 2.5
-    else:
-        stretched = np.array(
-            list(product(_STRETCHED[: 11 if len(shapes) == 1 else 7], repeat=len(shapes)))
-        )
-    return [[float(p.inverse_link(value)) for p, value in zip(shapes, row)] for row in stretched]
 
 
 def _place(
@@ -132,19 +116,24 @@ def _place(
     return loc, scale
 
 
-def _log_likelihood(
-    law: Law, shapes: Array, empirical: EmpiricalMargin, loc: Array, scale: Array
-) -> Array:
-    """Of the margin alone, and without any truncation."""
-    sample = empirical.sample
+def _screen(law: Law, shapes: Array, empirical: EmpiricalMargin, loc: Array, scale: Array) -> Array:
+    """A rough log-likelihood of the margin alone, from some of its rows and with no truncation."""
+    size = empirical.sample.size
+    ranks = np.linspace(0, size - 1, min(size, _SCREENED_ROWS)).round().astype(int)
+    sample = empirical.sample.take_rows(empirical.order[:, ranks])
     points = Points(list(shapes), (sample.x - loc) / scale)
+    codes = np.broadcast_to(sample.codes, points.z.shape)
     if sample.upper is not None:
         width = (sample.upper - sample.x) / scale
         points = points._replace(upper=(sample.upper - loc) / scale, width=width)
-    codes = np.broadcast_to(sample.codes, points.z.shape)
-    terms = log_terms([law], [points], codes[None], Independence(), ())
-    terms = terms - (codes == OBSERVED) * np.log(scale)
-    total = (terms if empirical.weights is None else terms * empirical.weights).sum(
-        axis=-1, keepdims=True
-    )
+    if sample.status is None:
+        terms = law.log_density(points.z, *shapes)
+    else:
+        terms = log_terms([law], [points], codes[None], Independence(), ())
+    # A start must not win by the spike that its density has on a value or two.
+    densities = np.where(codes == OBSERVED, terms - np.log(scale), -np.inf)
+    rank = len(ranks) - 1 - (sample.codes == OBSERVED).sum(axis=-1).min() // 4
+    cap = np.partition(densities, rank)[..., rank, None] + 1
+    terms = np.where(codes == OBSERVED, np.minimum(densities, cap), terms)
+    total = (terms if sample.weights is None else terms * sample.weights).sum(-1, keepdims=True)
     return np.where(np.isfinite(total) & law.admits(*shapes), total, -np.inf)

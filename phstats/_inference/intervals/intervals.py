@@ -94,7 +94,7 @@ def _profile_parameters(region: Region, wanted: set[str | None]) -> Array:
         unknown = estimates.unidentified[:, k, None] & np.isnan(limits[:, k])
         limits[:, k] = np.where(unknown, [parameter.low, parameter.high], limits[:, k])
         if not is_bounded(parameter):  # a support that ends at a datum has no chi-square theory
-            limits[estimates.edge[:, k] < 0, k] = np.nan
+            limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k], k] = np.nan
     return limits
 
 

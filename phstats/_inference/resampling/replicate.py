@@ -87,6 +87,8 @@ class Refits(NamedTuple):
         """A fit fails too if it cannot identify more than the parameters in `unidentified`."""
         lost = (estimates.unidentified & ~unidentified).any(axis=1)
         termination = np.where(lost, _UNIDENTIFIED, estimates.termination).astype(np.int8)
+        # With no event, the likelihood tends to 1.
+        termination[lost & (np.abs(estimates.loglik) < 1e-6)] = Termination.NO_EVENT
         success = (termination == Termination.CONVERGED)[:, None]
         return cls(
             np.where(success, estimates.values, np.nan), estimates.edge * success, termination
