@@ -20,6 +20,7 @@ from ._inference.resampling.study import Study
 from ._inference.wald_tests import TermTests
 from ._results.comparison.comparison import Comparison, compare
 from ._results.comparison.likelihood_ratio import likelihood_ratio_test
+from ._results.estimate import Estimate
 from ._results.log_likelihood import LogLikelihood
 from ._results.result import FitResult
 from ._results.stack import FitResults
@@ -30,6 +31,7 @@ __version__ = "0.2.0"
 __all__ = [
     "Bootstrap",
     "Comparison",
+    "Estimate",
     "FitResult",
     "FitResults",
     "FitWarning",

@@ -15,6 +15,7 @@ from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
 from .._estimation.solver.objective import Objective
 from .._joint.joint import Joint
 from .._numerics.jet import Array
+from .intervals.uncertainty import Uncertainty
 
 
 class Family(Protocol):
@@ -60,6 +61,10 @@ class Fitted:
         with trial_arithmetic():
             return Objective(self.spec, self.sample)
 
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty.of(self.objective, self.estimates)
+
     @property
     def values(self) -> dict[str, Any]:
         return self.named(self.estimates.values[0])
@@ -68,14 +73,14 @@ class Fitted:
         """Name the last axis of `values`, which runs over the model's parameters."""
         return dict(zip(self.model.order, np.moveaxis(values, -1, 0)))
 
-    def covariates(self, exog: Any = None, on: Any = None) -> list[Array]:
+    def covariates(self, exog: Any = None, on: Any = None, *, missing: bool = False) -> list[Array]:
         """New covariates as `Model.joint_at` takes them, or else the fit's own."""
         if self.labels.covariates is None:
             if exog is not None or on:
                 raise ValueError("This fit has no covariates, so it takes no `exog`.")
             return [np.empty(0)] * self.model.dim
         if exog is not None or on is not None:
-            return self.labels.covariates.read_new(exog, on)
+            return self.labels.covariates.read_new(exog, on, missing=missing)
         assert self.sample.exog
         return [matrix[:, 0] for matrix in self.sample.exog]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._inference.intervals.functionals import read_quantities
 from .._inference.intervals.intervals import intervals
-from .._inference.intervals.quantities import read_quantities
 from .._inference.parameter_table import parameter_table
 from .._inference.tables import Report, Table, frame, read_only
 from .._joint.joint import Joint
@@ -71,8 +71,6 @@ class FitResults(Fields):
         self, level: float = 0.95, method: str | None = None, *, of: Any = None
     ) -> dict[str, tuple[Array, Array]]:
         """As `FitResult.confint`, for parameters and dependence measures, by sample."""
-        if method == "bootstrap" or (method is None and self._fitted.spec.external):
-            raise ValueError("Bootstrap intervals are for one fit at a time: use `results[i]`.")
         quantities = read_quantities(self._fitted, of)
         return {
             label: tuple(np.moveaxis(limits, -1, 0).reshape(2, len(self), *quantities[label].shape))

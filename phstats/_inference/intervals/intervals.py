@@ -1,19 +1,22 @@
 """Confidence intervals from the likelihood, for each of a stack of fits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 from scipy import special
 
 from ..._estimation.estimate import chunks_of, trial_arithmetic
 from ..._numerics.jet import Array
+from ..._numerics.parameter import Parameter
 from ..._numerics.threads import map_threads
 from ..fitted import Fitted
 from . import wald
-from .profile import Region
-from .quantities import Quantity
-from .targets import FunctionTarget, ParameterTarget, Walks, is_bounded
-from .walk import penalised
+from .constrained import constrained_fit
+from .profile import Profiler
+from .quantities import Quantity, Smooth
+from .targets import Endpoints, FunctionTarget, ParameterTarget
+
+Profilers = Callable[[Fitted, float], Profiler]
 
 
 def read_level(level: float) -> float:
@@ -22,117 +25,148 @@ def read_level(level: float) -> float:
     return float(level)
 
 
+def normal_quantile(level: float) -> float:
+    return float(special.ndtri((1 + read_level(level)) / 2))
+
+
+def read_method(fitted: Fitted, method: str | None) -> str:
+    """The method asked for, if this fit allows it, or else the fit's default."""
+    spec = fitted.spec
+    if method not in (None, "profile", "calibrated", "wald", "bootstrap"):
+        raise ValueError(
+            f"`method` must be 'profile', 'calibrated', 'wald' or 'bootstrap', not {method!r}."
+        )
+    robust = spec.cov_type == "robust"
+    if method is None:
+        return (
+            "bootstrap" if spec.external else "wald" if spec.method != "ml" or robust else "profile"
+        )
+    if method == "wald" and spec.external:
+        raise ValueError(f"A fit by {spec.method!r} has no errors. Use `method='bootstrap'`.")
+    if method in ("profile", "calibrated"):
+        fitted.require_ml("Profile likelihoods are")
+        if robust:
+            raise ValueError(
+                "A profile trusts the likelihood, but this fit has robust errors. Use "
+                "`method='wald'` or `method='bootstrap'`."
+            )
+    return method
+
+
 def intervals(
-    fitted: Fitted, quantities: Mapping[str, Quantity], level: float, method: str | None
+    fitted: Fitted,
+    quantities: Mapping[str, Quantity],
+    level: float,
+    method: str | None,
+    profiler: Profilers = Profiler,
 ) -> dict[str, Array]:
     """Limits with the axes (sample, element, end). They are NaN for a fit that failed."""
-    if method not in (None, "profile", "wald"):
-        raise ValueError(f"`method` must be 'profile', 'wald' or 'bootstrap', not {method!r}.")
-    if method == "profile" or fitted.spec.external:
-        fitted.require_ml(f"Intervals by {method!r} are")
-    profiled = method != "wald" and fitted.spec.method == "ml"
-    z = float(special.ndtri((1 + read_level(level)) / 2))
-    limits = {
-        label: np.full((fitted.sample.count, int(np.prod(quantity.shape)), 2), np.nan)
-        for label, quantity in quantities.items()
-    }
+    z, method = normal_quantile(level), read_method(fitted, method)
+    if method not in ("profile", "wald"):
+        raise ValueError(
+            f"{method.capitalize()} intervals are for one fit at a time: use `results[i]`."
+        )
+    count = len(fitted.estimates.values)
+    limits = {label: np.full((count, q.size, 2), np.nan) for label, q in quantities.items()}
 
     def fill(chunk: slice) -> None:
         estimates = fitted.estimates.take(chunk)
         sound = chunk.start + np.flatnonzero(estimates.success & ~estimates.irregular.all(axis=1))
         if len(sound):
-            part = fitted if len(sound) == fitted.sample.count else fitted.select(sound)
-            for label, found in _limits(part, quantities, z, profiled).items():
-                limits[label][sound] = found
+            part = fitted if len(sound) == count else fitted.select(sound)
+            found = (
+                _wald_limits(part, quantities, z)
+                if method == "wald"
+                else _profile_limits(part, quantities, z, profiler)
+            )
+            for label in limits:
+                limits[label][sound] = found[label]
 
     with trial_arithmetic():
-        map_threads(fill, chunks_of(fitted.sample))
+        map_threads(fill, chunks_of(fitted.sample) if count > 1 else [slice(0, 1)])
     return limits
 
 
-def _limits(
-    fitted: Fitted, quantities: Mapping[str, Quantity], z: float, profiled: bool
-) -> dict[str, Array]:
-    order, region = fitted.model.order, None
-    if profiled and fitted.spec.free:
-        region = Region(fitted, z)
-        by_parameter = _profile_parameters(region, {q.parameter for q in quantities.values()})
-    else:
-        by_parameter = wald.parameter_limits(fitted, z)
-    found = {}
+def _wald_limits(fitted: Fitted, quantities: Mapping[str, Quantity], z: float) -> dict[str, Array]:
+    by_parameter, found = wald.parameter_limits(fitted, z), {}
     for label, quantity in quantities.items():
-        if quantity.is_parameter:
-            found[label] = by_parameter[:, order.index(str(quantity.parameter)), None]
-        elif quantity.parameter:
-            found[label] = _mapped(
-                fitted, quantity, by_parameter[:, order.index(quantity.parameter)]
-            )
-        elif not fitted.spec.free:
-            found[label] = quantity.function(fitted.estimates.values)[..., None].repeat(2, axis=-1)
-        elif region:
-            found[label] = region.limits(FunctionTarget(fitted, quantity))
+        if isinstance(quantity, Smooth):
+            ends = wald.delta_method(fitted, quantity.scaled(fitted.uncertainty), z)[2:]
+            found[label] = np.stack(ends, axis=-1)
         else:
-            found[label] = wald.function_limits(fitted, quantity, z)
+            found[label] = by_parameter[:, fitted.model.order.index(str(quantity.parameter)), None]
     return found
 
 
-def _profile_parameters(region: Region, wanted: set[str | None]) -> Array:
-    """Shapes go first: the ends of their walks show where the others can go."""
-    fitted = region.fitted
-    model, estimates = fitted.model, fitted.estimates
-    limits = estimates.values[..., None].repeat(2, axis=-1)
-    shapes = [name for name in fitted.spec.free if is_bounded(model.parameters[name])]
-    others = [name for name in fitted.spec.free if name in wanted and name not in shapes]
-    if not others and None not in wanted:
-        soft = [fitted.spec.free[i] for i in fitted.objective.soft]
-        shapes = [name for name in shapes if name in wanted or name in soft]
+def _profile_limits(
+    fitted: Fitted, quantities: Mapping[str, Quantity], z: float, kind: Profilers
+) -> dict[str, Array]:
+    values = fitted.estimates.values
+    found = {label: q.values(values)[..., None].repeat(2, -1) for label, q in quantities.items()}
+    if not fitted.spec.free:
+        return found
+    functions = {
+        label: FunctionTarget(fitted, q.scaled(fitted.uncertainty))
+        for label, q in quantities.items()
+        if isinstance(q, Smooth)
+    }
+    wanted = {q.parameter for q in quantities.values()} & set(fitted.spec.free)
+    # A function that has rounded to an end of its range has no slope to follow from the estimate.
+    lost = any(np.isinf(target.quantity.linked(values)).any() for target in functions.values())
+    profiler = kind(fitted, z)
+    by_name = _profile_parameters(profiler, wanted, fitted.spec.free if lost else ())
+    for label, quantity in quantities.items():
+        if label in functions:
+            found[label] = profiler.interval(functions[label])
+        elif quantity.parameter in wanted:
+            found[label] = by_name[str(quantity.parameter)][:, None]
+    return found
+
+
+def _profile_parameters(
+    profiler: Profiler, wanted: Collection[str | None], scouts: Collection[str] = ()
+) -> dict[str, Array]:
+    """Shapes go first, wanted or not: their limits show the edges that the others can reach."""
+    fitted = profiler.fitted
+    model, estimates, found = fitted.model, fitted.estimates, {}
+    shapes = [name for name in fitted.spec.free if _is_shape(model.parameters[name])]
+    others = [n for n in fitted.spec.free if n not in shapes and (n in wanted or n in scouts)]
     for names in filter(None, (shapes, others)):
-        columns = [model.order.index(name) for name in names]
-        limits[:, columns] = region.limits(ParameterTarget(fitted, names))
-    limits[estimates.irregular] = np.nan
-    for k, parameter in enumerate(model.parameters.values()):
-        unknown = estimates.unidentified[:, k, None] & np.isnan(limits[:, k])
-        limits[:, k] = np.where(unknown, [parameter.low, parameter.high], limits[:, k])
-        if not is_bounded(parameter):  # a support that ends at a datum has no chi-square theory
-            limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k], k] = np.nan
-    return limits
+        limits = profiler.interval(ParameterTarget(fitted, names), np.isin(names, list(wanted)))
+        found |= dict(zip(names, limits.transpose(1, 0, 2)))
+    for name, limits in found.items():
+        k, parameter = model.order.index(name), model.parameters[name]
+        limits[estimates.irregular[:, k]] = np.nan
+        unknown = estimates.unidentified[:, k, None] & np.isnan(limits)
+        limits[:] = np.where(unknown, [parameter.low, parameter.high], limits)
+        if name in others:  # a support that ends at a datum has no chi-square theory
+            limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k]] = np.nan
+    return found
 
 
-def _mapped(fitted: Fitted, quantity: Quantity, limits: Array) -> Array:
-    """Carry the limits of a dependence parameter over to a measure of dependence."""
-    name = str(quantity.parameter)
-    searched = np.clip(limits, *fitted.model.parameters[name].search)
-    values = fitted.estimates.values[:, None].repeat(2, axis=1)
-    column = values[..., fitted.model.order.index(name)]
-    np.copyto(column, searched, where=~np.isnan(limits))
-    ends = quantity.function(values.reshape(-1, values.shape[-1])).reshape(-1, 2)
-    # Past a bound of the search lies independence or perfect dependence.
-    ends = np.where((searched != limits) & (np.abs(ends - ends.round()) < 1e-3), ends.round(), ends)
-    return np.sort(np.where(np.isnan(limits), np.nan, ends), axis=-1)[:, None]
+def _is_shape(parameter: Parameter) -> bool:
+    """Whether the search has bounds for it, as it has for a dependence parameter too."""
+    return bool(np.isfinite(parameter.search[1]))
 
 
 def profile_curve(fitted: Fitted, name: str, count: int = 41) -> tuple[Array, Array]:
     """Values of one parameter across its 99.5% interval, and the profile log-likelihood at each."""
     fitted.require_success()
-    fitted.require_ml("Profile likelihoods are")
+    read_method(fitted, "profile")
     if name not in fitted.spec.free:
         raise ValueError(f"{name!r} is not among the free parameters, {list(fitted.spec.free)}.")
     with trial_arithmetic():
-        region = Region(fitted, 2.807)
-        _profile_parameters(region, {name})
-        target, (seeds,) = ParameterTarget(fitted, [name]), region.seeds
+        profiler = Profiler(fitted, normal_quantile(0.995))
+        _profile_parameters(profiler, {name})
+        target, (seeds,) = ParameterTarget(fitted, [name]), profiler.seeds
         known = target.values(seeds, np.zeros(len(seeds), int))[:, 0]
-        aims = np.linspace(known.min(), known.max(), count)
         # Each aim starts from every distinct seed, to find the highest branch.
-        starts = seeds[np.unique(known.round(6), return_index=True)[1]]
-        first, width = np.zeros(count * len(starts), int), len(starts)
-        stiffness = np.full(len(first), 3e3 / np.ptp(known) ** 2)
-        starts, walks = np.tile(starts, (count, 1)), Walks(first, first, first)
-        ascent = penalised(target, starts, walks, aims.repeat(width), stiffness)
-        points = ascent.point[np.arange(count) * width + ascent.value.reshape(count, -1).argmax(1)]
-        points = np.concatenate([points, seeds[:1]])
-        samples = np.zeros(len(points), int)
-        values = target.natural(target.values(points, samples))[:, 0]
-        logliks = fitted.objective.values(points, samples) * fitted.objective.unit[0]
+        starts = np.tile(seeds[np.unique(known.round(6), return_index=True)[1]], (count, 1, 1))
+        first, ones = np.zeros(count, int), np.ones(count)
+        aims, stiffness = np.linspace(known.min(), known.max(), count), 3e3 / np.ptp(known) ** 2
+        found = constrained_fit(
+            target, Endpoints(first, first, ones), starts, aims, stiffness * ones
+        )
+        values = target.natural(np.append(found.reach, known[0])[:, None])[:, 0]
     order = values.argsort()
-    return values[order], logliks[order]
+    return values[order], fitted.estimates.loglik[0] - np.append(found.root, 0.0)[order] ** 2 / 2

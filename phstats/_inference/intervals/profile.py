@@ -1,105 +1,154 @@
-"""The limits of any function g of the parameters within a likelihood region."""
+"""The least and greatest value of any function g of the parameters within a likelihood region."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._estimation.solver.diagnosis import Termination
 from ..._estimation.solver.multistart import Multistart
-from ..._numerics.jet import Array, Value
+from ..._numerics.jet import Array
 from ..fitted import Fitted
-from .targets import Target, Walks
-from .walk import Ends, depth, higher_branches, walk
+from .constrained import constrained_fit, root_deviance, stiffness_for
+from .endpoints import MOST_ROUNDS, Bracket, past_bounds, solve
+from .targets import Endpoints, Target
+
+#: A branch of a profile that is higher by less than this moves no limit.
+_TIE = 1e-3
+#: A limit from another search may overshoot by this factor.
+_OVERSHOOT = 1.005
+#: The rounds for limits that nobody asked for, which only show how far the region goes.
+_SCOUTING = 5
 
 
-class Region:
-    """The points whose log-likelihood is within ``z**2 / 2`` of each sample's maximum."""
+class ProfileLimits(NamedTuple):
+    """A row for each of `Endpoints.every`: g's limit, and a point at which it is reached."""
+
+    limits: Array
+    points: Array
+
+
+class Profiler:
+    """Finds limits one target after another, since each shows parts of the region to the next."""
+
+    #: How far above `z` a cut-off may be, for other maxima to be taken in.
+    headroom = 0.0
 
     def __init__(self, fitted: Fitted, z: float) -> None:
-        self.fitted, self.z, objective = fitted, z, fitted.objective
-        #: Known points of the region, with the axes (sample, point, coordinate). A walk starts at
-        #: the farthest, so that it takes in other maxima and is not held up at an edge.
+        self.fitted, self.z = fitted, z
+        #: Known points of the region, with the axes (sample, point, coordinate). A search starts
+        #: at the farthest, so that it takes in other maxima and is not held up at an edge.
         self.seeds = fitted.estimates.point[:, None]
-        self._starts = objective.starts()
+        #: The least cut-off at which each seed is in the region.
+        self._roots = np.zeros(self.seeds.shape[:2])
+        self._starts = fitted.objective.starts()
         count, width, _ = self._starts.shape
         if width > 1:
-            ascents, terminations = Multistart(objective, slack=z * z / 2).all(self._starts)
-            inside = depth(fitted, ascents.value, np.arange(count).repeat(width)) < z
-            self._add_seeds(ascents.point, inside & (terminations != Termination.UNBOUNDED))
+            z += self.headroom
+            ascents, terminations = Multistart(fitted.objective, slack=z * z / 2).all(self._starts)
+            roots = root_deviance(fitted, ascents.value, np.arange(count).repeat(width))
+            inside = (roots < z) & (terminations != Termination.UNBOUNDED)
+            self._add_seeds(ascents.point, roots, inside)
 
-    def _add_seeds(self, points: Array, inside: Array) -> None:
+    def _add_seeds(self, points: Array, roots: Array, inside: Array) -> None:
         count, _, dim = self.seeds.shape
-        new = np.where(
-            inside.reshape(count, -1, 1), points.reshape(count, -1, dim), self.seeds[:, :1]
-        )
+        inside = inside.reshape(count, -1)
+        new = np.where(inside[..., None], points.reshape(count, -1, dim), self.seeds[:, :1])
         self.seeds = np.concatenate([self.seeds, new], axis=1)
+        self._roots = np.hstack([self._roots, np.where(inside, roots.reshape(count, -1), 0.0)])
 
-    def limits(self, target: Target) -> Array:
-        """The least and greatest g in the region, with the axes (sample, element, end)."""
-        count, z = self.fitted.sample.count, self.z
-        samples, elements, ends = np.indices((count, target.size, 2)).reshape(3, -1)
-        walks = Walks(samples, elements, 2.0 * ends - 1)
-        centre, guess, known = self._first_steps(target, walks)
-        distance, points, _ = found = walk(target, walks, z, centre, guess, known)
-        self._add_seeds(points, distance >= 0)
-        rows = np.flatnonzero(self._meets_edge()[samples])
-        starts = self._starts if self.fitted.objective.soft else self._starts_and_edges()
-        for _ in range(self._starts.shape[1] - 1):
-            rows = rows[(distance[rows] > 0) & (distance[rows] < np.inf)]
+    def interval(self, target: Target, wanted: Array | bool = True) -> Array:
+        """The axes are (sample, element, end). Elements that are not `wanted` only leave seeds."""
+        return self.natural(target, self.limits(target, wanted).limits)
+
+    def natural(self, target: Target, limits: Array) -> Array:
+        return target.natural(limits.reshape(-1, target.size, 2).mT).mT
+
+    def limits(
+        self, target: Target, wanted: Array | bool, cutoffs: Array | None = None
+    ) -> ProfileLimits:
+        """`cutoffs` has one for each endpoint."""
+        ends = Endpoints.every(self.fitted.sample.count, target.size)
+        cutoffs = np.full(len(ends.sides), self.z) if cutoffs is None else cutoffs
+        bracket, known = self._first_steps(target, ends, cutoffs)
+        solve(target, ends, bracket, _SCOUTING)
+        bracket.done |= ~np.broadcast_to(wanted, target.size)[ends.elements]
+        solve(target, ends, bracket, MOST_ROUNDS - _SCOUTING)
+        self._keep(bracket)
+        if self._try_other_branches(target, ends, bracket):
+            self._keep(bracket)
+        reach = bracket.centre + bracket.distance
+        passed = (known > bracket.centre + _OVERSHOOT * bracket.distance) | np.isinf(known)
+        return ProfileLimits(ends.sides * np.where(passed, known, reach), bracket.points)
+
+    def _keep(self, bracket: Bracket) -> None:
+        at_limit = (bracket.distance > 0) & (bracket.distance < np.inf)
+        points = np.where(at_limit[:, None], bracket.points, bracket.safe)
+        self._add_seeds(points, bracket.cutoff, np.ones(len(points), bool))
+
+    def _try_other_branches(self, target: Target, ends: Endpoints, bracket: Bracket) -> bool:
+        """A profile has a branch for each maximum, and a shape's edge often has one of its own."""
+        low, high = self.fitted.objective.low[:, None], self.fitted.objective.high[:, None]
+        on_bound = ((self.seeds <= low) | (self.seeds >= high)).any(axis=2)
+        rows, changed = np.flatnonzero(on_bound.any(axis=1)[ends.samples]), False
+        edge = np.take_along_axis(self.seeds, on_bound.argmax(axis=1)[:, None, None], axis=1)
+        starts = np.concatenate([self._starts, edge], axis=1)
+        for _ in range(min(self._starts.shape[1] - 1, 3)):
+            rows = rows[(bracket.distance[rows] > 0) & (bracket.distance[rows] < np.inf)]
             if not len(rows):
                 break
-            own = Ends._make(field[rows] for field in found)
-            beaten, higher = higher_branches(
-                target, walks.take(rows), centre[rows], own, starts[samples[rows]]
-            )
-            rows, known = rows[beaten], own.distance[beaten]
-            again = walk(
-                target,
-                walks.take(rows),
-                z,
-                centre[rows],
-                Ends(known, higher, own.pull[beaten]),
+            own, old = ends.take(rows), bracket.take(rows)
+            stiffness = stiffness_for(old.distance / 4, old.slope)
+            aim = old.centre + old.distance + old.slope / stiffness
+            rivals = np.concatenate([old.points[:, None], starts[own.samples]], axis=1)
+            best = constrained_fit(target, own, rivals, aim, stiffness, old.box)
+            cut = self.fitted.estimates.loglik[own.samples] - old.cutoff**2 / 2
+            beaten = best.height > cut - old.slope**2 / (2 * stiffness) + _TIE
+            rows, old, points = rows[beaten], old.take(beaten), best.points[beaten]
+            known, changed = old.distance, changed or beaten.any()
+            again = Bracket(
+                old.cutoff,
+                old.centre,
+                old.error,
                 known,
+                points,
+                old.safe,
+                old.box,
+                known,
+                old.slope,
             )
-            for field, new in zip(found, again):
-                field[rows] = new
-            distance[rows] = np.fmax(again.distance, known)
-        self._add_seeds(points, distance >= 0)
-        return target.natural((centre + walks.sides * distance).reshape(count, target.size, 2))
+            solve(target, ends.take(rows), again)
+            again.distance = np.fmax(again.distance, known)
+            bracket.put(rows, again)
+        return changed
 
-    def _at_edge(self) -> Value:
-        objective = self.fitted.objective
-        return (self.seeds <= objective.low[:, None]) | (self.seeds >= objective.high[:, None])
-
-    def _meets_edge(self) -> Value:
-        """A shape's edge often has a maximum of its own."""
-        objective = self.fitted.objective
-        shapes = [name for names in self.fitted.model.names for name in names.shapes]
-        return self._at_edge()[..., np.isin(objective.spec.free, shapes)].any(axis=(1, 2))
-
-    def _starts_and_edges(self) -> Array:
-        """The usual starts know of soft edges alone, so add the seeds that are on others."""
-        return np.concatenate([self._starts, self.seeds[:, self._at_edge().any(axis=(0, 2))]], 1)
-
-    def _first_steps(self, target: Target, walks: Walks) -> tuple[Array, Ends, Array]:
-        """g at the estimate; then a guess at each limit, and a floor for its distance."""
-        (samples, elements, sides), (count, width, dim) = walks, self.seeds.shape
-        objective, estimates = target.objective, self.fitted.estimates
-        everyone, estimate = np.arange(count).repeat(width), estimates.point[samples]
+    def _first_steps(
+        self, target: Target, ends: Endpoints, cutoffs: Array
+    ) -> tuple[Bracket, Array]:
+        """The start of each search, and the farthest reach that is known to be in the region."""
+        (samples, elements, sides), (count, width, dim) = ends, self.seeds.shape
+        fitted, estimate, box = self.fitted, self.seeds[samples, 0], target.box(ends)
+        everyone = np.arange(count).repeat(width)
         at_seeds = target.values(self.seeds.reshape(-1, dim), everyone).reshape(count, width, -1)
-        centre = at_seeds[samples, 0, elements]
-        reaches = np.nan_to_num(sides[:, None] * (at_seeds[samples, :, elements] - centre[:, None]))
-        farthest, known = self.seeds[samples, reaches.argmax(axis=1)], reaches.max(axis=1)
-        slopes = target.evaluate(estimate, walks)[1].gradient
-        direction = (estimates.point_cov[samples] @ slopes[..., None])[..., 0]
-        error = np.sqrt(np.vecdot(direction, slopes))
-        move = np.nan_to_num(direction * (sides * self.z / error)[:, None])
+        reaches = sides[:, None] * at_seeds[samples, :, elements]
+        reaches[self._roots[samples] > cutoffs[:, None]] = np.nan
+        centre, known = reaches[:, 0], np.fmax.reduce(reaches, axis=1)
+        farthest = self.seeds[samples, (reaches == known[:, None]).argmax(axis=1)]
+        slopes, error, move = target.tangents(ends)
+        move = move * (sides * cutoffs)[:, None]
         share = np.minimum(1.5 / np.abs(move).max(axis=1), 1.0)  # a long move leaves the ridge
-        guess = np.maximum(self.z * error * share, known)
-        straight = estimate + share[:, None] * move
-        straight = np.clip(straight, objective.low[samples], objective.high[samples])
-        near = depth(self.fitted, objective.values(straight, samples), samples) < 2 * self.z
-        points = np.where(near[:, None], straight, estimate)
-        points = np.where((known > guess / 2)[:, None], farthest, points)
+        straight = np.clip(estimate + share[:, None] * move, box[:, 0], box[:, 1])
+        root = root_deviance(fitted, fitted.objective.values(straight, samples), samples)
+        points = np.where((root < 2 * cutoffs)[:, None], straight, estimate)
+        # A function that has rounded to an end of its range is measured from just inside `known`.
+        centre = np.where(np.isinf(centre), known - 1, centre)
+        guess = np.fmax(cutoffs * error * share, known - centre)
+        points = np.where((known - centre > guess / 2)[:, None], farthest, points)
         # At an edge the estimate has no error to go by.
         guess = np.where(guess > 0, guess, 0.5 * np.abs(slopes).max(axis=1))
-        known[target.runs_off(farthest, walks)] = np.inf
-        return centre, Ends(guess, points, np.where(known < guess, self.z**2 / guess, 0.0)), known
+        slope = np.where(known - centre < guess, cutoffs**2 / guess, 0.0)
+        bracket = Bracket(cutoffs, centre, error, guess, points, estimate, box, guess, slope)
+        runs_off = past_bounds(target, ends, bracket, farthest, np.isfinite(known))[0]
+        known[runs_off | target.rounds_to_end(ends, known)] = np.inf
+        blurred = target.rounds_to_end(ends._replace(sides=-sides), -known)
+        bracket.finish(~np.isfinite(known) | (guess == 0) | blurred, np.fmax(known - centre, 0.0))
+        return bracket, known

@@ -1,117 +1,149 @@
-"""The things that users can ask an interval for: parameters, measures and their own functions."""
+"""Quantities: functions from the parameters' values to numbers that can be given limits."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any, Self
 
 import numpy as np
 
-from ..._data.arrays import as_float
-from ..._estimation.likelihood.assembly import as_columns
-from ..._estimation.solver.objective import Objective
-from ..._joint.measures import MEASURES
-from ..._numerics.jet import Array
+from ..._numerics.jet import Array, Jet, Value
+from ..._numerics.parameter import Parameter
 from ..fitted import Fitted
+from .delta import Arguments, Curve, Linearisation, as_column
+from .probing import find_scale
+from .scales import ALL, Scale
+from .uncertainty import Uncertainty
 
-#: In the coordinates of the search, where the data's own scale is 1.
-_STEP = 1e-4
+
+class Quantity:
+    """A table of numbers, with a row for each set of covariates. Flattened, they are elements."""
+
+    fitted: Fitted
+    #: The shape in which users see the table.
+    shape: tuple[int, ...] = ()
+    #: The parameter that it is, if it is one.
+    parameter: str | None = None
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def shaped(self, elements: Array) -> Any:
+        return elements.reshape(self.shape) if self.shape else float(elements[0])
+
+    def values(self, values: Array) -> Array:
+        """From rows of `Estimates.values` to rows of elements."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Quantity:
-    """A function from rows of parameter values to a row of numbers for each."""
+class Reported(Quantity):
+    """A parameter as users know it."""
 
-    function: Callable[[Array], Array]
-    #: The shape of one result, before it is flattened to a row.
-    shape: tuple[int, ...] = ()
-    #: The parameter that it is, or the only free one that it is a monotone function of.
-    parameter: str | None = None
-    is_parameter: bool = False
+    fitted: Fitted
+    parameter: str
 
-    def shaped(self, row: Array) -> Any:
-        return row.reshape(self.shape) if self.shape else float(row[0])
+    def values(self, values: Array) -> Array:
+        return self.fitted.model.reported(self.fitted.named(values))[self.parameter][:, None]
 
 
-def read_quantities(fitted: Fitted, of: Any, exog: Any = None) -> dict[str, Quantity]:
-    """Read ``of``: a name or a function, a list of them, or a mapping from labels to them."""
-    if of is None:
-        of = fitted.model.order
-    if isinstance(of, str) or callable(of):
-        of = [of]
-    if not isinstance(of, Mapping):
-        items = list(of)
-        of = {getattr(item, "__name__", item): item for item in items}
-        if len(of) < len(items):
-            raise ValueError("`of` repeats a name. Pass a mapping from labels to functions.")
-    return {label: _quantity(fitted, item, exog) for label, item in of.items()}
+class Smooth(Quantity):
+    """A quantity that has slopes. Its other methods need the result of `scaled`."""
+
+    scale: Scale
+    #: Whether it is rounded before it is put on its scale, and so loses digits near an end.
+    rounded: bool = True
+
+    def scaled(self, uncertainty: Uncertainty) -> Self:
+        """With its scale known. One that has no slopes after all is refused."""
+        raise NotImplementedError
+
+    def linearise(self, uncertainty: Uncertainty) -> Linearisation:
+        """On its scale. The rows run over the samples, and within each over the covariates."""
+        raise NotImplementedError
+
+    def linked(self, values: Array) -> Array:
+        """`values`, on its scale."""
+        table = self.values(values).reshape(-1, len(self.scale.low))
+        return self.scale.link(table).reshape(len(values), -1)
+
+    def linked_each(self, values: Array, elements: Array) -> Array:
+        """One element for each row of `values`."""
+        return self.linked(values)[np.arange(len(values)), elements]
+
+    def inputs(self, values: Mapping[str, Value], elements: Array) -> Sequence[Value]:
+        """The few functions of `values` on which each element depends."""
+        return list(values.values())
+
+    def extremes(self, uncertainty: Uncertainty, z: float, columns: Array) -> Array:
+        """Its least and greatest `z` errors away, on its scale: (end, row, column)."""
+        raise NotImplementedError
 
 
-def _quantity(fitted: Fitted, item: Any, exog: Any) -> Quantity:
-    model = fitted.model
-    if callable(item):
-        if exog is None and model.predictors:
-            raise ValueError("A function of a regression's distribution needs `exog=`.")
-        function = partial(_apply_to_each, fitted, item, fitted.covariates(exog))
-        shape = function(fitted.estimates.values[:1]).shape[1:]
-        return Quantity(lambda values: function(values).reshape(len(values), -1), shape)
-    if item in model.order:
-        k = model.order.index(item)
-        return Quantity(lambda values: values[:, k : k + 1], (), item, True)
-    measures = list(MEASURES) if model.dim > 1 else []
-    if item not in measures:
-        known = ", ".join([*model.order, *measures])
-        raise ValueError(f"`of` takes functions and the names {known}, but got {item!r}.")
+@dataclass(frozen=True)
+class Functional(Smooth):
+    """A curve of the distribution at each row of covariates."""
 
-    def measure(values: Array) -> Array:
-        return np.broadcast_to(MEASURES[item](model.joint(fitted.named(values))), len(values))[
-            :, None
-        ]
+    fitted: Fitted
+    #: The curve's arguments, from values by name and from covariates. It takes jets.
+    arguments: Callable[[Mapping[str, Value], Sequence[Array]], Sequence[Value]]
+    parameters: Sequence[Parameter]
+    curve: Curve
+    #: The axes of each array are (covariate, row).
+    exog: Sequence[Array]
+    rows: int
+    shape: tuple[int, ...]
+    #: If it is known, the curve's values are on this scale.
+    scale: Any = None
+    #: Whether a user wrote the curve, so that it may not be smooth.
+    unchecked: bool = False
+    rounded: bool = True
 
-    free = [p.name for p in model.dependence.parameters if p.name in fitted.spec.free]
-    return Quantity(measure, (), free[0] if len(free) == 1 else None)
+    def _at(self, uncertainty: Uncertainty) -> Arguments:
+        named, order = self.fitted.named(uncertainty.values[:, None]), self.fitted.model.order
+        for name in self.fitted.spec.free:
+            named[name] = Jet.variable(named[name], ~order.index(name))
+        jets = self.arguments(named | dict(self.fitted.spec.fixed), self.exog)
+        root = np.concatenate([uncertainty.root, uncertainty.flat], axis=-1)
+        return Arguments.of(self.parameters, jets, root, self.rows)
 
+    def _table(self, values: Array) -> Array:
+        arguments = self.arguments(self.fitted.named(values[:, None]), self.exog)
+        shape = len(values), self.rows
+        table = self.curve([as_column(x, shape) for x in arguments], ALL)
+        return np.broadcast_to(table, (prod(shape), table.shape[-1]))
 
-def _apply_to_each(fitted: Fitted, function: Any, exog: list[Array], values: Array) -> Array:
-    """One call for each row: a user's function need not broadcast over parameters."""
-    joints = (fitted.model.joint_at(fitted.named(row), exog) for row in values)
-    return np.array([as_float(function(fitted.distribution(j)), "of") for j in joints])
+    def values(self, values: Array) -> Array:
+        table = self._table(values)
+        return (self.scale.inverse(table) if self.scale else table).reshape(len(values), -1)
 
+    def linked(self, values: Array) -> Array:
+        return self._table(values).reshape(len(values), -1)
 
-def at_points(quantity: Quantity, objective: Objective, points: Array, samples: Array) -> Array:
-    natural = objective.natural(points, samples, jets=False)
-    values = as_columns(list(natural.values()), len(points))
-    finite = np.isfinite(values).all(axis=1)
-    result = np.full((len(points), int(np.prod(quantity.shape))), np.nan)
-    if finite.any():
-        result[finite] = quantity.function(values[finite])
-    return result
+    def inputs(self, values: Mapping[str, Value], elements: Array) -> Sequence[Value]:
+        rows = elements[:, None] // len(self.scale.low)
+        return self.arguments(values, [x[:, rows] if len(x) else x for x in self.exog])
 
+    def linked_each(self, values: Array, elements: Array) -> Array:
+        arguments = self.inputs(self.fitted.named(values[:, None]), elements)
+        return self.curve(arguments, elements[:, None] % len(self.scale.low))[:, 0]
 
-def with_differences(
-    quantity: Quantity, objective: Objective, points: Array, samples: Array, curved: bool = True
-) -> tuple[Array, Array, Array]:
-    """Values, gradients and Hessians, with the axes (point, element, coordinates...)."""
-    count, dim = points.shape
-    centres = np.clip(points, objective.low[samples] + _STEP, objective.high[samples] - _STEP)
+    def scaled(self, uncertainty: Uncertainty) -> Self:
+        if self.scale:
+            return self
+        scale = find_scale(self.curve, self._at(uncertainty), self.unchecked)
 
-    def moved(moves: Array) -> Array:
-        stencil = (centres[:, None] + _STEP * moves).reshape(-1, dim)
-        values = at_points(quantity, objective, stencil, samples.repeat(len(moves)))
-        return values.reshape(count, len(moves), -1).transpose(0, 2, 1)
+        def curve(arguments: Sequence[Value], columns: Any) -> Array:
+            return scale.link(self.curve(arguments, columns), columns)
 
-    axes = np.eye(dim)
-    level = moved(np.zeros((1, dim)))
-    up, down = np.split(moved(np.concatenate([axes, -axes])) - level, 2, axis=-1)
-    hessian = (up + down)[..., None] * axes
-    active = ((up != 0) | (down != 0)).any(axis=(0, 1))
-    rows, columns = np.nonzero(np.triu(np.outer(active, active), 1))
-    if curved and len(rows):
-        cross = moved(axes[rows] + axes[columns]) - level - up[..., rows] - up[..., columns]
-        hessian[..., rows, columns] = hessian[..., columns, rows] = cross
-    value = (
-        level[..., 0]
-        if (centres == points).all()
-        else at_points(quantity, objective, points, samples)
-    )
-    return value, (up - down) / (2 * _STEP), hessian / _STEP**2
+        return replace(self, curve=curve, scale=scale)
+
+    def linearise(self, uncertainty: Uncertainty) -> Linearisation:
+        return self._at(uncertainty).linearise(self.curve)
+
+    def extremes(self, uncertainty: Uncertainty, z: float, columns: Array) -> Array:
+        at = self._at(uncertainty)
+        shifts = [0 * at.axes[0], *(z * at.axes), *(-z * at.axes)]
+        tables = [self.curve(at.moved(shift), columns[None]) for shift in shifts]
+        return np.array([np.fmin.reduce(tables), np.fmax.reduce(tables)])

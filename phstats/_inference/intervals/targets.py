@@ -1,126 +1,214 @@
-"""What a profile follows: a vector g of the coordinates of the search, with its derivatives."""
+"""What a profile follows: a vector g of the solver's points, with its derivatives."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..._data.sample import pick
 from ..._estimation.likelihood.assembly import Sums, as_columns, jacobian, pull_back
+from ..._estimation.solver.edges import SHARES, Ridges
 from ..._numerics.jet import Array, Jet, Value
-from ..._numerics.parameter import Parameter
 from ..fitted import Fitted
-from .quantities import Quantity, at_points, with_differences
+from .quantities import Smooth
+
+#: In the solver's coordinates, where the data's own scale is 1.
+_STEP = 3e-4
+#: Nearer than this to an end of its range, relatively, a value has too few digits to difference.
+_BLURRED = 1e-10
+#: A change along a ridge of less than this many standard errors may be rounding.
+_NOISE = 0.01
 
 
-class Walks(NamedTuple):
-    """Each row follows one element of g, for one sample, in one direction."""
+class Endpoints(NamedTuple):
+    """Each row is one end of the interval of one element of g, for one sample."""
 
     samples: Array
     elements: Array
+    #: -1 for the lower end and 1 for the upper.
     sides: Array
 
-    def take(self, rows: Array) -> "Walks":
-        return Walks._make(field[rows] for field in self)
+    @classmethod
+    def every(cls, samples: int, elements: int) -> "Endpoints":
+        sample, element, end = np.indices((samples, elements, 2)).reshape(3, -1)
+        return cls(sample, element, 2.0 * end - 1)
+
+    def take(self, rows: Array) -> "Endpoints":
+        return Endpoints._make(field[rows] for field in self)
+
+
+def parameters_at(fitted: Fitted, points: Array, samples: Array) -> Array:
+    """As `Estimates.values`."""
+    natural = fitted.objective.natural(points, samples, jets=False)
+    return as_columns(list(natural.values()), len(points))
 
 
 class Target:
-    """A vector g of the coordinates, on the scale on which it is profiled."""
+    """A vector g of the points, on the scale on which it is profiled."""
 
     size: int
+    #: g diverges along a ridge if doubling the distance adds this many times the last change.
+    divergence: float
 
     def __init__(self, fitted: Fitted) -> None:
         self.fitted, self.objective = fitted, fitted.objective
 
-    def evaluate(self, points: Array, walks: Walks) -> tuple[Sums, Sums]:
-        """The log-likelihood and each walk's element of g, with their derivatives."""
+    def on(self, fitted: Fitted) -> Self:
+        """The same function, for other fits of the same model."""
+        other = copy(self)
+        other.fitted, other.objective = fitted, fitted.objective
+        return other
+
+    def derivatives(self, points: Array, ends: Endpoints) -> Sums:
+        """Each endpoint's own element at its own point."""
         raise NotImplementedError
 
     def values(self, points: Array, samples: Array) -> Array:
         """All elements, as columns."""
         raise NotImplementedError
 
-    def runs_off(self, points: Array, walks: Walks) -> Array:
-        """Whether only a bound of the search keeps g from going on without limit."""
-        return np.zeros(len(points), bool)
+    def own(self, points: Array, ends: Endpoints) -> Array:
+        return self.values(points, ends.samples)[np.arange(len(points)), ends.elements]
+
+    def linked(self, points: Array, ends: Endpoints) -> Array:
+        """`own`, on a scale that has no ends."""
+        return self.own(points, ends)
 
     def natural(self, values: Array) -> Array:
-        """Undo the change of scale. The elements are on the second axis."""
-        return values
+        """Undo the change of scale. The elements are on the last axis."""
+        raise NotImplementedError
+
+    def rounds_to_end(self, ends: Endpoints, reach: Array) -> Array:
+        """Whether g is so near the endpoint's end of its range that rounding hides its slope."""
+        return np.zeros(len(reach), bool)
+
+    def box(self, ends: Endpoints) -> Array:
+        """The bounds of the search, with the axes (endpoint, end, coordinate)."""
+        return np.stack([self.objective.low, self.objective.high], axis=1)[ends.samples]
+
+    def tangents(self, ends: Endpoints) -> tuple[Array, Array, Array]:
+        """At the estimate: g's slopes, its error, and the move that adds one error to it."""
+        estimates = self.fitted.estimates
+        slopes = np.nan_to_num(self.derivatives(estimates.point[ends.samples], ends).gradient)
+        direction = (estimates.point_cov[ends.samples] @ slopes[..., None])[..., 0]
+        error = np.nan_to_num(np.sqrt(np.vecdot(direction, slopes)), posinf=0.0)
+        return slopes, error, np.nan_to_num(direction / error[:, None], posinf=0.0, neginf=0.0)
+
+    def runs_off(self, ridges: Ridges, ends: Endpoints, errors: Array) -> Array:
+        """For each endpoint, whether g goes on without limit along one of its endless `ridges`."""
+        found, rows = np.zeros(len(errors), bool), ridges.rows[ridges.endless]
+        if len(rows):
+            points = ridges.points[ridges.endless].reshape(len(SHARES) * len(rows), -1)
+            g = self.linked(points, ends.take(rows.repeat(len(SHARES)))).reshape(len(rows), -1)
+            # The change for each e-fold of distance: at the bound, before it and before that.
+            local, last, before = (ends.sides[rows, None] * np.diff(g) / np.diff(np.log(SHARES))).T
+            grows = (before > _NOISE * errors[rows]) & (last >= self.divergence * before)
+            grows &= local >= ParameterTarget.divergence * last
+            found[rows[grows | (last == np.inf)]] = True
+        return found
 
 
 class FunctionTarget(Target):
-    def __init__(self, fitted: Fitted, quantity: Quantity) -> None:
-        super().__init__(fitted)
-        self.quantity, self.size = quantity, int(np.prod(quantity.shape))
+    #: The distribution has a limit at an edge, which a function may near as slowly as 1 / log.
+    divergence = 1.3
 
-    def evaluate(self, points: Array, walks: Walks) -> tuple[Sums, Sums]:
-        parts = with_differences(self.quantity, self.objective, points, walks.samples)
-        own = Sums._make(part[np.arange(len(points)), walks.elements] for part in parts)
-        return self.objective.sums(points, walks.samples), own
+    def __init__(self, fitted: Fitted, quantity: Smooth) -> None:
+        super().__init__(fitted)
+        self.quantity, self.size = quantity, quantity.size
 
     def values(self, points: Array, samples: Array) -> Array:
-        return at_points(self.quantity, self.objective, points, samples)
+        return self.quantity.linked(parameters_at(self.fitted, points, samples))
+
+    def own(self, points: Array, ends: Endpoints) -> Array:
+        return self.quantity.linked_each(
+            parameters_at(self.fitted, points, ends.samples), ends.elements
+        )
+
+    def natural(self, values: Array) -> Array:
+        scale = self.quantity.scale
+        return scale.inverse(values.reshape(-1, len(scale.low))).reshape(values.shape)
+
+    def rounds_to_end(self, ends: Endpoints, reach: Array) -> Array:
+        scale = self.quantity.scale
+        columns = ends.elements % len(scale.low)
+        end = np.where(ends.sides > 0, scale.high[columns], scale.low[columns])
+        gap = np.abs(scale.inverse(ends.sides * reach, columns) - end)
+        return gap < _BLURRED * np.abs(end) * self.quantity.rounded
+
+    def _axes(self, points: Array, ends: Endpoints) -> Array:
+        """Orthonormal rows for each point. g depends on the point along these alone."""
+        count, dim = points.shape
+        inputs = self.quantity.inputs(self.objective.natural(points, ends.samples), ends.elements)
+        jets = [x for x in inputs if isinstance(x, Jet)]
+        if len(jets) >= dim:
+            return np.broadcast_to(np.eye(dim), (count, dim, dim))
+        return np.linalg.qr(np.nan_to_num(jacobian(jets, count, dim)).mT).Q.mT
+
+    def derivatives(self, points: Array, ends: Endpoints) -> Sums:
+        """By differences, about a centre that is just inside any bound that the point is on."""
+        low, high = self.objective.low[ends.samples], self.objective.high[ends.samples]
+        inside = np.clip(points, low + 2 * _STEP, high - 2 * _STEP)
+        centres = np.where((low <= points) & (points <= high), inside, points)
+        axes, value = self._axes(points, ends), self.own(points, ends)
+
+        def at(moves: Array) -> Array:
+            stencil = (centres[:, None] + _STEP * moves).reshape(-1, points.shape[1])
+            rows = np.arange(len(points)).repeat(moves.shape[1])
+            return self.own(stencil, ends.take(rows)).reshape(moves.shape[:2])
+
+        if not axes.size:
+            return Sums(value, 0 * points, 0 * points[:, None] * points[..., None])
+        level = value[:, None] if (centres == points).all() else at(0 * axes[:, :1])
+        up, down = np.split(at(np.concatenate([axes, -axes], axis=1)) - level, 2, axis=1)
+        bends = (up + down)[..., None] * np.eye(axes.shape[1])
+        active = ((up != 0) | (down != 0)).any(axis=0)
+        i, j = np.nonzero(np.triu(np.outer(active, active), 1))
+        if len(i):
+            bends[:, i, j] = bends[:, j, i] = (
+                at(axes[:, i] + axes[:, j]) - level - up[:, i] - up[:, j]
+            )
+        hessian = axes.mT @ bends @ axes / _STEP**2
+        gradient = (up - down)[:, None] @ axes / (2 * _STEP) + (points - centres)[:, None] @ hessian
+        return Sums(value, gradient[:, 0], hessian)
 
 
 class ParameterTarget(Target):
+    #: A loc or a scale can run off with a shape as slowly as the log of its log.
+    divergence = 0.75
+
     def __init__(self, fitted: Fitted, names: Sequence[str]) -> None:
         super().__init__(fitted)
         self.parameters = [fitted.model.parameters[name] for name in names]
         self.size = len(names)
+        #: An intercept at covariates of zero can overflow, so it is followed on its link scale.
+        #: The others keep the scale of the search, on which an edge is a short way off.
+        self._intercepts = {p.parameter for p in fitted.model.predictors if any(p.centre)}
 
     def _scaled(self, natural: dict[str, Value]) -> list[Value]:
-        return [p.to_search(natural[p.name]) for p in self.parameters]
+        linked = self.fitted.model.linked(natural) if self._intercepts else {}
+        return [
+            linked[p.name] if p.name in self._intercepts else p.to_search(natural[p.name])
+            for p in self.parameters
+        ]
 
-    def evaluate(self, points: Array, walks: Walks) -> tuple[Sums, Sums]:
-        (count, dim), samples = points.shape, walks.samples
-        scaled = self._scaled(self.objective.natural(points, samples))
-        value = as_columns(scaled, count)[np.arange(count), walks.elements]
-        chosen = Sums(value, np.eye(self.size)[walks.elements], np.zeros((self.size, self.size)))
-        return self.objective.sums(points, samples), pull_back(chosen, scaled, dim)
+    def derivatives(self, points: Array, ends: Endpoints) -> Sums:
+        count, dim = points.shape
+        scaled = self._scaled(self.objective.natural(points, ends.samples))
+        value = as_columns(scaled, count)[np.arange(count), ends.elements]
+        chosen = Sums(value, np.eye(self.size)[ends.elements], np.zeros((self.size, self.size)))
+        return pull_back(chosen, scaled, dim)
 
     def values(self, points: Array, samples: Array) -> Array:
         return as_columns(self._scaled(self.objective.natural(points, samples, False)), len(points))
 
-    def runs_off(self, points: Array, walks: Walks) -> Array:
-        objective, (samples, elements, sides) = self.objective, walks
-        edge = (points >= objective.high[samples]) * 1 - (points <= objective.low[samples])
-        found, rows = np.zeros(len(points), bool), np.arange(len(points))
-        if not edge.any():
-            return found
-        for k, p in enumerate(self.parameters):
-            if is_bounded(p):
-                found |= (elements == k) & (edge[:, objective.spec.free.index(p.name)] == sides)
-        # A loc or a scale runs off with a shape if it keeps moving as that shape passes its bound.
-        natural = objective.natural(points, samples)
-        slopes = jacobian(self._scaled(natural), *points.shape)[rows, elements]
-        for coordinates in objective.margins:
-            units = {
-                coordinates.names.loc: pick(coordinates.spread, samples)[:, 0],
-                coordinates.names.scale: 1.0,
-            }
-            paces: dict[str, Value] = {
-                name: edge[:, objective.spec.free.index(name)] > 0 for name in coordinates.gaps
-            }
-            for name, shape in zip(coordinates.names.shapes, coordinates.shapes):
-                if name in objective.spec.free and np.isfinite(shape.low):
-                    coordinate = Jet.variable(points[:, objective.spec.free.index(name)], 0)
-                    paces[name] = 1 / shape.link(shape.from_search(coordinate)).first[0]
-            for k, p in enumerate(self.parameters):
-                for name, pace in paces.items() if p.name in units else ():
-                    i = objective.spec.free.index(name)
-                    drift = sides * edge[:, i] * slopes[:, i] * pace
-                    found |= (elements == k) & (drift > 0.01 * units[p.name])
-        return found
+    def linked(self, points: Array, ends: Endpoints) -> Array:
+        linked = self.fitted.model.linked(self.objective.natural(points, ends.samples, False))
+        table = as_columns([linked[p.name] for p in self.parameters], len(points))
+        return table[np.arange(len(points)), ends.elements]
 
     def natural(self, values: Array) -> Array:
-        columns = [
-            np.where(np.isinf(x), np.where(x > 0, p.high, p.low), p.from_search(x))
-            for p, x in zip(self.parameters, np.moveaxis(values, 1, 0))
-        ]
-        return np.stack(columns, axis=1)
-
-
-def is_bounded(parameter: Parameter) -> bool:
-    """Whether the search has bounds for it: a shape or a dependence parameter."""
-    return bool(np.isfinite(parameter.search[1]))
+        columns = []
+        for p, x in zip(self.parameters, np.moveaxis(values, -1, 0)):
+            value = p.inverse_link(x) if p.name in self._intercepts else p.from_search(x)
+            columns.append(np.where(np.isinf(x), np.where(x > 0, p.high, p.low), value))
+        return np.stack(columns, axis=-1)

@@ -1,28 +1,45 @@
-"""Wald intervals."""
+"""Wald intervals, on scales that keep them within their ranges."""
 
 import numpy as np
 
+from ..._estimation.likelihood.assembly import as_columns, jacobian
 from ..._numerics.jet import Array, Jet
 from ..fitted import Fitted
-from .quantities import Quantity, with_differences
+from .quantities import Smooth
 
 
 def parameter_limits(fitted: Fitted, z: float) -> Array:
-    """On the log or logit scale where there are bounds. The axes: (sample, parameter, end)."""
-    estimates = fitted.estimates
-    limits = np.empty((*estimates.values.shape, 2))
-    for k, parameter in enumerate(fitted.model.parameters.values()):
-        stretched = parameter.link(Jet.variable(estimates.values[:, k, None], 0))
-        error = stretched.first[0] * estimates.stderr[:, k, None]
-        limits[:, k] = parameter.inverse_link(stretched.value + np.array([-z, z]) * error)
-    return limits
+    """On each parameter's link scale. The axes are (sample, parameter, end)."""
+    model, (values, root, _) = fitted.model, fitted.uncertainty
+    columns = fitted.named(values[:, None]).items()
+    linked = model.linked({name: Jet.variable(x, i) for i, (name, x) in enumerate(columns)})
+    jets = [linked[name] for name in model.order]
+    slopes = np.nan_to_num(jacobian(jets, *values.shape), posinf=0.0, neginf=0.0)
+    error = np.where(
+        np.isnan(fitted.estimates.stderr), np.nan, np.linalg.norm(slopes @ root, axis=2)
+    )
+    ends = as_columns(jets, len(values))[..., None] + np.array([-z, z]) * error[..., None]
+    pairs = zip(model.parameters.values(), ends.transpose(1, 0, 2))
+    return np.stack([parameter.inverse_link(x) for parameter, x in pairs], axis=1)
 
 
-def function_limits(fitted: Fitted, quantity: Quantity, z: float) -> Array:
-    """By the delta method, on the quantity's own scale. The axes: (sample, element, end)."""
-    estimates, samples = fitted.estimates, np.arange(fitted.sample.count)
-    value, slopes, _ = with_differences(quantity, fitted.objective, estimates.point, samples, False)
-    variance = np.vecdot(slopes @ estimates.point_cov, slopes)
-    drift = np.vecdot(slopes @ estimates.point_flat, slopes) * fitted.objective.unit[:, None] ** -1
-    error = np.where(drift > 1e-6 * variance, np.nan, np.sqrt(variance))
-    return value[..., None] + np.array([-z, z]) * error[..., None]
+def delta_method(fitted: Fitted, quantity: Smooth, z: float) -> list[Array]:
+    """The value, its error and its two limits, each with the axes (sample, element)."""
+    uncertainty, scale, count = fitted.uncertainty, quantity.scale, len(fitted.estimates.values)
+    linear = quantity.linearise(uncertainty)
+    linked, error = linear.value, linear.stderr(uncertainty)
+    value, slope = scale.inverse_with_slope(linked)
+    if fitted.estimates.edge.any():  # what only an edge's own parameter moves has no error
+        at_edge = fitted.estimates.edge.any(axis=1).repeat(len(linked) // count)
+        error[at_edge[:, None] & (error == 0)] = np.nan
+    low, high = linked - z * error, linked + z * error
+    # At an end of its range a quantity has no slope, yet it may leave that end nearby.
+    ended = ~np.isfinite(low) & np.isfinite(value) & ~np.isnan(uncertainty.root).any()
+    if ended.any():
+        ended &= np.isinf(linked) | np.isinf(linear.slopes).any(axis=0)
+        columns = np.flatnonzero(ended.any(axis=0))
+        error[ended] = 0.0
+        for limit, extreme in zip((low, high), quantity.extremes(uncertainty, z, columns)):
+            limit[:, columns] = np.where(ended[:, columns], extreme, limit[:, columns])
+    found = value, slope * error, scale.inverse(low), scale.inverse(high)
+    return [table.reshape(count, -1) for table in found]

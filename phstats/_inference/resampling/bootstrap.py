@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..._estimation.estimate import estimate, trial_arithmetic
+from ..._estimation.solver.edges import ridges
 from ..._numerics.jet import Array
 from ..fitted import Fitted
+from ..intervals.functionals import read_quantities
 from ..intervals.intervals import read_level
-from ..intervals.quantities import Quantity, read_quantities
-from ..intervals.targets import ParameterTarget, Walks
+from ..intervals.quantities import Quantity
+from ..intervals.targets import Endpoints, ParameterTarget
 from ..messages import flagged
 from ..tables import Report, Table, frame_by_name
-from .bootstrap_limits import METHODS, bootstrap_limits, deviation
+from .bootstrap_limits import METHODS, bootstrap_limits, deviation, quantiles
 from .parametric import Parametric, obstacle
 from .replicate import Refits, Schedule, describe_failures, require_some_success
 from .replications import Replications
@@ -62,11 +64,13 @@ def _runaways(fitted: Fitted) -> Array:
     found = np.zeros_like(estimates.edge)
     rows = np.flatnonzero(estimates.success & estimates.edge.any(axis=1))
     if len(rows):
-        samples, elements, ends = np.indices((len(rows), len(free), 2)).reshape(3, -1)
-        walks = Walks(samples, elements, 2.0 * ends - 1)
+        part, ends = fitted.select(rows), Endpoints.every(len(rows), len(free))
         with trial_arithmetic():
-            target = ParameterTarget(fitted.select(rows), free)
-            off = target.runs_off(estimates.point[rows[samples]], walks).reshape(len(rows), -1, 2)
+            target, objective = ParameterTarget(part, free), part.objective
+            box, floor = np.stack([objective.low, objective.high], 1), np.full(len(rows), -np.inf)
+            paths = ridges(objective, part.estimates.point, np.arange(len(rows)), box, floor)
+            off = target.runs_off(paths.for_each(2 * len(free)), ends, target.tangents(ends)[1])
+        off = off.reshape(len(rows), -1, 2)
         found[rows[:, None], [fitted.model.order.index(name) for name in free]] = off @ [-1, 1]
     return found
 
@@ -102,7 +106,9 @@ class Bootstrap(Replications):
     def stderr(self) -> Mapping[str, float]:
         """Each parameter's standard deviation over the resamples. It is inf if one ran off."""
         return {
-            name: deviation(self._draws(quantity)[1][:, 0]) if self._identified(name) else np.nan
+            name: float(deviation(self._draws(quantity)[1])[0])
+            if self._identified(name)
+            else np.nan
             for name, quantity in read_quantities(self._fitted, None).items()
         }
 
@@ -118,9 +124,10 @@ class Bootstrap(Replications):
     def _draws(self, quantity: Quantity) -> tuple[Array, Array]:
         """The estimate and the replicates, with no artefact of the search in a parameter's."""
         values = self._refits.values[self.success]
-        found = quantity.function(np.concatenate([self._fitted.estimates.values, values]))
-        if quantity.is_parameter:
-            parameter = self._fitted.model.parameters[str(quantity.parameter)]
+        with trial_arithmetic():
+            found = quantity.values(np.concatenate([self._fitted.estimates.values, values]))
+        if quantity.parameter:
+            parameter = self._fitted.model.parameters[quantity.parameter]
             side = self._runaways[:, [self._names.index(parameter.name)]]
             found = np.select([side < 0, side > 0], [parameter.low, parameter.high], found)
         return found[0], found[1:]
@@ -133,7 +140,13 @@ class Bootstrap(Replications):
         """
         estimates, fitted = self._fitted.estimates, self._fitted
         blunt = flagged(fitted.spec, (estimates.edge[0] < 0) | estimates.irregular[0])
-        return [name for name in blunt if any(name in p.gaps for p in fitted.objective.margins)]
+        placing = {name for names in fitted.model.names for name in (names.loc, names.scale)}
+        own = not estimates.irregular[0].all()  # or else the whole fit is irregular
+        return [
+            name
+            for name in blunt
+            if name in placing and (own or estimates.edge[0, self._names.index(name)])
+        ]
 
     def _serves(self, method: str, name: str | None) -> bool:
         if name in self._one_sided:
@@ -143,7 +156,7 @@ class Bootstrap(Replications):
     def _limits(self, quantity: Quantity, level: float, method: str) -> Array:
         """The axes are (element, end)."""
         estimate, replicates = self._draws(quantity)
-        jackknife = cache(lambda: quantity.function(self._jackknife))
+        jackknife = cache(lambda: quantity.values(self._jackknife))
 
         def one(k: int) -> Array:
             with np.errstate(all="ignore"):
@@ -154,13 +167,26 @@ class Bootstrap(Replications):
         limits = np.array([one(k) for k in range(len(estimate))])
         if not self._serves(method, quantity.parameter):
             return limits * np.nan
-        if quantity.is_parameter:
-            parameter = self._fitted.model.parameters[str(quantity.parameter)]
+        if quantity.parameter:
+            parameter = self._fitted.model.parameters[quantity.parameter]
             return np.clip(limits, parameter.low, parameter.high)
         return limits
 
+    def _percentiles(self, quantity: Quantity, level: float) -> list[Array]:
+        """The estimate, its error and its percentile limits, by element."""
+        estimate, replicates = self._draws(quantity)
+        with np.errstate(all="ignore"):
+            limits = quantiles(replicates, np.array([1 - level, 1 + level]) / 2)
+            return [estimate, deviation(replicates), *limits]
+
     def confint(
-        self, level: float = 0.95, method: str = "percentile", *, of: Any = None, exog: Any = None
+        self,
+        level: float = 0.95,
+        method: str = "percentile",
+        *,
+        of: Any = None,
+        exog: Any = None,
+        on: Any = None,
     ) -> Any:
         """Confidence intervals from the resamples.
 
@@ -172,7 +198,7 @@ class Bootstrap(Replications):
             The replicates' quantiles; those reflected about the estimate; the estimate plus or
             minus a multiple of their standard deviation; or their quantiles corrected for bias and
             skewness. The last refits a jackknife, once, of at most 200 groups of rows.
-        of, exog : optional
+        of, exog, on : optional
             As in `FitResult.confint`. A function need not be smooth.
 
         Returns
@@ -188,7 +214,7 @@ class Bootstrap(Replications):
         level = read_level(level)
         found = {
             label: tuple(map(quantity.shaped, self._limits(quantity, level, method.lower()).T))
-            for label, quantity in read_quantities(self._fitted, of, exog).items()
+            for label, quantity in read_quantities(self._fitted, of, exog, on).items()
         }
         return next(iter(found.values())) if callable(of) else found
 
@@ -207,7 +233,7 @@ class Bootstrap(Replications):
         rows = [
             (
                 name,
-                fitted.values[name],
+                fitted.model.reported(fitted.values)[name],
                 errors[name],
                 *limits[name],
                 f"{self._edge_share(name):.1%}",

@@ -20,29 +20,30 @@ def bootstrap_limits(
     if (replicates == estimate).all() and np.isfinite(estimate):
         return np.full(2, estimate)
     if method == "percentile":
-        return _quantiles(replicates, tails)
+        return quantiles(replicates, tails)
     if method == "bca":
-        return _quantiles(replicates, _corrected(tails, estimate, replicates, jackknife()))
+        return quantiles(replicates, _corrected(tails, estimate, replicates, jackknife()))
     if np.isinf(estimate):
         return np.full(2, np.nan)
     if method == "basic":
-        return 2 * estimate - _quantiles(replicates, tails)[::-1]
+        return 2 * estimate - quantiles(replicates, tails)[::-1]
     return estimate + special.ndtri(tails) * deviation(replicates)
 
 
-def deviation(replicates: Array) -> float:
+def deviation(replicates: Array) -> Array:
+    """Along the first axis."""
     if len(replicates) < 2:
-        return np.nan
-    if np.isinf(replicates).any():
-        return np.inf
-    return float(np.std(replicates - replicates[0], ddof=1))  # exactly 0 for a held parameter
+        return np.full(replicates.shape[1:], np.nan)
+    with np.errstate(all="ignore"):
+        spread = np.std(replicates - replicates[0], axis=0, ddof=1)  # exactly 0 if it is held
+    return np.where(np.isinf(replicates).any(axis=0), np.inf, spread)
 
 
-def _quantiles(replicates: Array, levels: Array) -> Array:
+def quantiles(replicates: Array, levels: Array) -> Array:
     if np.isnan(levels).any():
         return np.full(2, np.nan)
     low, high, between = (
-        np.quantile(replicates, levels, method=way) for way in ("lower", "higher", "linear")
+        np.quantile(replicates, levels, axis=0, method=way) for way in ("lower", "higher", "linear")
     )
     # Interpolation gives NaN beside an infinite value.
     return np.select([np.isinf(low), np.isinf(high)], [low, high], between)

@@ -12,8 +12,8 @@ from ..._estimation.model.specification import Specification
 from ..._joint.terms import OBSERVED
 from ..._numerics.jet import Array
 from ..fitted import Family, Fitted
+from ..intervals.functionals import read_quantities
 from ..intervals.intervals import intervals
-from ..intervals.quantities import read_quantities
 from ..tables import Report, Table, frame_by_name
 from .parametric import Parametric
 from .replicate import Refits, Schedule, describe_failures, require_some_success

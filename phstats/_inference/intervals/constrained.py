@@ -1,0 +1,89 @@
+"""Points on the profile of a function g of the parameters.
+
+The maximum of the log-likelihood less a quadratic penalty on g is a point of g's profile, and the
+penalty's pull there is the profile's slope. So one solver serves, with no constraint to keep.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._estimation.likelihood.assembly import Sums
+from ..._estimation.solver.newton import maximise
+from ..._estimation.solver.pruning import Pruning
+from ..._numerics.jet import Array
+from ..fitted import Fitted
+from .targets import Endpoints, Target
+
+
+class ProfilePoints(NamedTuple):
+    points: Array
+    #: g there, times the endpoint's side, so that it grows outward.
+    reach: Array
+    #: The root of the deviance, which is nearly linear in g.
+    root: Array
+    #: How fast the log-likelihood falls with `reach`.
+    slope: Array
+    converged: Array
+    #: The penalised log-likelihood.
+    height: Array
+    #: The least root among the trial points at which g was infinite on the endpoint's side.
+    pole: Array
+
+
+def root_deviance(fitted: Fitted, values: Array, samples: Array) -> Array:
+    """From the objective's values."""
+    fall = fitted.estimates.loglik[samples] - values * fitted.objective.unit[samples]
+    return np.sqrt(2 * np.maximum(fall, 0.0))
+
+
+def stiffness_for(span: Array, slope: Array | float) -> Array:
+    """A curvature for the penalty that outweighs the profile's, over `span` and at that slope."""
+    return 8.0 * np.maximum(1 / span, slope / 2) ** 2
+
+
+def constrained_fit(
+    target: Target,
+    ends: Endpoints,
+    starts: Array,
+    aim: Array,
+    stiffness: Array,
+    box: Array | None = None,
+    steps: int = 40,
+) -> ProfilePoints:
+    """For each endpoint, the highest point whose `reach` is near `aim`.
+
+    `starts` has the axes (endpoint, start, coordinate), and `box` (endpoint, end, coordinate).
+    """
+    fitted, objective, (count, width, dim) = target.fitted, target.objective, starts.shape
+    each = np.arange(count).repeat(width)
+    low, high = (target.box(ends) if box is None else box)[each].transpose(1, 0, 2)
+    ends, aim, stiffness = ends.take(each), aim[each], stiffness[each]
+    unit, pole = objective.unit[ends.samples], np.full(len(each), np.inf)
+
+    def penalised(points: Array, rows: Array) -> Sums:
+        own = ends.take(rows)
+        likelihood, g = objective.sums(points, own.samples), target.derivatives(points, own)
+        if (infinite := own.sides * g.value == np.inf).any():
+            roots = root_deviance(fitted, likelihood.value, own.samples)
+            np.fmin.at(pole, rows[infinite], roots[infinite])
+        miss, weight = g.value - own.sides * aim[rows], stiffness[rows] / unit[rows]
+        bend = g.gradient[:, None] * g.gradient[..., None] + miss[:, None, None] * g.hessian
+        return Sums(
+            likelihood.value - weight * miss * miss / 2,
+            likelihood.gradient - (weight * miss)[:, None] * g.gradient,
+            likelihood.hessian - weight[:, None, None] * bend,
+        )
+
+    points, size = starts.reshape(-1, dim), objective.sample.size
+    pruning = Pruning(objective, points, low, width) if width > 1 else None
+    ascent = maximise(penalised, points, low, high, size, pruning=pruning, steps=steps)
+    heights = ascent.value * unit
+    best = np.arange(count) * width + heights.reshape(count, width).argmax(axis=1)
+    ascent, ends = ascent.take(best), ends.take(best)
+    reach = ends.sides * target.own(ascent.point, ends)
+    miss = aim[best] - reach
+    slope = stiffness[best] * miss
+    root = root_deviance(fitted, ascent.value + slope * miss / (2 * unit[best]), ends.samples)
+    pole = pole.reshape(count, width).min(axis=1)
+    return ProfilePoints(ascent.point, reach, root, slope, ascent.converged, heights[best], pole)

@@ -1,0 +1,193 @@
+"""Follow a profile out to its cut-off, by Newton's method on the root of the deviance.
+
+A limit is infinite on evidence alone: the profile has levelled off above the cut-off, or g has a
+pole in the region, or it diverges along a ridge that stays in it. Where the arithmetic fails
+before any of these, the limit is not known.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from ..._estimation.solver.edges import ridges, short_of_overflow
+from ..._numerics.jet import Array
+from .constrained import ProfilePoints, constrained_fit, stiffness_for
+from .targets import Endpoints, Target
+
+#: These bound the work. A round is one constrained fit, which the next may take up again.
+MOST_ROUNDS, _STEPS, _MOST_STALLS = 24, 12, 3
+#: A root of the deviance this near the cut-off needs only Newton's last step.
+_ARRIVED = 3e-3
+#: Where rounding stops a search this near the cut-off, its place is within 1% of the width.
+_NEARLY = 0.04
+#: A profile is level if its slope, kept up over a thousand e-folds of distance, misses the cut-off.
+_LEVEL = 1e-3
+#: Nearer than this many first guesses, a profile that has not fallen may yet come to a cliff.
+_PLATEAU = 300.0
+#: A bound of the search is moved out to at most this many times its size.
+_WIDEST = 8.0
+
+
+@dataclass
+class Bracket:
+    """A row for each endpoint. Distances are along g, outward from its estimate."""
+
+    cutoff: Array
+    #: g at the estimate, times the endpoint's side.
+    centre: Array
+    #: g's standard error, and the first guess at the distance, which sets the tolerances.
+    error: Array
+    guess: Array
+    #: Where the next fit starts, and the latest point that was inside the region.
+    points: Array
+    safe: Array
+    #: The bounds of the search, as `constrained_fit` takes them.
+    box: Array
+    #: The distance to try next, and the slope that the profile should have there.
+    wanted: Array
+    slope: Array
+    #: Distances known to be short of the limit and past it, and the last that was reached.
+    inner: Any = 0.0
+    outer: Any = np.inf
+    reached: Any = 0.0
+    #: The fall in log-likelihood for an e-fold of distance, where it was last measured, and
+    #: whether it is dying out.
+    measured: Any = 0.0
+    rate: Any = np.nan
+    levelling: Any = False
+    #: How many fits in a row have got nowhere.
+    stalls: Any = 0
+    #: The limit's distance, or NaN if it is not known.
+    distance: Any = np.nan
+    done: Any = False
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            setattr(
+                self,
+                field.name,
+                value.copy() if np.ndim(value) else np.full(len(self.guess), value),
+            )
+
+    def take(self, rows: Array) -> Self:
+        return type(self)(*(values[rows] for values in vars(self).values()))
+
+    def put(self, rows: Array, part: Self) -> None:
+        for name, values in vars(part).items():
+            getattr(self, name)[rows] = values
+
+    def finish(self, which: Array, distance: Any) -> None:
+        which = which & ~self.done
+        self.distance, self.done = np.where(which, distance, self.distance), self.done | which
+
+
+def solve(target: Target, ends: Endpoints, bracket: Bracket, rounds: int = MOST_ROUNDS) -> None:
+    for turn in range(rounds):
+        rows = np.flatnonzero(~bracket.done)
+        if not len(rows):
+            break
+        own, part = ends.take(rows), bracket.take(rows)
+        span = np.clip(part.outer - part.inner, part.wanted / 256, part.wanted / 2)
+        stiffness = stiffness_for(span, part.slope)
+        aim = part.centre + part.wanted + part.slope / stiffness
+        found = constrained_fit(target, own, part.points[:, None], aim, stiffness, part.box, _STEPS)
+        _judge(target, own, part, found)
+        _advance(part, found, bisect=turn > 6 and turn % 2 == 1)
+        bracket.put(rows, part)
+
+
+def _judge(target: Target, ends: Endpoints, bracket: Bracket, found: ProfilePoints) -> None:
+    """Finish the searches that have their answer, and move the bounds that hold up others."""
+    z, root, slope, reached = bracket.cutoff, found.root, found.slope, found.reach - bracket.centre
+    inside = root < z
+    arrived = found.converged & (np.abs(root - z) < _ARRIVED) & (slope > 0)
+    runs_off, widened, falls = past_bounds(target, ends, bracket, found.points, inside | arrived)
+    bracket.finish(runs_off | (found.pole < z), np.inf)
+    bracket.outer[widened] = np.inf
+
+    measured = (
+        inside & found.converged & (reached > 1.5 * bracket.measured) & (bracket.outer == np.inf)
+    )
+    rate, room = slope * reached, (z * z - root * root) / 2
+    level = measured & (rate < _LEVEL * room)
+    bracket.finish(level & (bracket.rate < _LEVEL * room) & (root > 0.1), np.inf)
+    # If it dies out as fast as 1 / distance, the rate is itself the fall that is still to come.
+    dying = level | (rate < 0.8 * bracket.rate) & (3 * rate < room)
+    bracket.levelling, bracket.rate = (
+        np.where(measured, dying, bracket.levelling),
+        np.where(measured, rate, bracket.rate),
+    )
+    bracket.measured = np.where(measured, reached, bracket.measured)
+    bracket.finish(inside & bracket.levelling & (reached > _PLATEAU * bracket.guess), np.inf)
+
+    bracket.finish(arrived & ~widened, reached + (z - root) * root / slope)
+    stuck = inside & found.converged & (np.abs(reached - bracket.reached) < 1e-7 * bracket.guess)
+    bracket.finish(stuck & ~widened, np.where(falls, np.nan, np.fmax(reached, bracket.inner)))
+    bracket.finish(inside & target.rounds_to_end(ends, found.reach), np.inf)
+
+    asked = np.abs(bracket.wanted - bracket.reached)
+    stalled = ~found.converged & ~(np.abs(reached - bracket.reached) > 0.1 * asked)
+    rows = np.flatnonzero(~found.converged & ~bracket.done)
+    if len(rows):  # arithmetic that fails is a bound too, and the solver can go along a bound
+        points, own = found.points[rows], ends.take(rows)
+        box = short_of_overflow(target.objective, points, own.samples, bracket.box[rows])
+        stalled[rows[(box != bracket.box[rows]).any(axis=(1, 2))]] = False
+        bracket.box[rows] = box
+    bracket.stalls = np.where(stalled, bracket.stalls + 1, 0)
+    bracket.finish(stalled & inside & bracket.levelling, np.inf)
+    bracket.finish(stalled & (np.abs(root - z) < _NEARLY) & (bracket.stalls > 1), reached)
+    bracket.finish(bracket.stalls >= _MOST_STALLS + 2 * ~inside, np.nan)
+
+
+def _advance(bracket: Bracket, found: ProfilePoints, bisect: bool) -> None:
+    """Take Newton's step where it stays within the bracket, and else bisect or stride out.
+
+    `bisect` breaks the cycles into which Newton's steps can fall between two branches.
+    """
+    z, root, slope, reached = bracket.cutoff, found.root, found.slope, found.reach - bracket.centre
+    inside = root < z
+    inner = np.where(inside, np.maximum(reached, bracket.inner), bracket.inner)
+    outer = np.where(found.converged & ~inside, reached, bracket.outer)
+    outer = np.where(outer > inner, outer, np.inf)
+    newton = reached + (z - root) * root / slope
+    ceiling = np.minimum(outer, 3 * np.maximum(inner, bracket.guess / 2))
+    sound = found.converged & (slope > 0) & (root > 0.1) & (newton > inner) & (newton < ceiling)
+    sound &= (outer == np.inf) | (not bisect)
+    # An edge can hold a fit outside against the penalty. Then go back, and ask for less.
+    trusted = inside | found.converged & (slope > 0)
+    closed = np.where(trusted, outer, np.minimum(outer, bracket.wanted))
+    wanted = np.where(sound, newton, np.where(closed < np.inf, (inner + closed) / 2, ceiling))
+    slope = np.where(sound, slope * z / root, np.where(trusted, np.maximum(slope, 0), 0.0))
+    # A fit that ran out of steps near the region goes on from where it is, with the same aim.
+    resumed = ~found.converged & (root < z + 1) & (bracket.stalls == 0)
+    bracket.safe = np.where(inside[:, None], found.points, bracket.safe)
+    bracket.points = np.where((trusted | resumed)[:, None], found.points, bracket.safe)
+    bracket.wanted = np.where(resumed, bracket.wanted, wanted)
+    bracket.slope = np.where(resumed, bracket.slope, slope * found.converged)
+    bracket.inner, bracket.outer, bracket.reached = inner, outer, reached
+    bracket.finish(outer - inner < 1e-6 * inner, inner)
+
+
+def past_bounds(
+    target: Target, ends: Endpoints, bracket: Bracket, points: Array, inside: Array
+) -> Array:
+    """Look past the bounds that points of the region are on, and widen those that cut it short.
+
+    The three rows say where g runs off, where a bound gave way, and where one could not.
+    """
+    runs_off, widened, falls = found = np.zeros((3, len(points)), bool)
+    low, high = bracket.box.transpose(1, 0, 2)
+    rows = np.flatnonzero(inside & ((points <= low) | (points >= high)).any(axis=1))
+    if len(rows):
+        own = ends.take(rows)
+        floor = target.fitted.estimates.loglik[own.samples] - bracket.cutoff[rows] ** 2 / 2
+        paths = ridges(target.objective, points[rows], own.samples, bracket.box[rows], floor)
+        runs_off[rows] = target.runs_off(paths, own, bracket.error[rows])
+        where = rows[paths.rows], paths.ends, paths.coordinates
+        first = target.box(ends)[where]  # a bound that is nearer than this one is a wall
+        gives = (np.abs(bracket.box[where]) >= np.abs(first)) & (paths.wider / first <= _WIDEST)
+        bracket.box[where] = np.where(gives, paths.wider, bracket.box[where])
+        widened[where[0][gives]] = falls[where[0][~gives & ~paths.endless]] = True
+    return found

@@ -1,0 +1,208 @@
+"""What users can ask for: parameters, named functions of the distribution, and their own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ..._data.arrays import as_float
+from ..._joint.joint import Joint
+from ..._joint.measures import MEASURES
+from ..._margins.law import Margin
+from ..._numerics.jet import Array, Jet, Value, value_of
+from ..._numerics.parameter import Parameter, real
+from ..fitted import Fitted
+from .delta import Curve
+from .quantities import Functional, Quantity, Reported
+from .scales import ALL
+
+_PLACING = real("loc"), Parameter("scale", search=(0.0, np.inf))
+#: From the whole joint law to the part that a function needs. It takes jets.
+View = Callable[[Joint], Joint]
+
+
+def whole(joint: Joint) -> Joint:
+    return joint
+
+
+def read_quantities(
+    fitted: Fitted, of: Any, exog: Any = None, on: Any = None
+) -> dict[str, Quantity]:
+    """Read ``of``: a name or a function, a list of them, or a mapping from labels to them."""
+    if of is None:
+        of = fitted.model.order
+    if isinstance(of, str) or callable(of):
+        of = [of]
+    if not isinstance(of, Mapping):
+        items = list(of)
+        of = {getattr(item, "__name__", item): item for item in items}
+        if len(of) < len(items):
+            raise ValueError("`of` repeats a name. Pass a mapping from labels to functions.")
+    return {label: _quantity(fitted, item, exog, on) for label, item in of.items()}
+
+
+def _quantity(fitted: Fitted, item: Any, exog: Any, on: Any) -> Quantity:
+    model = fitted.model
+    if callable(item):
+        if exog is None and on is None and model.predictors:
+            raise ValueError("A function of a regression's distribution needs `exog=`.")
+        return _of_all_rows(fitted, item, fitted.covariates(exog, on))
+    if item in model.order:
+        return Reported(fitted, item)
+    measures = list(MEASURES) if model.dim > 1 or model.clustered else []
+    if item not in measures:
+        known = ", ".join([*model.order, *measures])
+        raise ValueError(f"`of` takes functions and the names {known}, but got {item!r}.")
+    if not model.predictors_of(None):
+        return Rows.centre(fitted).measure(item)
+    if exog is None and on is None:
+        raise ValueError(f"The dependence has covariates, so {item!r} needs `exog=`.")
+    return Rows(fitted, fitted.covariates(exog, on)).measure(item)
+
+
+class Rows:
+    """The distributions at some covariates, which are as `Fitted.covariates` gives them."""
+
+    def __init__(self, fitted: Fitted, exog: Sequence[Array], weights: Array | None = None) -> None:
+        self.fitted, self.weights = fitted, weights
+        self.shape = np.broadcast_shapes(*(x.shape[1:] for x in exog))
+        self.count = prod(self.shape)
+        self.exog = [np.array([np.broadcast_to(u, self.shape).ravel() for u in x]) for x in exog]
+
+    @classmethod
+    def read(cls, fitted: Fitted, exog: Any, on: Any = None) -> "Rows":
+        """With no `exog`, the rows that were fitted."""
+        own = (
+            exog is None
+            and on is None
+            and fitted.model.predictors
+            and fitted.sample.weights is not None
+        )
+        covariates = fitted.covariates(exog, on, missing=True)
+        return cls(fitted, covariates, np.ravel(fitted.sample.weights) if own else None)
+
+    @classmethod
+    def centre(cls, fitted: Fitted) -> "Rows":
+        """One row, for a function on which the covariates have no effect."""
+        centres = {p.design: np.array(p.centre) for p in fitted.model.predictors}
+        return cls(
+            fitted, [centres.get(i, np.empty(0)) for i in range(max(centres, default=0) + 1)]
+        )
+
+    @property
+    def complete(self) -> Array:
+        """Which rows have all their covariates."""
+        return ~np.isnan(np.vstack([np.zeros(self.count), *filter(len, self.exog)])).any(axis=0)
+
+    def filled(self) -> "Rows":
+        """With a complete row, if there is one, in the place of each that is not."""
+        complete = self.complete
+        rows = np.where(complete, np.arange(self.count), complete.argmax()).reshape(self.shape)
+        return Rows(self.fitted, [np.nan_to_num(x[:, rows]) if len(x) else x for x in self.exog])
+
+    def take(self, rows: Any) -> "Rows":
+        return Rows(self.fitted, [x[:, rows] if len(x) else x for x in self.exog])
+
+    def first(self) -> "Rows":
+        """One row, as numbers."""
+        return self.take(0)
+
+    def example(self, jets: bool = False) -> Joint:
+        """The first row's law. With `jets`, whatever a free parameter moves is a jet."""
+        values, free = self.fitted.values, self.fitted.spec.free if jets else ()
+        values |= {name: Jet.variable(values[name], -1) for name in free}
+        return self.fitted.model.joint_at(values, [x[:, :1] if len(x) else x for x in self.exog])
+
+    def functional(
+        self,
+        view: View,
+        function: Callable[[Joint, Any], Array],
+        shape: tuple[int, ...] = (),
+        **options: Any,
+    ) -> Functional:
+        """`function` takes a law with columns for parameters, and an index as a `Curve` does."""
+        model, example = self.fitted.model, view(self.example())
+        parameters = [p for margin in example.margins for p in (*margin.law.shapes, *_PLACING)]
+        return Functional(
+            self.fitted,
+            lambda values, exog: _flatten(view(model.joint_at(values, exog))),
+            [*parameters, *example.dependence.parameters],
+            lambda arguments, columns: function(_rebuild(example, arguments), columns),
+            self.exog,
+            self.count,
+            self.shape + shape,
+            **options,
+        )
+
+    def measure(self, name: str, view: View = whole) -> Functional:
+        def dependence_alone(joint: Joint) -> Joint:
+            joint = view(joint)
+            return replace(joint.map(value_of), theta=joint.theta)
+
+        def measure(joint: Joint, columns: Any) -> Array:
+            return np.reshape(MEASURES[name](joint), (-1, 1))
+
+        return self.functional(dependence_alone, measure)
+
+    def own(self, function: Callable[[Joint], Any], view: View) -> Functional:
+        """A user's `function` of one row's law."""
+        example = view(self.example().map(lambda x: np.ravel(x)[0]))
+        shape = as_float(function(example), "of").shape
+        curve = _row_by_row(lambda arguments: function(_rebuild(example, arguments)), shape)
+        found = self.functional(view, lambda joint, index: curve(_flatten(joint), index), shape)
+        return replace(found, unchecked=True)
+
+
+def _of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Array]) -> Functional:
+    """A user's function of the frozen distribution that has parameters for each row of `exog`."""
+    model, rows = fitted.model, Rows(fitted, exog)
+
+    def of_law(joint: Joint) -> Any:
+        return function(fitted.distribution(joint))
+
+    given = model.joint_at(fitted.values, exog)
+    if rows.count == 1:
+
+        def of_one(joint: Joint) -> Any:
+            pairs = zip(_flatten(joint), _flatten(given))
+            return of_law(_rebuild(joint, [np.reshape(x, np.shape(y))[()] for x, y in pairs]))
+
+        return rows.first().own(of_one, whole)
+    shape = as_float(of_law(given), "of").shape
+    curve = _row_by_row(
+        lambda row: of_law(model.joint_at(dict(zip(model.order, row)), exog)), shape
+    )
+    roles = {name: p for n in model.names for name, p in zip((n.loc, n.scale), _PLACING)}
+    parameters = list((model.parameters | roles).values())
+    arguments = lambda values, _: [values[name] for name in model.order]  # noqa: E731
+    return Functional(fitted, arguments, parameters, curve, [], 1, shape, unchecked=True)
+
+
+def _row_by_row(function: Callable[[list[Value]], Any], shape: tuple[int, ...]) -> Curve:
+    """A user's function need not broadcast, nor have a value at every trial point."""
+
+    def curve(arguments: Sequence[Value], columns: Any) -> Array:
+        rows = np.hstack(np.broadcast_arrays(*map(np.atleast_2d, arguments)))
+        table = np.full((len(rows), prod(shape)), np.nan)
+        for i in np.flatnonzero(np.isfinite(rows).all(axis=1)):
+            with suppress(ValueError, ArithmeticError, RuntimeError, MemoryError):
+                table[i] = np.ravel(function(list(rows[i])))
+        return table if columns is ALL else np.take_along_axis(table, columns, axis=1)
+
+    return curve
+
+
+def _flatten(joint: Joint) -> list[Value]:
+    return [*(x for m in joint.margins for x in (*m.shapes, m.loc, m.scale)), *joint.theta]
+
+
+def _rebuild(joint: Joint, arguments: Sequence[Value]) -> Joint:
+    source = iter(arguments)
+    margins = [
+        Margin(m.law, [next(source) for _ in m.shapes], next(source), next(source))
+        for m in joint.margins
+    ]
+    return replace(joint, margins=margins, theta=list(source))

@@ -1,0 +1,134 @@
+"""Learn a function's range, and whether it is smooth, from its values alone."""
+
+import warnings
+
+import numpy as np
+from scipy import linalg
+
+from ..._numerics.jet import Array
+from .delta import STEP, Arguments, Curve, finite_link, is_real
+from .scales import ALL, Scale
+
+#: In standard errors: whatever an interval can reach lies between these probes.
+_NEAR = (-10.0, -3.0, 3.0, 10.0)
+#: How far the two rings of distant probes go on a log scale, and in errors on the real line.
+_LOG_REACH, _REAL_REACH = (30.0, 60.0), (1e5, 1e10)
+_SIDES = np.array([[-1.0], [1.0]])
+#: An extreme is a limit if the second ring adds less than this share to the first.
+_SETTLED = 1e-2
+#: A smooth function's slopes agree to this share when its step is so many times shorter.
+_AGREEMENT, _REFINEMENT = 0.02, 64.0
+#: What is left of a continuous function's change after so many bisections, with a wide margin.
+_JUMP, _BISECTIONS = 1e-7, 32
+
+
+def find_scale(curve: Curve, arguments: Arguments, check: bool) -> Scale:
+    """The range of each column. With `check`, refuse a function that is not smooth.
+
+    The probes lie around the estimate, and toward every end of the parameters' domains. An end of
+    the range is a value that the function settles on out there, or a zero that it never crosses.
+    """
+    near = np.nan_to_num(np.concatenate([radius * arguments.axes for radius in _NEAR]))
+    shifts = np.concatenate([near, *(_distant(arguments, ring) for ring in (0, 1))])
+    with warnings.catch_warnings(action="ignore"):  # the function's own, about absurd parameters
+        value = curve(arguments.values, ALL)
+        probes = _probe(curve, arguments, shifts)
+        if check:
+            _require_smooth(curve, arguments, shifts, probes)
+    count = value.shape[-1]
+    inner = np.concatenate([value, *probes[: len(near)]])
+    far, farther = probes[len(near) :].reshape(2, -1, count)
+    low, high = -_upper_end(-value, -inner, -far, -farther), _upper_end(value, inner, far, farther)
+    everything = np.concatenate([inner, far, farther])
+    unit = (low >= 0) & ~(everything > 1).any(axis=0)
+    # A probability that grows as the law moves right is an sf, and one that falls is a cdf.
+    trend = np.zeros(count)
+    if unit.any():
+        trend = np.nansum(curve(_moved_right(arguments), ALL) - value, axis=0) * unit
+    low, high = np.where(trend, 0.0, low), np.where(unit & ((trend != 0) | (high > 1)), 1.0, high)
+    return Scale.between(
+        low + 0.0, high, count, np.select([trend > 0, trend < 0], ["sf", "cdf"], "")
+    )
+
+
+def _upper_end(value: Array, inner: Array, far: Array, farther: Array) -> Array:
+    near, first, second = (np.fmax.reduce(x, initial=-np.inf) for x in (inner, far, farther))
+    top, least = np.max([near, first, second], axis=0), np.fmin.reduce(value)
+    doubt = top - np.minimum(first, second)
+    settled = np.isfinite(top) & (doubt <= _SETTLED * (top - least))
+    usual = top.round().clip(-1, 1)
+    end = np.where(np.abs(top - usual) <= doubt + 1e-9 * (top - least), usual, top)
+    # The estimate itself may be the extreme only because it is on a bound of the search.
+    settled &= (top > least) | (end == usual)
+    return np.where(settled, end, np.where(top <= 0, 0.0, np.inf))
+
+
+def _distant(arguments: Arguments, ring: int) -> Array:
+    """Shifts of each argument alone, and of all together to the corners of a balanced design."""
+    count = len(arguments.free)
+    corners = linalg.hadamard(2 ** count.bit_length())[:8, :count]
+    signs = np.unique(np.concatenate([np.eye(count), corners]), axis=0)
+    ends = np.empty((2, *arguments.moves.shape[:2]))
+    for i, k in enumerate(arguments.free):
+        p, value = arguments.parameters[k], arguments.values[k][:, 0]
+        if np.isfinite(p.search[1]):
+            bounds = finite_link(p, np.array(p.search, float))[:, None]
+            ends[:, i] = bounds * (ring + 1) / 2 - finite_link(p, value)
+        elif is_real(p):
+            error = np.linalg.norm(arguments.moves[i], axis=-1)
+            ends[:, i] = _SIDES * _REAL_REACH[ring] * np.where(error > 0, error, 1 + np.abs(value))
+        else:
+            ends[:, i] = _SIDES * _LOG_REACH[ring]
+    signs = np.concatenate([signs, -signs])[..., None]
+    return np.select([signs < 0, signs > 0], list(ends), 0.0)
+
+
+def _probe(curve: Curve, arguments: Arguments, shifts: Array) -> Array:
+    """From shifts with the axes (probe, argument, row) to values with (probe, row, column)."""
+    count, _, rows = shifts.shape
+    values = arguments.take(np.tile(np.arange(rows), count)).moved(np.concatenate(shifts, axis=1))
+    for k in arguments.free:
+        p = arguments.parameters[k]
+        values[k] = np.clip(values[k], *p.search)
+    return curve(values, ALL).reshape(count, rows, -1)
+
+
+def _moved_right(arguments: Arguments) -> list[Array]:
+    named = [(p.name, x) for p, x in zip(arguments.parameters, arguments.values)]
+    step = 0.01 * min((np.nanmin(x) for name, x in named if name == "scale"), default=0.0)
+    return [x + step if name == "loc" else x for name, x in named]
+
+
+def _require_smooth(curve: Curve, arguments: Arguments, shifts: Array, probes: Array) -> None:
+    value, coarse, _ = arguments.linearise(curve)
+    fine = arguments.linearise(curve, _REFINEMENT).slopes
+    size, error = np.linalg.norm([coarse, fine - coarse], axis=1)
+    rounding = 8 * np.spacing(np.abs(value)) * _REFINEMENT / STEP
+    rough = (error > _AGREEMENT * size + rounding).any()
+    # A smooth function is flat too where it rounds to an end of its range, but it has no jump.
+    changes = np.nan_to_num(np.abs(probes - value), posinf=0.0)
+    flat = np.argwhere((size == 0) & changes.any(axis=0))
+    for row, column in flat[[0, -1]] if len(flat) > 1 else flat:
+        probe = np.flatnonzero(changes[:, row, column])[0]
+        jump = _first_change(curve, arguments.take([row]), shifts[probe][:, [row]], column)
+        rough |= jump > _JUMP * changes[probe, row, column] + 4 * np.spacing(
+            abs(value[row, column])
+        )
+    if rough:
+        raise ValueError(
+            "`of` is random, or flat between jumps, as a share of simulated draws is, so it has no "
+            "slope to go by. Use `method='bootstrap'`."
+        )
+
+
+def _first_change(curve: Curve, arguments: Arguments, shift: Array, column: int) -> float:
+    """How much a function has changed just past the end of its flat stretch along `shift`."""
+
+    def at(share: float) -> float:
+        return _probe(curve, arguments, share * shift[None])[0, 0, column]
+
+    value, flat, changed = at(0.0), 0.0, 1.0
+    for _ in range(_BISECTIONS):
+        middle = (flat + changed) / 2
+        flat, changed = (middle, changed) if at(middle) == value else (flat, middle)
+    return abs(at(changed) - value)
