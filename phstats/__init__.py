@@ -5,6 +5,7 @@ from ._distributions.any_law import fit, likelihood
 from ._distributions.birnbaum_saunders import bst, evbs_max, evbs_min
 from ._distributions.bivariate import bphf, bphn, bpn
 from ._distributions.copula import joint, pareto_copula
+from ._distributions.flexible import cure, spline
 from ._distributions.frailty import frailty_copula
 from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
@@ -47,6 +48,7 @@ __all__ = [
     "bpn",
     "bst",
     "compare",
+    "cure",
     "datasets",
     "evbs_max",
     "evbs_min",
@@ -66,6 +68,7 @@ __all__ = [
     "regress",
     "simulation_study",
     "spearman_rho",
+    "spline",
     "sur_tobit",
     "tail_dependence",
 ]

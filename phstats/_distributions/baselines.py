@@ -10,6 +10,7 @@ from .._margins import scipy_internals
 from .._margins.birnbaum_saunders import FatigueLife
 from .._margins.extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
 from .._margins.frozen import Frozen
+from .._margins.gengamma import GeneralisedGamma
 from .._margins.law import Law, Margin
 from .._margins.lifetimes import Exponential, Gompertz, Lognormal, Rayleigh, Uniform, Weibull
 from .._margins.logistic import Laplace, Logistic, LogLogistic
@@ -27,6 +28,7 @@ _OWN_FORMULAS = {
         Exponential(),
         FatigueLife(),
         GeneralisedExtreme(),
+        GeneralisedGamma(),
         GeneralisedPareto(),
         Gompertz(),
         GumbelLeft(),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .._data.arrays import as_float, as_parameter
+from .._data.arrays import as_flag, as_float, as_parameter
 from .._estimation.model.model import Model
 from .._joint.joint import Joint
 from .._margins import functions, scipy_internals
@@ -59,6 +59,14 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
 
     def __repr__(self) -> str:
         return f"<phstats {self.name}>"
+
+    @property
+    def knots(self) -> Array:
+        """The times of a spline's knots, also under `cure` or `phf`."""
+        law: Any = self._law
+        while hasattr(law, "baseline"):
+            law = law.baseline
+        return np.array(law.knots)
 
     def _updated_ctor_param(self) -> dict[str, Any]:
         return super()._updated_ctor_param() | {"law": self._law, "doc": self.__doc__}
@@ -142,9 +150,10 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
         limits = as_float([-np.inf if lb is None else lb, np.inf if ub is None else ub], "lb, ub")
         if func is None and limits.tolist() == [-np.inf, np.inf]:
             return self.mean(*args, loc=loc, scale=scale)
+        flag = as_flag(conditional, "conditional")
         points = as_float(() if kwds.get("points") is None else kwds["points"], "points")
         with np.errstate(all="ignore"):
-            return np.float64(expect(margin, func or np.positive, limits, conditional, points))
+            return np.float64(expect(margin, func or np.positive, limits, flag, points))
 
     def freeze(self, *args: Any, **kwds: Any) -> "FrozenUnivariate":
         """Fix the parameters."""
@@ -177,6 +186,10 @@ class FrozenUnivariate(UnivariateMethods, scipy_internals.FrozenContinuous):
         if args or kwds:
             raise TypeError("A frozen law's methods take no parameters.")
         return self._margin, self._valid
+
+    @property
+    def knots(self) -> Array:
+        return self.dist.knots
 
     @property
     def a(self) -> Value:

@@ -140,6 +140,8 @@ def _estimate_sound(
     if spec.method != "ml":
         return _report(objective, *_in_two_stages(objective, rng))
     ascent, terminations, information = Search(objective).run(objective.starts())
+    if objective.charts.confine(ascent.point, objective.low, objective.high):
+        ascent, terminations, information = Search(objective).run(ascent.point[:, None])
     if spec.cov_type == "robust":
         meat = score_variance(
             objective,
@@ -203,10 +205,12 @@ def _report(
     free = [order.index(name) for name in spec.free]
     edge = np.zeros(values.shape, np.int8)
     edge[:, free] = information.edge * (terminations <= Termination.NOT_CONVERGED)[:, None]
+    objective.charts.orient(edge, slopes)
     invalid, irregular = unidentified | (edge != 0) | ~found, np.zeros(values.shape, bool)
-    for coordinates in objective.margins:
+    for coordinates, (j, *_) in zip(objective.margins, spec.model.groups.values()):
         _mark_artefacts(coordinates, order, edge, invalid)
-        for name, blunt in irregular_parameters(coordinates, dict(zip(order, values.T))).items():
+        named = dict(zip(order, values.T))
+        for name, blunt in irregular_parameters(coordinates, spec.model.laws[j], named).items():
             irregular[:, order.index(name)] |= blunt
     irregular &= ~invalid | irregular.all(axis=1, keepdims=True)
     # Far out towards a limit, derivatives fail for lack of digits, and there need be no kink.

@@ -13,7 +13,7 @@ from .._numerics.special import log1mexp, log_cdf
 from .._numerics.subsets import recompute
 from .law import DEEP
 from .proportional import ProportionalHazard
-from .wrapper import Wrapper
+from .wrapper import Distortion
 
 #: Past this cumulative hazard, 1 - G ** a is a * (1 - G) for any a between 1e-40 and 1e240.
 _FAR = 600.0
@@ -22,7 +22,7 @@ _SMALL = 1e-100
 
 
 @dataclass(frozen=True)
-class Exponentiated(Wrapper):
+class Exponentiated(Distortion):
     """The law with cdf G ** a."""
 
     own_shapes = (Parameter("a"),)
@@ -86,7 +86,7 @@ class Exponentiated(Wrapper):
 
 
 @dataclass(frozen=True)
-class Kumaraswamy(Wrapper):
+class Kumaraswamy(Distortion):
     own_shapes = (Parameter("a"), Parameter("b"))
     hazard_intercept = "b"
 

@@ -1,9 +1,10 @@
 """The interface of a margin."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,45 @@ class Limit(NamedTuple):
 
     name: str
     parameters: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Other parameters for a family, in which a search is better conditioned.
+
+    The search sees `law`. The methods map its last `count` shapes and its log scale.
+    """
+
+    law: "Law"
+    count: int
+
+    def natural(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
+        """The family's own parameters, from those of `law`."""
+        raise NotImplementedError
+
+    def searched(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
+        """The inverse of `bent` and then `natural`."""
+        raise NotImplementedError
+
+    def bent(self, shapes: Sequence[Value]) -> Sequence[Value]:
+        """Map the box that the search keeps to onto the domain of `law`, if that is no box."""
+        return shapes
+
+    def nameable(self, shapes: Sequence[Array]) -> tuple[Value, Value]:
+        """Bounds near `shapes` on the first of them, within which `natural` fits in float64."""
+        return -np.inf, np.inf
+
+
+class Transformation(NamedTuple):
+    """A sum of functions of z that follows a simpler `law`.
+
+    The last `count` shapes are their coefficients, and the shape before is the intercept.
+    """
+
+    law: "Law"
+    count: int
+    #: ``basis(z, 0)`` gives the functions on a first axis, and ``basis(z, 1)`` their slopes.
+    basis: Callable[[Array, int], Array]
 
 
 class Law(ABC):
@@ -173,6 +213,14 @@ class Law(ABC):
     def for_data(self, events: Array, weights: Array | None) -> "Law":
         """The law to fit to a sample with these event times: a spline places its knots."""
         return self
+
+    @property
+    def chart(self) -> Chart | None:
+        return None
+
+    @property
+    def transformation(self) -> Transformation | None:
+        return None
 
     @property
     def hazard_intercept(self) -> str | None:

@@ -34,6 +34,17 @@ def _refuse_unless(resolved: Array, law: Law, what: str) -> None:
         )
 
 
+def _has_atom(halves: MedianSplit, overflows: Array) -> Array:
+    """Which halves have mass at infinity: their quantiles overflow where H has levelled off."""
+    if not overflows.any():
+        return overflows
+    side = np.where(halves.every < halves.count, -1.0, 1.0)[:, None]
+    with nan_if_out_of_reach():
+        far = side * np.array([1e150, 1e300])
+        logs = halves.law.log_cumulative_hazard(far, *halves.shapes_of(halves.every))
+    return overflows & ~(side * np.diff(logs) > 0)[:, 0]
+
+
 def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> tuple[Array, ...]:
     """E(Z - centre) ** order as a value and the log of its unit, and the centre.
 
@@ -72,6 +83,7 @@ def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> t
     farthest = deviation[every, np.minimum(valid.sum(axis=1), len(edges) - 1)]
     overflows = np.abs(farthest) >= 1e305
     infinite = np.where(last < 3, overflows, ~bounded & (decay + 4 * settling < 1e-9))
+    infinite |= _has_atom(halves, overflows & (last < len(edges) - 3))
     rest = np.where(decay > 0, level / decay, np.inf)
     doubt = rest * order * np.abs(slope - previous) / np.abs(decay)
     vanishes = (level < 1e-15) & (last >= 3) & (bounded | ~(decay <= 0))

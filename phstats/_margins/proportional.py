@@ -10,11 +10,11 @@ from .._numerics.parameter import Parameter
 from .anchor import anchor, tabulated_anchor
 from .law import Limit, Margin
 from .normal import Normal
-from .wrapper import Wrapper
+from .wrapper import Distortion
 
 
 @dataclass(frozen=True)
-class ProportionalHazard(Wrapper):
+class ProportionalHazard(Distortion):
     hazard_intercept = "beta"
 
     @property
@@ -50,6 +50,9 @@ class ProportionalHazard(Wrapper):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return self.baseline.inverse(log_cumulative - np.log(shapes[0]), *shapes[1:])
+
+    def rough_inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return self.baseline.rough_inverse(log_cumulative - np.log(shapes[0]), *shapes[1:])
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
         return tabulated_anchor(self, *shapes) if isinstance(self.baseline, Normal) else None

@@ -26,7 +26,7 @@ ACCURATE_TAILS = frozenset(
     """.split()  # noqa: SIM905
 )
 #: Those of them whose quantiles have only about ten digits in some versions of scipy.
-_ROUGH_QUANTILES = frozenset({"t"})
+_ROUGH_QUANTILES = frozenset({"gengamma", "t"})
 #: Laws whose own quantile function is a slow search too.
 _SEARCHED = frozenset({"invgauss", "ncf", "nct", "ncx2", "norminvgauss", "rice"})
 #: Laws whose cdf is a call to `quad`, which can miss the mass from afar.
@@ -46,7 +46,8 @@ class Tails:
 
     @cached_property
     def _accurate(self) -> bool:
-        return is_scipys_own(self.dist) and self.dist.name in ACCURATE_TAILS
+        trusted = is_scipys_own(self.dist) or type(self.dist).__module__.startswith(__package__)
+        return trusted and self.dist.name in ACCURATE_TAILS
 
     @cached_property
     def _integrated(self) -> bool:

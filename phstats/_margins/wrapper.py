@@ -6,7 +6,7 @@ from functools import cached_property
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
-from .law import Law
+from .law import Chart, Law, Transformation
 
 
 def prepend_shapes(own: Sequence[Parameter], baseline: Law) -> tuple[Parameter, ...]:
@@ -73,3 +73,18 @@ class Wrapper(Law):
 
     def _baseline_guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return self.baseline.guesses(x) if self.baseline.shapes else [()]
+
+
+@dataclass(frozen=True)
+class Distortion(Wrapper):
+    """Its survival function is a function of the baseline's, however that is parametrised."""
+
+    @property
+    def chart(self) -> Chart | None:
+        chart = self.baseline.chart
+        return chart and replace(chart, law=replace(self, baseline=chart.law))
+
+    @property
+    def transformation(self) -> Transformation | None:
+        inner = self.baseline.transformation
+        return inner and inner._replace(law=replace(self, baseline=inner.law))

@@ -19,6 +19,7 @@ from .clusters import ClusteredRows
 from .margins import Stack
 from .predictors import Predictors
 from .rows import Block, IndependentEntries, JoinedRows
+from .transformed import TransformedPredictors
 from .truncation import contributions
 
 
@@ -153,7 +154,13 @@ class Likelihood:
         for c, own in enumerate(names):
             origin[c] = fixed[own.loc] if own.loc in fixed else self.origins[own.loc]
         law, predictors = model.laws[components[0]], [*map(model.predictors_of, components)]
-        planned = Predictors(self.spec, [own.all for own in names], predictors, law)
+        arguments = self.spec, [own.all for own in names], predictors
+        standard = all((fixed.get(own.loc), fixed.get(own.scale)) == (0, 1) for own in names)
+        standard &= all(p.parameter in names[0].shapes for p in predictors[0])
+        if standard and (transformation := law.transformation):
+            transformed = TransformedPredictors(*arguments, transformation, self.sample)
+            return Stack(transformation.law, list(components), transformed, None)
+        planned = Predictors(*arguments, law)
         return Stack(law, list(components), planned, origin if origin.any() else None)
 
 

@@ -15,6 +15,7 @@ from ..._numerics.ranges import within
 from ..._numerics.subsets import recompute
 from .predictors import Design, Predictors
 from .totals import Terms
+from .transformed import TransformedPredictors
 
 #: Outside this range the square of H, or of its reciprocal, may leave float64.
 _MODERATE = 1e-100, 1e100
@@ -75,14 +76,22 @@ class Entries:
         self._late = None if self._at_risk is None else self._at_risk > -np.inf
         if self._late is not None:
             self._at_risk = np.where(self._late, self._at_risk, self._x)
+        if isinstance(predictors := stack.predictors, TransformedPredictors):
+            self._design = predictors.with_basis(self._design, self._x, self._upper, self._at_risk)
         #: How many times the density is divided by the scale.
         self._jacobian = self.observed * -1.0
 
     def _mask(self, code: int) -> Value:
         return code == OBSERVED if self.status is None else simplest(self.status == code)
 
-    def standardise(self, working: Array, samples: Any, order: int) -> Standardised:
-        design = self._design and self._design.select(samples)
+    def _placed(
+        self, working: Array, samples: Any, design: Design | None, order: int
+    ) -> tuple[list[Value], Value]:
+        """The law's arguments, and the log of dx / dz."""
+        if design and isinstance(predictors := self.stack.predictors, TransformedPredictors):
+            shapes, slope, (z, upper, at_risk) = predictors.transformed(working, design, order)
+            arguments = [*shapes, z, *([] if self._upper is None else [upper, upper - z])]
+            return arguments + [at_risk] * (self._at_risk is not None), -np.log(slope)
         *shapes, loc, log_scale = self.stack.predictors.at(working, design, order)
         origin, inverse = self.stack.origin, np.exp(-log_scale)
         shape = len(self._x), len(working), self._x.shape[-1]
@@ -97,13 +106,19 @@ class Entries:
             arguments += standard(self._upper), pick(self._upper - self._x, samples) * inverse
         if self._at_risk is not None:
             arguments.append(standard(self._at_risk))
+        return arguments, log_scale
+
+    def standardise(self, working: Array, samples: Any, order: int) -> Standardised:
+        design = self._design and self._design.select(samples)
+        arguments, log_scale = self._placed(working, samples, design, order)
+        shape, count = (len(self._x), len(working), self._x.shape[-1]), len(self.stack.law.shapes)
         # Negative numbers, which give no second derivatives, index the same list from its end.
         local = [
             Jet.variable(x.value, number) if isinstance(x, Jet) else x
             for number, x in enumerate(arguments, 0 if order == 2 else -len(arguments))
         ]
         at_risk = None if self._at_risk is None else local.pop()
-        points = Points(local[: len(shapes)], *local[len(shapes) :])
+        points = Points(local[:count], *local[count:])
         return Standardised(arguments, points, at_risk, log_scale, design, shape)
 
     def terms(self, local: Value, standardised: Standardised, samples: Any) -> Terms:

@@ -13,6 +13,7 @@ from ..._numerics.jet import Array, Jet, Value, value_of
 from ..likelihood.assembly import Sums, jacobian, pull_back
 from ..likelihood.likelihood import Likelihood
 from ..model.specification import Specification
+from .charts import Charts
 from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin, rough_tau
 from .least_squares import without_covariates
@@ -35,9 +36,10 @@ class Objective:
             sample = replace(sample, weights=sample.weights / self.unit[:, None])
         pilot = _pilot(sample) if sample.size > 2 * _PILOT_ROWS else sample
         self._summarise(pilot)
+        self.charts = Charts(spec)
         self.margins = self._place_margins()
         origins = {m.names.loc: m.origin for m in self.margins}
-        self.likelihood = Likelihood(spec, sample, origins, model.dependence)
+        self.likelihood = Likelihood(self.charts.spec, sample, origins, model.dependence)
         whole = pilot is sample or model.clustered  # scattered rows would break up the clusters
         self.pilot = None if whole else replace(self.likelihood, sample=pilot)
         self._theta = [p for p in model.dependence.parameters if p.name in spec.positions]
@@ -69,7 +71,7 @@ class Objective:
 
     def _place_margins(self) -> list[MarginCoordinates]:
         """A parameter that margins share is moved by the first of them."""
-        model, fixed, margins = self.spec.model, self.spec.fixed, []
+        model, fixed, margins = self.charts.spec.model, self.spec.fixed, []
         taken, varying = set(fixed), {predictor.parameter for predictor in model.predictors}
         origins: dict[str, Array] = {}
         for (names, (j, *_)), empirical in zip(model.groups.items(), self._empiricals):
@@ -101,6 +103,7 @@ class Objective:
         for coordinates in self.margins:
             shapes, loc, log_scale = coordinates.inputs(point, samples, known)
             known.update(zip(coordinates.names.all, (*shapes, loc, log_scale)))
+        self.charts.bend(known)
         for parameter in self._theta:
             known[parameter.name] = parameter.from_search(point[parameter.name])
         found, scales = [], units[0] if len(units) == 1 else units.T[..., None]
@@ -135,6 +138,7 @@ class Objective:
         """The model's parameters by name. A free one is a column, or a scalar in a batch of one."""
         spec, (working, columns) = self.spec, self._working(points, samples, jets)
         found = dict(zip(spec.free, columns))
+        self.charts.to_natural(found)
         for m in self.margins:
             if m.free_loc:
                 found[m.names.loc] = found[m.names.loc] + own(m.origin, samples)
@@ -166,7 +170,7 @@ class Objective:
         return {name: centred[name] for name in known}, slopes @ np.linalg.inv(spec.basis).T
 
     def _starts(self, known: Mapping[str, Value], slopes: Array | None = None) -> Array:
-        parts, firsts = [], {}
+        parts, firsts, known = [], {}, self.charts.searched(known)
         for coordinates, empirical in zip(self.margins, self._empiricals):
             firsts[coordinates.names] = inputs = margin_starts(coordinates, empirical, known)
             parts.append(self._table(coordinates.point(inputs), len(inputs.loc)))

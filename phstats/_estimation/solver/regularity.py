@@ -14,10 +14,10 @@ from .coordinates import MarginCoordinates
 
 
 def irregular_parameters(
-    coordinates: MarginCoordinates, values: Mapping[str, Array]
+    coordinates: MarginCoordinates, law: Law, values: Mapping[str, Array]
 ) -> dict[str, Array]:
     """By name, the samples in which an estimate has no valid error."""
-    law, names = coordinates.law, coordinates.names
+    names = coordinates.names
     shapes = [values[name] for name in names.shapes]
     gaps = {side: name for name, (side, _) in coordinates.gaps.items()}
     found: dict[str, Array] = {}

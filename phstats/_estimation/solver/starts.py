@@ -29,7 +29,8 @@ def margin_starts(
     guesses = _distinct(guesses, given)
     others, grid = len(guesses[1:]), []
     # A law's guesses go by the data's shape alone, and may not suit a held loc or scale.
-    if not guesses or scale is not None or (loc is not None and law.bounds[0] == -np.inf):
+    pinned = scale is not None or (loc is not None and law.bounds[0] == -np.inf)
+    if not guesses or (pinned and not law.held):
         grid = _distinct(shape_grid(law.shapes), given) if any(x is None for x in given) else []
     kept = 1 if guesses else _SCREENED_STARTS
     guesses = guesses[:1] + grid + guesses[1:]

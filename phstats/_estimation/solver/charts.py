@@ -1,0 +1,76 @@
+"""The margins that a search moves in other parameters than their own: see `Chart`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..._margins.law import Chart
+from ..._numerics.jet import Array, Value
+from ..model.specification import Specification
+
+
+class Charts:
+    """A chart mixes its parameters, so they must be free, and without covariates or partners."""
+
+    def __init__(self, spec: Specification) -> None:
+        model, laws = spec.model, list(spec.model.laws)
+        varying = {predictor.parameter for predictor in model.predictors}
+        #: Each chart with the names of its shapes and of its scale.
+        self._charts: list[tuple[Chart, tuple[str, ...], str]] = []
+        for names, members in model.groups.items():
+            law = laws[members[0]]
+            if not (chart := law.chart):
+                continue
+            shapes = names.shapes[-chart.count :]
+            mixed = {*shapes, *([] if law.held else [names.scale])}
+            shared = {name for other in model.groups if other != names for name in other.all}
+            moved = varying - {names.scale, model.roles(members[0]).get(law.covariate_shape or "")}
+            if mixed.isdisjoint({*spec.fixed, *shared, *moved}):
+                self._charts.append((chart, shapes, names.scale))
+                for j in members:
+                    laws[j] = chart.law
+        #: What the search and its likelihood see.
+        self.spec = replace(spec, model=replace(model, laws=tuple(laws))) if self._charts else spec
+
+    def bend(self, working: dict[str, Value]) -> None:
+        for chart, shapes, _ in self._charts:
+            working.update(zip(shapes, chart.bent([working[name] for name in shapes])))
+
+    def to_natural(self, working: dict[str, Value]) -> None:
+        """`working` has the free parameters, with the log of each scale."""
+        for chart, shapes, scale in self._charts:
+            found, log_scale = chart.natural([working[n] for n in shapes], working.get(scale))
+            working.update(zip((*shapes, scale), (*found, log_scale)))
+
+    def searched(self, start: Mapping[str, Value]) -> dict[str, Value]:
+        """A start for only some of a chart's shapes has no counterpart, and is left out."""
+        known = dict(start)
+        for chart, shapes, scale in self._charts:
+            given = [known.pop(name) for name in shapes if name in known]
+            if len(given) == len(shapes):
+                found, log_scale = chart.searched(given, np.log(known.get(scale, 1.0)))
+                known.update(zip(shapes, found))
+                known.update({scale: np.exp(log_scale)} if scale in known else {})
+            elif scale not in self.spec.fixed:
+                known.pop(scale, None)
+        return known
+
+    def confine(self, point: Array, low: Array, high: Array) -> bool:
+        """Narrow the bounds of any sample whose `point` is not `nameable`, and say if so."""
+        narrowed = False
+        for chart, shapes, _ in self._charts:
+            index = [self.spec.positions[name] for name in shapes]
+            searched = zip(chart.law.shapes[-chart.count :], point.T[index])
+            values, k = [shape.from_search(x) for shape, x in searched], index[0]
+            least, most = chart.nameable(values)
+            low[:, k] = np.where(below := values[0] < least, least, low[:, k])
+            high[:, k] = np.where(above := values[0] > most, most, high[:, k])
+            narrowed |= bool((below | above).any())
+        return narrowed
+
+    def orient(self, edge: Array, slopes: Array) -> None:
+        """Turn an edge of each first coordinate into one of the natural shape, which may fall."""
+        for _, (name, *_), _ in self._charts:
+            i = self.spec.model.order.index(name)
+            edge[:, i] *= np.where(slopes[:, i, self.spec.positions[name]] < 0, -1, 1)

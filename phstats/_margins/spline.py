@@ -1,0 +1,222 @@
+"""Royston and Parmar's laws: a natural cubic spline of log z follows a simpler law."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from .._numerics.jet import Array, Jet, Value, value_of
+from .._numerics.natural_spline import CLEARANCE, NaturalSpline
+from .._numerics.parameter import Parameter, real
+from .._numerics.ranges import within
+from .._numerics.subsets import recompute
+from .extreme_value import GumbelLeft
+from .inversion import invert
+from .law import Chart, Law, Transformation
+from .lifetimes import log_deviation
+from .logistic import Logistic
+
+#: The law of the spline's value, by the scale on which covariates act in proportion.
+SCALES: dict[str, Law] = {"hazard": GumbelLeft(), "odds": Logistic()}
+#: Stands in for the log of zero or infinity, which the basis would turn into NaN.
+_FARTHEST = 1e5
+_TOUCHES = ("the hazard falls to zero somewhere, and may go no lower", "")
+
+
+def _log(z: Value) -> Value:
+    x = np.log(z)
+    if within(value_of(x), -_FARTHEST, _FARTHEST):
+        return x
+    return np.where(z <= 0, -_FARTHEST, np.where(z >= np.inf, _FARTHEST, x))
+
+
+@dataclass(frozen=True)
+class Spline(Law):
+    scale: str
+    #: How many inner knots there are.
+    count: int
+    #: The times of all knots, or nothing until a fit places them.
+    knots: tuple[float, ...] = ()
+
+    bounds = (0.0, np.inf)
+    covariate_shape = "gamma0"
+    unimodal = True
+
+    @property
+    def name(self) -> str:
+        return f"spline({self.count}, {self.scale!r})"
+
+    @cached_property
+    def shapes(self) -> tuple[Parameter, ...]:
+        slopes = (replace(real(f"gamma{i + 1}"), edges=_TOUCHES) for i in range(self.count + 1))
+        return real("gamma0"), *slopes
+
+    @property
+    def held(self) -> dict[str, float]:
+        return {"loc": 0.0, "scale": 1.0}
+
+    @property
+    def hazard_intercept(self) -> str | None:
+        return "gamma0" if self.scale == "hazard" else None
+
+    @cached_property
+    def _spline(self) -> NaturalSpline:
+        if self.count and not self.knots:
+            raise ValueError(
+                f"`{self.name}` has no knots until a fit places them. Use the result's `dist`, or "
+                "give `spline` the positions of all knots."
+            )
+        return NaturalSpline(tuple(np.log(self.knots or (0.1, 10.0))))
+
+    def _basis(self, x: Array, order: int = 0) -> Array:
+        return self._spline.basis(x, order)
+
+    def _value(self, x: Value, shapes: Sequence[Value], order: int = 0) -> Value:
+        """The spline at x = log z, or with an `order` of 1 its slope."""
+        columns: Value = self._basis(value_of(x), order)
+        if isinstance(x, Jet):
+            columns = map(x.chain, columns, *(self._basis(x.value, order + k) for k in (1, 2)))
+        terms = (shape * column for shape, column in zip(shapes[1:], columns))
+        return sum(terms, 0.0 if order else shapes[0])
+
+    def admits(self, *shapes: Value) -> Value:
+        gammas = np.stack(np.broadcast_arrays(*map(value_of, shapes[1:])), axis=-1)
+        finite = np.isfinite(shapes[0]) & np.isfinite(gammas).all(axis=-1)
+        controls = np.nan_to_num(gammas) @ self._spline.to_controls[1:, 1:].T
+        return finite & self._spline.rises(controls)
+
+    def _level(self, x: Value, shapes: Sequence[Value]) -> Value:
+        """The spline, or NaN if it falls anywhere, so that no search accepts it."""
+        valid = self.admits(0.0, *shapes[1:])
+        return (
+            self._value(x, shapes)
+            if valid.all()
+            else self._value(x, shapes) + np.where(valid, 0.0, np.nan)
+        )
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        x = _log(z)
+        cumulative, log_hazard = SCALES[self.scale].hazards(self._level(x, shapes))
+        slope = self._value(x, shapes, 1)
+        log_hazard = log_hazard + np.log(slope) - x
+        if (at_start := value_of(z) == 0).any():
+            log_hazard = log_hazard + np.where(at_start, special.xlogy(value_of(slope) - 1, 0), 0.0)
+        return cumulative, log_hazard
+
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return SCALES[self.scale].cumulative_hazard(self._level(_log(z), shapes))
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return self._value(_log(z), shapes)
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        target, knots = SCALES[self.scale].inverse(log_cumulative), self._spline.knots
+        levels = [self._value(knot, shapes) for knot in knots]
+        below, above = (
+            knots[i] + (target - levels[i]) / self._value(knots[i], shapes, 1) for i in (0, -1)
+        )
+        start: Value = knots[0]
+        for width, low, high in zip(np.diff(knots), levels, levels[1:]):
+            start = start + width * np.clip((target - low) / (high - low), 0.0, 1.0)
+        x, inside = np.where(target <= levels[0], below, above), target > levels[0]
+        return np.exp(
+            recompute(x, inside & (target < levels[-1]), self._solve, target, start, *shapes)
+        )
+
+    def _solve(self, target: Value, start: Value, *shapes: Value) -> Array:
+        def logs(x: Array, *shapes: Value) -> tuple[Array, Array]:
+            return self._value(x, shapes), np.log(self._value(x, shapes, 1))
+
+        low, *_, high = self._spline.knots
+        vectors = np.broadcast_arrays(np.atleast_1d(target), start, 2 * low - high, 2 * high - low)
+        return invert(logs, *vectors, *shapes)
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        """A Weibull or log-logistic law whose tails hold the sample."""
+        logs = np.log(x)
+        slope = np.minimum(1.0 / log_deviation(x), 4.0 / (logs.max(-1) - logs.mean(-1) + 1e-4))
+        return [(-slope * logs.mean(axis=-1) - 0.7, slope, *[0.0] * self.count)]
+
+    def for_data(self, events: Array, weights: Array | None) -> Law:
+        return self if self.knots else replace(self, knots=_place(self.count, events, weights))
+
+    @cached_property
+    def chart(self) -> Chart | None:
+        return _Controls(
+            _ByControls(self.scale, self.count, self.knots), self.count + 2, self._spline
+        )
+
+
+@dataclass(frozen=True)
+class _ByControls(Spline):
+    """The same family, with the spline's level and controls for shapes. Its fits bend them."""
+
+    chart = None
+
+    @cached_property
+    def shapes(self) -> tuple[Parameter, ...]:
+        level, *controls = Spline(self.scale, self.count).shapes
+        return level, *(replace(control, search=(CLEARANCE, np.inf)) for control in controls)
+
+    def admits(self, *shapes: Value) -> Value:
+        return np.True_
+
+    def _basis(self, x: Array, order: int = 0) -> Array:
+        matrix, basis = self._spline.from_controls, self._spline.basis(x, order)
+        columns = np.tensordot(matrix[1:, 1:], basis, axes=(0, 0))
+        return columns if order else (columns.T + matrix[0, 1:]).T
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        ((intercept, slope, *_),) = super().guesses(x)
+        spline = self._spline
+        return [(intercept + slope * spline.centre, *[slope / spline.unit] * (self.count + 1))]
+
+    @property
+    def transformation(self) -> Transformation:
+        def basis(z: Array, order: int) -> Array:
+            columns = self._basis(_log(z), order)
+            return columns / np.where((z > 0) & (z < np.inf), z, 1.0) if order else columns
+
+        return Transformation(SCALES[self.scale], self.count + 1, basis)
+
+
+@dataclass(frozen=True)
+class _Controls(Chart):
+    spline: NaturalSpline
+
+    def natural(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
+        return _times(self.spline.from_controls, shapes), log_scale
+
+    def searched(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
+        level, *controls = _times(self.spline.to_controls, shapes)
+        return [level, *self.spline.rising_coordinates(controls)], log_scale
+
+    def bent(self, shapes: Sequence[Value]) -> Sequence[Value]:
+        return shapes[0], *self.spline.rising_controls(shapes[1:])
+
+
+def _times(matrix: Array, vector: Sequence[Value]) -> list[Value]:
+    return [sum(x * entry for entry, x in zip(row.tolist(), vector) if entry) for row in matrix]
+
+
+def _place(count: int, events: Array, weights: Array | None) -> tuple[float, ...]:
+    """Even quantiles of the log event times; of the distinct ones, if ties would merge knots."""
+    whole = weights is not None and (weights == np.round(weights)).all()
+    counts = np.ones(len(events)) if weights is None else weights if whole else 1.0 * (weights > 0)
+    kept = (events > 0) & (events < np.inf) & (counts > 0)
+    times, index = np.unique(events[kept], return_inverse=True)
+    if len(times) < count + 2:
+        raise ValueError(
+            f"A spline with {count} inner knots needs {count + 2} distinct event times above "
+            f"zero, but there are {len(times)}."
+        )
+    ends = np.bincount(index, counts[kept]).cumsum()
+    for ranks in ends, np.arange(1.0, len(times) + 1):
+        positions = np.linspace(0, ranks[-1] - 1, count + 2)
+        low, high = (times[ranks.searchsorted(f(positions), "right")] for f in (np.floor, np.ceil))
+        knots = low * (high / low) ** (positions % 1)
+        if (np.diff(knots) > 0).all():
+            break
+    return tuple(knots.tolist())
