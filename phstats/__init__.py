@@ -4,7 +4,18 @@ from . import datasets, plotting
 from ._distributions.any_law import fit, likelihood
 from ._distributions.birnbaum_saunders import bst, evbs_max, evbs_min
 from ._distributions.bivariate import bphf, bphn, bpn
-from ._distributions.copula import joint, pareto_copula
+from ._distributions.copula import joint
+from ._distributions.copula_family import CopulaFamily, FrozenCopula
+from ._distributions.copulas import (
+    bb1_copula,
+    clayton_copula,
+    fgm_copula,
+    frank_copula,
+    gumbel_copula,
+    independence_copula,
+    joe_copula,
+    pareto_copula,
+)
 from ._distributions.flexible import cure, spline
 from ._distributions.frailty import frailty_copula
 from ._distributions.frozen_joint import JointDistribution
@@ -32,10 +43,12 @@ __version__ = "0.2.0"
 __all__ = [
     "Bootstrap",
     "Comparison",
+    "CopulaFamily",
     "Estimate",
     "FitResult",
     "FitResults",
     "FitWarning",
+    "FrozenCopula",
     "JointDistribution",
     "JointFamily",
     "LogLikelihood",
@@ -43,17 +56,24 @@ __all__ = [
     "Study",
     "TermTests",
     "TobitResult",
+    "bb1_copula",
     "bphf",
     "bphn",
     "bpn",
     "bst",
+    "clayton_copula",
     "compare",
     "cure",
     "datasets",
     "evbs_max",
     "evbs_min",
+    "fgm_copula",
     "fit",
     "frailty_copula",
+    "frank_copula",
+    "gumbel_copula",
+    "independence_copula",
+    "joe_copula",
     "joint",
     "kendall_tau",
     "kwg",

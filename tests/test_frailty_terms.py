@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from phstats import bphn, frailty_copula, kendall_tau
-from phstats._dependence.copulas.product import Product
 from phstats._numerics.jet import Jet
 
 from . import frailty_oracle as oracle
@@ -81,8 +80,8 @@ def test_terms_are_the_frailty_integral(frailty, shape, copula, theta, kinds, lo
 @pytest.mark.parametrize("frailty", [name for name in SHAPES if name])
 def test_quadrature_matches_the_closed_forms_up_to_the_search_bounds(frailty):
     rng = np.random.default_rng(0)
-    law = unit(frailty, "independence")._joint.dependence.frailty
-    (parameter,) = law.parameters
+    model = unit(frailty, "independence")._joint.dependence
+    (parameter,) = model.frailty.parameters
     assert parameter.search == (SHAPES[frailty][0], SHAPES[frailty][-1])
     shape = np.array(SHAPES[frailty], dtype=float)[:, None]
     observed = list(rng.random((30, 50)) < rng.random(50) ** 3)
@@ -90,8 +89,8 @@ def test_quadrature_matches_the_closed_forms_up_to_the_search_bounds(frailty):
 
     def both(x, observed, shape):
         with np.errstate(all="ignore"):
-            numerical = Product().log_integral(law, x, observed, [None] * len(x), shape, 1.0)
-            return numerical, Product().log_term(law, x, observed, shape, 1.0)
+            numerical = model._log_integral(x, observed, [None] * len(x), shape, ())
+            return numerical, model._log_term(x, observed, shape, ())
 
     assert_close(*both(x, observed, shape), floor=1)
     moving = parameter.from_search(Jet.variable(parameter.to_search(shape), 0))
@@ -237,7 +236,7 @@ def test_weighting_by_the_frailty(frailty, copula):
 @pytest.mark.parametrize("dist", [bphn(1, 1, 1), unit(None, "gumbel"), unit(None, "clayton")])
 def test_copulas_have_no_frailty_to_weight_by(dist):
     with pytest.raises(ValueError, match="has no frailty"):
-        dist._joint.dependence.weighted_by_frailty()
+        dist.fit(dist.rvs(200, random_state=0)).predict_frailty()
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,13 @@
 """A stack of checked samples, as bare arrays."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array, Value
-
-_MIRRORED_STATUS = np.array([OBSERVED, LEFT, MISSING, RIGHT, INTERVAL], np.int8)
 
 
 def pick(array: Any, samples: Any) -> Any:
@@ -116,13 +114,6 @@ class Sample:
             else:
                 laid[name] = lay([part[j : j + 1] if part.ndim == 3 else part for j in components])
         return type(self)(**laid)
-
-    def mirrored(self) -> Self:
-        """The sample of -x. There must be no `entry`, `at_risk` or `cutoff`."""
-        status = None if self.status is None else _MIRRORED_STATUS[self.status]
-        if self.upper is None:
-            return replace(self, x=-self.x, status=status)
-        return replace(self, x=-self.upper, status=status, upper=-self.x)
 
     def extremes(self) -> tuple[Array, Array]:
         """Values that a support must reach below, and above: inf and -inf for none, by entry."""

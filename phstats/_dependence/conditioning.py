@@ -1,10 +1,7 @@
-"""One component's law given others, for any dependence model, as ratios of its terms.
+"""One component's law given others, for any dependence model, as ratios of its terms."""
 
-These take jets. See `Dependence.conditional` for the names.
-"""
-
-from functools import reduce
-from operator import add
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,62 +9,70 @@ from .._numerics.increasing_root import increasing_root, newton_root
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.special import log_hazard_of_log_cdf
 from .._numerics.subsets import recompute
-from .dependence import Dependence, Values
+from .entries import Values, with_entry
+
+_DROPPED = np.full(1, -np.inf)
 
 
-def conditional(
-    model: Dependence, cumulative: Value, log_cumulative: Value, given: Values, theta: Values
-) -> tuple[Value, Value]:
-    whole = _log_part(model, np.zeros(1), False, None, given, theta)
-    log_total = _log_total(model, log_cumulative, whole, given, theta)
-    log_density = _log_part(model, cumulative, True, None, given, theta) - whole
-    return log_total, log_density + np.exp(log_total)
+@dataclass(frozen=True)
+class Conditioning:
+    """See `Dependence.conditional`. `given` has the log H of `others`, and may be jets."""
 
+    log_probability: Callable[..., Value]
+    dim: int
+    component: int
+    others: tuple[int, ...]
 
-def conditional_inverse(
-    model: Dependence, log_target: Array, given: Values, theta: Values
-) -> Array:
-    def function(log_x: Array, whole: Array, *rest: Array) -> Array:
-        return _log_total(model, log_x, whole, rest[: len(given)], rest[len(given) :])
+    def log_total(self, log_x: Value, given: Values, theta: Values) -> Value:
+        """log G."""
+        return self._log_total(log_x, self._log_part(_DROPPED, given, theta), given, theta)
 
-    def with_slope(log_x: Array, whole: Array, *rest: Array) -> tuple[Array, Array]:
-        log_total, own = function(log_x, whole, *rest), (rest[: len(given)], rest[len(given) :])
-        log_density = _log_part(model, np.exp(log_x), True, None, *own) - whole
-        return log_total, log_density + np.exp(log_total) + (log_x - log_total)
+    def log_slope(self, log_x: Value, log_total: Value, given: Values, theta: Values) -> Value:
+        """log dG/dH."""
+        whole = self._log_part(_DROPPED, given, theta)
+        return self._log_part(log_x, given, theta, observed=True) - whole + np.exp(log_total)
 
-    def bracketed(log_target: Value, *rest: Value) -> Array:
-        return increasing_root(function, np.atleast_1d(log_target), *rest)
+    def inverse(self, log_target: Array, start: Array, given: Values, theta: Values) -> Array:
+        def function(log_x: Array, whole: Array, *rest: Array) -> Array:
+            return self._log_total(log_x, whole, rest[: len(given)], rest[len(given) :])
 
-    whole = _log_part(model, np.zeros(1), False, None, given, theta)
-    start = np.minimum(log_target, 0.0) + np.log(reduce(add, given))
-    arguments = log_target, start, whole, *given, *theta
-    root = newton_root(with_slope, *arguments)
-    return recompute(root, np.isnan(root), bracketed, *arguments)
+        def with_slope(log_x: Array, whole: Array, *rest: Array) -> tuple[Array, Array]:
+            log_total = function(log_x, whole, *rest)
+            log_density = self._log_part(log_x, rest[: len(given)], rest[len(given) :], True)
+            return log_total, (log_density - whole) + np.exp(log_total) + (log_x - log_total)
 
+        def bracketed(log_target: Value, *rest: Value) -> Array:
+            return increasing_root(function, np.atleast_1d(log_target), *rest)
 
-def _log_part(
-    model: Dependence, x: Value, observed: bool, log_width: Value, given: Values, theta: Values
-) -> Value:
-    """The term of one component beside the observed `given`, with any others dropped."""
-    dropped = model.dim - 1 - len(given)
-    cumulative = [x, *given, *[0.0] * dropped]
-    masks = [observed, *[True] * len(given), *[False] * dropped]
-    if log_width is None:
-        return model.log_term(cumulative, masks, theta)
-    return model.log_box(cumulative, masks, [log_width, *[None] * (model.dim - 1)], theta)
+        arguments = log_target, start, self._log_part(_DROPPED, given, theta), *given, *theta
+        root = newton_root(with_slope, *arguments)
+        return recompute(root, np.isnan(root), bracketed, *arguments)
 
+    def _log_part(
+        self,
+        log_x: Value,
+        given: Values,
+        theta: Values,
+        observed: bool = False,
+        width: Value = None,
+    ) -> Value:
+        """The term of the component beside the observed `given`, with any others dropped."""
+        known = dict(zip(self.others, given)) | {self.component: log_x}
+        logs = [known.get(j, -np.inf) for j in range(self.dim)]
+        masks = with_entry([j in known for j in range(self.dim)], self.component, observed)
+        widths = with_entry([None] * self.dim, self.component, width)
+        return self.log_probability([np.exp(log) for log in logs], masks, widths, theta, logs)
 
-def _log_total(
-    model: Dependence, log_x: Value, whole: Value, given: Values, theta: Values
-) -> Value:
-    """log G, where `whole` is the term of the `given` alone."""
+    def _log_total(self, log_x: Value, whole: Value, given: Values, theta: Values) -> Value:
+        """log G, where `whole` is the term of the `given` alone."""
 
-    def from_cdf(log_x: Value, whole: Value, given: Values, theta: Values) -> Value:
-        log_cdf = _log_part(model, 0.0, False, log_x + np.zeros(1), given, theta) - whole
-        return log_hazard_of_log_cdf(log_cdf)
+        def from_cdf(log_x: Value, whole: Value, given: Values, theta: Values) -> Value:
+            log_box = self._log_part(-np.inf, given, theta, width=log_x + np.zeros(1))
+            return log_hazard_of_log_cdf(log_box - whole)
 
-    x, inside = np.exp(log_x), np.isfinite(log_x)
-    total = whole - _log_part(model, x, False, None, given, theta)
-    cancelled = inside & (total < np.minimum(1e-2 + 1e-3 * np.abs(value_of(whole)), 1.0))
-    log_total = recompute(np.log(total), cancelled, from_cdf, log_x, whole, given, theta)
-    return np.where(x >= np.inf, np.inf, np.where(inside, log_total, value_of(log_x)))
+        inside = np.isfinite(log_x)
+        total = whole - self._log_part(log_x, given, theta)
+        cancelled = inside & (total < np.minimum(1e-2 + 1e-3 * np.abs(value_of(whole)), 1.0))
+        log_total = recompute(np.log(total), cancelled, from_cdf, log_x, whole, given, theta)
+        overflows = np.exp(value_of(log_x)) >= np.inf
+        return np.where(overflows, np.inf, np.where(inside, log_total, value_of(log_x)))

@@ -1,9 +1,9 @@
 """The interface of a dependence model."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import add
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from scipy import special, stats
@@ -11,61 +11,43 @@ from scipy import special, stats
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
 from .._numerics.quadrature import exponential_rule
+from .._numerics.special import LOG_2
+from . import boxes
+from .conditioning import Conditioning
+from .entries import Values as Values
+from .entries import count_intervals, exponentials, few_at_a_time, on_new_axis, weighted_mean
 
-Values: TypeAlias = Sequence[Value]
-
-#: The work doubles with each interval in a row.
-MOST_INTERVALS = 12
-
-
-def count_intervals(log_widths: Values) -> int:
-    return sum(value is not None for value in log_widths)
-
-
-def require_few_intervals(count: int) -> None:
-    if count > MOST_INTERVALS:
-        raise ValueError(
-            f"At most {MOST_INTERVALS} components of one row can be bounded from above, as in a "
-            f"cdf or by left or interval censoring; here {count} are."
-        )
+#: The log H of some components, by their positions.
+Given: TypeAlias = Mapping[int, Value]
 
 
-def largest_last(values: Values) -> list[Value]:
-    """Move the largest to the end, element by element."""
-    values = list(values)
-    for j in range(1, len(values)):
-        pair = values[j - 1], values[j]
-        values[j - 1], values[j] = np.minimum(*pair), np.maximum(*pair)
-    return values
-
-
-def observed_sum(observed: Values, values: Values) -> Value:
-    """The sum of the values whose masks are true."""
-    terms = [
-        x if mask is True else mask * x for mask, x in zip(observed, values) if mask is not False
-    ]
-    return reduce(add, terms) if terms else 0.0
-
-
-def exponentials(rng: Any, size: Any) -> Array:
-    """Unit exponential draws, none of which is 0."""
-    return rng.standard_exponential(size) + 1e-20
-
-
-def weighted_mean(values: Array, weights: Array) -> Array:
-    """Apply a rule. Its farthest nodes, of no weight, may have overflowed."""
-    return np.vecdot(np.where(np.isfinite(values) | (weights > 1e-13), values, 0.0), weights)
-
-
+@dataclass(frozen=True)
 class Dependence:
-    """An exchangeable joint survival function S of `dim` cumulative hazards H.
+    """A joint survival function S of `dim` cumulative hazards H.
 
-    A subclass is an immutable, hashable dataclass. `theta` holds values for its `parameters`.
-    All arguments broadcast, callers silence floating-point warnings, and `log_term` and `log_box`
-    take jets. Each H is finite; one that is 0 and not observed drops its component.
+    A subclass must give `name`, `parameters` and `log_term`. Every other method has a correct
+    default, to be overridden for speed or for the far tails.
+
+    `theta` holds values for the `parameters`. All arguments broadcast, callers silence
+    floating-point warnings, and `log_term` and `log_box` take jets. Each H is finite; one that is
+    0 and not observed drops its component. `logs`, unless None, has each log H, which still holds
+    where an H has underflowed: see `finite_logs`.
     """
 
     dim: int
+
+    #: The largest `dim` that its formulas take.
+    most_components: ClassVar[float] = 2
+    #: Whether each H is the marginal cumulative hazard, as it is not under a frailty.
+    is_copula = True
+    #: Traits that save work where they hold. Its terms are smooth at H = 0, and need no `logs`.
+    smooth_at_zero = False
+    #: A log survival near 0 has all its digits.
+    exact_near_one = False
+    #: The order of the components does not matter.
+    exchangeable = False
+    #: It is its own rotation by 180 degrees.
+    symmetric = False
     independent = False
     #: Its terms depend on the hazards through their sum, as under a frailty alone.
     additive = False
@@ -73,16 +55,37 @@ class Dependence:
 
     @property
     def name(self) -> str:
+        """Required."""
         raise NotImplementedError
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return ()
+        """Required."""
+        raise NotImplementedError
 
-    @property
-    def is_copula(self) -> bool:
-        """Whether each H is the marginal cumulative hazard, as it is not under a frailty."""
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
+        """Required: log of S, differentiated and negated once in each H that is `observed`.
+
+        An entry of `observed` is a bool, or a mask by row.
+        """
+        raise NotImplementedError
+
+    def admits(self, theta: Values) -> Value:
+        """Where values that are each in their own domain go together. Elsewhere terms are NaN."""
         return True
+
+    def require(self, theta: Values) -> None:
+        if (valid := self.admits(theta)) is not True and not np.all(valid):
+            names = ", ".join(parameter.name for parameter in self.parameters)
+            raise ValueError(f"The {self.name} does not admit these values of {names} together.")
+
+    def marginal(self, components: Sequence[int], theta: Values) -> tuple["Dependence", Values]:
+        """The model of some components, in that order, and its own `theta`."""
+        order = sorted(components) if self.exchangeable else list(components)
+        whole = order == list(range(self.dim))
+        return self if whole else Subset(len(order), self, tuple(order)), theta
 
     def log_probability(
         self,
@@ -92,69 +95,70 @@ class Dependence:
         theta: Values,
         logs: Values | None = None,
     ) -> Value:
-        """A row's term for any pattern of censoring. `logs` has each log H, if one underflowed."""
+        """A row's term for any pattern of censoring: the one entry point of a likelihood."""
         if count_intervals(log_widths):
-            return self.log_box(cumulative, observed, log_widths, theta)
-        term = self.log_term(cumulative, observed, theta)
-        if logs is None:
-            return term
-        return self.mend_underflow(term, cumulative, lambda: logs, observed, theta)
-
-    def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
-        """log of S, differentiated and negated once in each H that is `observed` (a mask)."""
-        raise NotImplementedError
+            return self.log_box(cumulative, observed, log_widths, theta, logs)
+        return self.log_term(cumulative, observed, theta, logs)
 
     def log_box(
-        self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
     ) -> Value:
         """As `log_term`, with H confined to (H, H + width] wherever a log width is not None."""
-        raise NotImplementedError
+        return boxes.log_box(self.log_term, cumulative, observed, log_widths, theta, logs)
 
-    def mend_underflow(
-        self,
-        term: Value,
-        cumulative: Values,
-        find_logs: Callable[[], Values],
-        observed: Values,
-        theta: Values,
-    ) -> Value:
-        """Correct a `log_term` where it depends on an H that has underflowed, from each log H."""
-        return term
+    def quick_box(
+        self, start: Values | None, widths: Values, theta: Values
+    ) -> tuple[Array, float] | None:
+        """A box's probability by a short formula, if any, and the least value to be trusted."""
+        return None
 
-    def weighted_by_frailty(self) -> "Dependence":
-        """The model whose terms have one more factor Z inside their mean over the frailty.
-
-        Their ratio to this model's terms is the mean frailty given a row. They take no jets.
-        """
-        raise ValueError(
-            f"The {self.name} has no frailty. Use `frailty_copula` with a `frailty` for one."
-        )
-
-    def log_hazard_shares(self, cumulative: Values, theta: Values) -> list[Array]:
+    def log_hazard_shares(
+        self, cumulative: Values, theta: Values, logs: Values | None = None
+    ) -> list[Array]:
         """log(-d log S / dH) for each component."""
-        components = range(self.dim)
-        log_survival = self.log_term(cumulative, [False] * self.dim, theta)
-        return [
-            self.log_term(cumulative, [j == k for k in components], theta) - log_survival
-            for j in components
-        ]
+        masks = [[j == k for k in range(self.dim)] for j in range(-1, self.dim)]
+        log_survival, *terms = (self.log_term(cumulative, mask, theta, logs) for mask in masks)
+        return [term - log_survival for term in terms]
 
-    def conditional(
-        self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values
-    ) -> tuple[Array, Array]:
-        """log G and log dG/dH, where G is one component's cumulative hazard given others' H.
+    def conditioning(self, component: int, given: Given) -> Conditioning:
+        return Conditioning(self.log_probability, self.dim, component, tuple(given))
 
-        With nothing `given`, G is the marginal cumulative hazard.
-        """
-        raise NotImplementedError
+    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+        """log G, the log cumulative hazard of one component at log H = `log_x`, given others."""
+        if self.is_copula and not given:
+            return log_x
+        return self.conditioning(component, given).log_total(log_x, [*given.values()], theta)
 
-    def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
+    def conditional_slope(
+        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+    ) -> Array:
+        """log dG/dH, where log G is `log_total`."""
+        if self.is_copula and not given:
+            return np.zeros_like(log_x)
+        ratios = self.conditioning(component, given)
+        return ratios.log_slope(log_x, log_total, [*given.values()], theta)
+
+    def conditional_inverse(
+        self, component: int, log_target: Array, given: Given, theta: Values
+    ) -> Array:
         """The log H at which log G is `log_target`."""
-        raise NotImplementedError
+        if self.is_copula and not given:
+            return log_target
+        ratios = self.conditioning(component, given)
+        return ratios.inverse(log_target, log_target, [*given.values()], theta)
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         """Starting values for samples whose Kendall's tau is about `tau`, most likely first."""
-        return [()]
+        if not self.parameters:
+            return [()]
+        grid, strengths = _candidates(self)
+        nearest = np.nanargmin(np.abs(strengths - np.nan_to_num(tau)[..., None]), axis=-1)
+        return [[values[nearest] for values in grid]]
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         """Draw log H for each component, from a `Generator` or a `RandomState`."""
@@ -162,49 +166,117 @@ class Dependence:
 
     def from_independent(self, log_exponentials: Values, theta: Values) -> list[Array]:
         """Map logs of independent unit exponentials to log H, one component at a time."""
-        logs = [self.conditional_inverse(log_exponentials[0], (), theta)]
-        given = []
-        for log_target in log_exponentials[1:]:
-            given.append(np.exp(logs[-1]))
-            logs.append(self.conditional_inverse(log_target, given, theta))
-        return logs
+        logs: dict[int, Array] = {}
+        for j, log_target in enumerate(log_exponentials):
+            logs[j] = self.conditional_inverse(j, log_target, logs, theta)
+        return list(logs.values())
 
-    def rule(self, count: int, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
-        """Nodes log H and weights for means over `count` components, on a new last axis.
+    def rule(self, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
+        """Nodes log H and weights for means, on a new last axis.
 
         A product rule serves pairs, and can reach `far` into the tails. More components get a fixed
         Sobol' set, good to about 1e-3.
         """
-        if count <= 2:
+        if self.dim <= 2:
             nodes, weights = exponential_rule(far)
-            grid = [axis.ravel() for axis in np.meshgrid(*[nodes] * count)]
-            weights = np.outer(weights, weights).ravel() if count == 2 else weights
+            grid = [axis.ravel() for axis in np.meshgrid(*[nodes] * self.dim)]
+            weights = np.outer(weights, weights).ravel() if self.dim == 2 else weights
         else:
-            uniform = stats.qmc.Sobol(count, rng=0).random_base2(17).T
+            uniform = stats.qmc.Sobol(self.dim, rng=0).random_base2(17).T
             grid, weights = list(np.log(-special.log1p(-uniform))), np.full(2**17, 2.0**-17)
-        logs = self.from_independent(grid, [np.asarray(value)[..., None] for value in theta])
-        return list(np.broadcast_arrays(*logs)), weights
+        return list(np.broadcast_arrays(*self.from_independent(grid, on_new_axis(theta)))), weights
 
     def log_density_mean(self, theta: Values) -> Array:
         """The mean log density of the survival copula: the components' mutual information."""
-        logs, weights = self.rule(self.dim, theta)
-        theta = [np.asarray(value)[..., None] for value in theta]
-        cumulative = [np.exp(log) for log in logs]
-        total = self.log_term(cumulative, [True] * self.dim, theta)
-        for value, log in zip(cumulative, logs):
-            log_marginal, log_slope = self.conditional(value, log, (), theta)
-            total = total + np.exp(log_marginal) - log_slope
-        return weighted_mean(total, weights)
+
+        def log_density(logs: Values, theta: Values) -> Array:
+            total = self.log_term([np.exp(log) for log in logs], [True] * self.dim, theta, logs)
+            for j, log in enumerate(logs):
+                own = self.conditional(j, log, {}, theta)
+                total = total + np.exp(own) - self.conditional_slope(j, log, own, {}, theta)
+            return total
+
+        return self._mean(log_density, theta)
+
+    def _mean(self, function: Any, theta: Values) -> Array:
+        def mean(theta: Values) -> Array:
+            logs, weights = self.rule(theta)
+            return weighted_mean(function(logs, on_new_axis(theta)), weights)
+
+        return few_at_a_time(mean, theta, block=8 if self.dim <= 2 else 1)
+
+    def _survival(self, logs: Values, theta: Values) -> Array:
+        return np.exp(self.log_term([np.exp(log) for log in logs], [False] * 2, theta, logs))
+
+    # The measures are those of a pair. `marginal` names one among more components.
 
     def kendall_tau(self, theta: Values) -> Array:
-        raise NotImplementedError
+        return 4 * self._mean(self._survival, theta) - 1
 
     def spearman_rho(self, theta: Values) -> Array:
-        raise NotImplementedError
+        def squared_gap(logs: Values, theta: Values) -> Array:
+            first, second = (np.exp(self.conditional(j, logs[j], {}, theta)) for j in (0, 1))
+            return (np.exp(-first) - np.exp(-second)) ** 2
+
+        return 1 - 6 * self._mean(squared_gap, theta)
 
     def medial_correlation(self, theta: Values) -> Array:
-        raise NotImplementedError
+        medians = [self.conditional_inverse(j, np.log([LOG_2]), {}, theta) for j in (0, 1)]
+        return 4 * self._survival(medians, theta) - 1
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
-        """The lower and the upper coefficient."""
-        raise NotImplementedError
+        """The lower and the upper coefficient, extrapolated from far along the diagonal."""
+        depth, theta, beyond = np.array([100.0, 200.0, 300.0]), on_new_axis(theta), [False] * 2
+        lower = self.log_probability([0.0, 0.0], beyond, [-depth] * 2, theta)
+        upper = self.log_term([depth] * 2, beyond, theta)
+        return _limit(np.exp(lower + depth)), _limit(np.exp(upper + depth))
+
+
+@dataclass(frozen=True)
+class Subset(Dependence):
+    """Some components of a model, with the others dropped."""
+
+    model: Dependence
+    components: tuple[int, ...]
+
+    name = property(lambda self: self.model.name)
+    parameters = property(lambda self: self.model.parameters)
+    is_copula = property(lambda self: self.model.is_copula)
+
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
+        return self.log_box(cumulative, observed, [None] * self.dim, theta, logs)
+
+    def log_box(
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
+    ) -> Value:
+        def placed(values: Values, dropped: Value) -> Values:
+            own = dict(zip(self.components, values))
+            return [own.get(j, dropped) for j in range(self.model.dim)]
+
+        row = placed(cumulative, 0.0), placed(observed, False), placed(log_widths, None)
+        return self.model.log_probability(*row, theta, logs and placed(logs, -np.inf))
+
+
+@lru_cache(maxsize=32)
+def _candidates(model: Dependence) -> tuple[list[Array], Array]:
+    """Scattered values of the parameters, and their medial correlations, which are near tau."""
+    spread = 8 * stats.qmc.Sobol(len(model.parameters), rng=0).random_base2(8).T - 4
+    grid = [np.clip(p.inverse_link(x), *p.search) for p, x in zip(model.parameters, spread)]
+    pair, own = model.marginal((0, 1), grid)
+    with np.errstate(all="ignore"):
+        return grid, np.where(model.admits(grid), pair.medial_correlation(own), np.nan)
+
+
+def _limit(values: Array) -> Array:
+    """Aitken's limit of three terms on the last axis. Differences at rounding level are noise."""
+    first, second, third = np.moveaxis(values, -1, 0)
+    step, bend = third - second, third - 2 * second + first
+    limit = np.where(np.abs(bend) > 1e-11, third - step * step / bend, third)
+    return np.where(limit < 1e-15, 0.0, limit)

@@ -1,5 +1,6 @@
 """Independent components. With one component, this is the univariate case."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -8,28 +9,40 @@ import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.special import log_cdf
-from .dependence import Dependence, Values
+from .dependence import Dependence, Given, Values
 
 
 @dataclass(frozen=True)
 class Independence(Dependence):
     dim: int = 1
-    name = "independence"
-    independent = additive = True
+    name, parameters, most_components = "independence copula", (), np.inf
+    smooth_at_zero = exact_near_one = exchangeable = symmetric = independent = additive = True
 
-    def log_term(self, cumulative: Values, observed: Values, theta: Values) -> Value:
+    def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
+        return Independence(len(components)), ()
+
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
         return -reduce(add, cumulative)
 
     def log_box(
-        self, cumulative: Values, observed: Values, log_widths: Values, theta: Values
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
     ) -> Value:
         factors = (log_cdf(log_width) for log_width in log_widths if log_width is not None)
         return reduce(add, factors, self.log_term(cumulative, observed, theta))
 
-    def conditional(
-        self, cumulative: Array, log_cumulative: Array, given: Values, theta: Values
-    ) -> tuple[Array, Array]:
-        return log_cumulative, np.zeros_like(cumulative)
+    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+        return log_x
 
-    def conditional_inverse(self, log_target: Array, given: Values, theta: Values) -> Array:
-        return log_target
+    conditional_inverse = conditional
+
+    def kendall_tau(self, theta: Values) -> Array:
+        return np.zeros(())
+
+    spearman_rho = medial_correlation = log_density_mean = kendall_tau

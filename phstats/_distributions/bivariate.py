@@ -1,23 +1,49 @@
 """The bivariate proportional-hazard families, and their mirror image."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
-from .._dependence.pareto import Pareto
+from .._dependence.copulas.clayton import ParetoCopula
+from .._dependence.rotated import flipped
 from .._estimation.model.model import Model
+from .._joint.joint import Joint
+from .._joint.normal_pairs import MirroredNormalPair, NormalPair
 from .._margins.law import Law
 from .._margins.normal import Normal
 from .._margins.proportional import ProportionalHazard
+from .._margins.reflected import Reflected
 from .baselines import read_baseline
+from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
 
 
 def _model(name: str, first: Law, second: Law) -> Model:
     laws = ProportionalHazard(first), ProportionalHazard(second)
-    return Model.multivariate(name, laws, Pareto(), leading="alpha")
+    return Model.multivariate(name, laws, ParetoCopula(2), leading="alpha")
 
 
-bphn = JointFamily(
+class NormalPairFamily(JointFamily):
+    _kind: type[Joint] = NormalPair
+
+    def _distribution(
+        self, joint: Joint, columns: Any = None, seed: Any = None
+    ) -> JointDistribution:
+        joint = self._kind(joint.margins, joint.dependence, joint.theta)
+        return JointDistribution(self, joint, seed, columns)
+
+
+class PowerNormalFamily(NormalPairFamily):
+    _kind = MirroredNormalPair
+
+    def _check_options(self, options: Mapping[str, Any]) -> None:
+        if options.get("entry") is not None or options.get("effect") == "hazard":
+            raise ValueError(
+                f"`{self.name}` is a mirror image, so it refuses `entry` and `effect='hazard'`, "
+                "whose meanings do not reflect."
+            )
+
+
+bphn = NormalPairFamily(
     _model("bphn", Normal(), Normal()),
     doc=r"""The bivariate proportional-hazard normal family: `phn` margins on the Pareto copula.
 
@@ -53,8 +79,13 @@ bphn = JointFamily(
     """,
 )
 
-bpn = JointFamily(
-    replace(_model("bpn", Normal(), Normal()), sign=-1.0),
+bpn = PowerNormalFamily(
+    Model.multivariate(
+        "bpn",
+        [Reflected(law) for law in bphn._model.laws],
+        flipped(ParetoCopula(2), [True, True]),
+        leading="alpha",
+    ),
     doc=r"""The bivariate power-normal family, the mirror image of `bphn`.
 
     It has the parameters and methods of `bphn`. If X is ``bphn(a1, a2, a, loc, scale)``, then -X

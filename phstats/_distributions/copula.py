@@ -1,86 +1,16 @@
-"""The Pareto copula, and any margins joined by it."""
+"""Any margins joined by any copula."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from inspect import Parameter as Argument
-from inspect import Signature
 from typing import Any
 
-from scipy import stats
+import numpy as np
 
-from .._data.arrays import as_float, as_parameter
-from .._dependence.pareto import Pareto
-from .._estimation.model.model import Model
 from .baselines import unfrozen_family
+from .copula_family import CopulaFamily
+from .copulas import pareto_copula
 from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
-
-
-class Copula(JointFamily):
-    """A family with uniform margins, in any number of dimensions."""
-
-    @cached_property
-    def __signature__(self) -> Signature:
-        defaults = {"alpha": Argument.empty, "dim": self.dim, "seed": None}
-        kind = Argument.POSITIONAL_OR_KEYWORD
-        return Signature([Argument(name, kind, default=value) for name, value in defaults.items()])
-
-    def __call__(self, alpha: Any, dim: int | None = None, seed: Any = None) -> JointDistribution:
-        """Fix the parameters."""
-        family = self if dim is None else self._with_components(operator.index(dim))
-        return family._checked(family._known | {"alpha": as_parameter(alpha, "alpha")}, seed)
-
-    def _subject(self, x: Any) -> tuple[JointFamily, Model, None]:
-        shape = as_float(x, "x").shape
-        # With more columns than rows, the check of the shape suggests a transpose.
-        family = (
-            self._with_components(shape[-1])
-            if len(shape) > 1 and 2 < shape[-1] <= shape[-2]
-            else self
-        )
-        return family, family._model, None
-
-    def _with_components(self, dim: int) -> "Copula":
-        if dim < 2:
-            raise ValueError(f"A copula needs at least two components, not {dim}.")
-        return _pareto_copula(dim)
-
-
-@lru_cache(maxsize=16)
-def _pareto_copula(dim: int) -> Copula:
-    family = JointFamily.of("pareto_copula", [stats.uniform()] * dim, Pareto(dim))
-    return Copula(replace(family._model, name="pareto_copula"), family._known)
-
-
-pareto_copula = _pareto_copula(2)
-pareto_copula.__doc__ = r"""The Pareto copula: Clayton's, with its dependence in the upper tail.
-
-    ``pareto_copula(alpha, dim=2, seed=None)`` is a `JointDistribution` with uniform margins. Its
-    methods also work unfrozen, and ``fit`` takes the number of components from the data.
-
-    Parameters
-    ----------
-    alpha : array_like
-        Positive. Dependence is perfect near 0 and fades as it grows. Clayton's theta is 1 / alpha.
-    dim : int, optional
-        The number of components.
-    seed : int, Generator or RandomState, optional
-        The source of ``rvs``.
-
-    Notes
-    -----
-    The joint survival function in :math:`d` dimensions is
-
-    .. math:: S(u) = \Big(\sum_j (1 - u_j)^{-1/\alpha} - (d - 1)\Big)^{-\alpha}.
-
-    Examples
-    --------
-    >>> from phstats import pareto_copula
-    >>> print(f"{pareto_copula(1e-3).logpdf([0.5, 0.5]):.7f}")
-    6.2149145
-    """
 
 
 def joint(margins: Sequence[Any], copula: Any = pareto_copula) -> Any:
@@ -90,16 +20,17 @@ def joint(margins: Sequence[Any], copula: Any = pareto_copula) -> Any:
     ----------
     margins : sequence of rv_continuous, frozen or not
         Any continuous laws of `scipy.stats` or phstats.
-    copula : optional
-        `pareto_copula`, frozen or not. A frozen one lends its alpha to any number of margins.
+    copula : copula family, frozen or not, optional
+        Such as `gumbel_copula` or ``clayton_copula(2).rotated(90)``. It takes its number of
+        components from the margins.
 
     Returns
     -------
     JointFamily or JointDistribution
         A distribution if the margins and the copula are all frozen. Otherwise a family, used like
         `bphn`, whose parameters are the unfrozen margins' shapes with the margin's number
-        appended, ``alpha``, ``loc`` and ``scale``. Its ``fit`` holds whatever is frozen, and holds
-        ``loc`` at 0 for a margin whose support starts there, unless ``start`` names it.
+        appended, the copula's, ``loc`` and ``scale``. Its ``fit`` holds whatever is frozen, and
+        holds ``loc`` at 0 for a margin whose support starts there, unless ``start`` names it.
 
     Examples
     --------
@@ -112,25 +43,41 @@ def joint(margins: Sequence[Any], copula: Any = pareto_copula) -> Any:
     0.268941
     """
     frozen = isinstance(copula, JointDistribution)
-    if not isinstance(copula.family if frozen else copula, Copula):
+    given = copula.family if frozen else copula
+    if not isinstance(given, CopulaFamily):
         raise TypeError(
-            f"`copula` must be `pareto_copula`, frozen or not, but got {copula!r}. "
-            "For other copulas use `frailty_copula` with `frailty=None`."
+            f"`copula` must be one such as `gumbel_copula`, frozen or not, but got {copula!r}. "
+            "Names are for `frailty_copula`, where they join survival functions."
         )
     margins = list_of_margins(margins, "margins")
-    family = JointFamily.of("joint", margins, Pareto(len(margins)))
-    if not frozen:
-        return family
-    alpha = copula.params["alpha"]
-    if set(family._model.order) - set(family._known) == {"alpha"}:
-        # As for any frozen distribution, its values only start a fit.
-        unfrozen = JointFamily.of(
-            "joint", list(map(unfrozen_family, margins)), Pareto(len(margins))
+    link = given._with_components(len(margins))._model
+    own = [parameter.name for parameter in link.dependence.parameters]
+
+    def joined(margins: Sequence[Any]) -> JointFamily:
+        family = JointFamily.of("joint", margins, link.dependence)
+        name = (
+            family.name if link.name == pareto_copula.name else f"{family.name[:-1]}; {link.name})"
         )
-        return unfrozen._checked(family._known | {"alpha": alpha}, None)
-    if alpha.ndim:
-        raise ValueError("With unfrozen margins, a frozen copula must have one value of alpha.")
-    return JointFamily(family._model, family._known | {"alpha": alpha})
+        return JointFamily(replace(family._model, name=name), family._known)
+
+    family = joined(margins)
+    if own and not frozen:
+        return family
+    if frozen and own != [parameter.name for parameter in given._model.dependence.parameters]:
+        raise ValueError(
+            f"The copula has {copula.dim} components, but there are {len(margins)} margins."
+        )
+    theta = dict(zip(own, copula._joint.theta)) if frozen else {}
+    if set(family._model.order) == {*family._known, *theta}:
+        # As for any frozen distribution, its values only start a fit.
+        return joined(list(map(unfrozen_family, margins)))._checked(family._known | theta, None)
+    for parameter, value in zip(link.dependence.parameters, theta.values()):
+        if np.ndim(value):
+            raise ValueError(
+                f"With unfrozen margins, a frozen copula must have one value of {parameter.name}."
+            )
+        parameter.require(value)
+    return JointFamily(family._model, family._known | theta)
 
 
 def list_of_margins(margins: Any, argument: str) -> list[Any]:

@@ -17,12 +17,13 @@ from .._results.stack import FitResults
 
 
 class JointFitting:
-    def _subject(self, x: Any) -> tuple[Family, Model, Mapping[str, float] | None]:
+    def _subject(self, x: Any) -> tuple[Any, Model, Mapping[str, float] | None]:
         """The family to fit to `x`, its model, and any start of its own."""
         raise NotImplementedError
 
     def _prepare(self, x: Any, **options: Any) -> tuple[Family, Specification, Sample, Labels]:
         family, model, own_start = self._subject(x)
+        family._check_options(options)
         return family, *prepare(model, x, other_start=own_start, **options)
 
     def _fit(self, x: Any, rng: Any = None, **options: Any) -> Fitted:

@@ -1,16 +1,17 @@
 """Lifetimes that share a frailty, and are joined by a copula given it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from .._dependence.clayton import Clayton
-from .._dependence.copulas.clayton import MixedClayton
-from .._dependence.copulas.copula import Copula
+from .._dependence.copulas.bb1 import BB1
+from .._dependence.copulas.clayton import Clayton
 from .._dependence.copulas.fgm import FGM
+from .._dependence.copulas.frank import Frank
 from .._dependence.copulas.gumbel import Gumbel
-from .._dependence.copulas.product import Product
-from .._dependence.frailties.frailty import Frailty, NoFrailty
+from .._dependence.copulas.joe import Joe
+from .._dependence.dependence import Dependence
+from .._dependence.frailties.frailty import Frailty
 from .._dependence.frailties.gamma import GammaFrailty
 from .._dependence.frailties.inverse_gaussian import InverseGaussianFrailty
 from .._dependence.frailties.lognormal import LognormalFrailty
@@ -20,14 +21,20 @@ from .._dependence.frailties.normal import (
     ZeroTruncatedNormalFrailty,
 )
 from .._dependence.frailties.stable import StableFrailty
-from .._dependence.mixture import Mixture
-from .._dependence.shared_gamma import SharedGamma
+from .._dependence.independence import Independence
+from .._dependence.mixtures.clayton import MixedClayton
+from .._dependence.mixtures.fgm import MixedFGM
+from .._dependence.mixtures.gumbel import MixedGumbel
+from .._dependence.mixtures.mixture import Mixture
+from .._dependence.mixtures.shared import shared_frailty
+from .._dependence.rotated import SURVIVALS
 from .copula import list_of_margins
+from .copula_family import CopulaFamily, require_few_components
 from .joint_family import JointFamily
 
 Choice = TypeVar("Choice")
 
-_FRAILTIES: dict[str | None, Frailty] = {
+_FRAILTIES: dict[str | None, Frailty | None] = {
     frailty.name: frailty
     for frailty in (
         GammaFrailty(),
@@ -39,14 +46,21 @@ _FRAILTIES: dict[str | None, Frailty] = {
         StableFrailty(),
     )
 }
-_FRAILTIES[None] = NoFrailty()
-_COPULAS: dict[str | None, Copula] = {
-    copula.name: copula for copula in (Product(), MixedClayton(), Gumbel(), FGM())
+_FRAILTIES[None] = None
+#: Each copula of survival functions, and what mixes it over a frailty.
+_COPULAS: dict[str | None, tuple[type[Dependence], Callable[..., Mixture]]] = {
+    "independence": (Independence, shared_frailty),
+    "clayton": (Clayton, MixedClayton),
+    "gumbel": (Gumbel, MixedGumbel),
+    "fgm": (FGM, MixedFGM),
+    "frank": (Frank, Mixture),
+    "joe": (Joe, Mixture),
+    "bb1": (BB1, Mixture),
 }
 
 
 def frailty_copula(
-    baselines: Sequence[Any], frailty: str | None = "gamma", copula: str = "independence"
+    baselines: Sequence[Any], frailty: str | None = "gamma", copula: Any = "independence"
 ) -> JointFamily:
     r"""Make a family of lifetimes that share a frailty and, given it, a copula.
 
@@ -71,16 +85,17 @@ def frailty_copula(
         "folded-normal"         ``ratio``    :math:`|ratio + N|`, over its mean
         None                                 1
         ======================= ============ ================================================
-    copula : {"independence", "clayton", "gumbel", "fgm"}, optional
-        The survival copula given :math:`Z`. Its parameter ``theta`` is positive for Clayton's, at
-        least 1 for Gumbel's (the exponent) and within [-1, 1] for the Farlie-Gumbel-Morgenstern
-        copula, which leaves the pairs among three or more components independent.
+    copula : str or copula family, optional
+        The copula given :math:`Z`: "independence", "clayton", "gumbel", "fgm", "frank", "joe" or
+        "bb1". These names join **survival functions**, so "gumbel" is
+        ``gumbel_copula.rotated(180)``, and has its parameters. A family such as `gumbel_copula`
+        keeps its own meaning.
 
     Returns
     -------
     JointFamily
         It is used like `bphn`. Its parameters are the unfrozen baselines' shapes with the
-        component's number appended, the frailty's parameter, ``theta``, ``loc``, ``scale`` and
+        component's number appended, the frailty's parameter, the copula's, ``loc``, ``scale`` and
         ``frailty_scale``.
 
     Notes
@@ -94,12 +109,13 @@ def frailty_copula(
     has ``variance=1/a, frailty_scale=a*b``. A lognormal one has ``frailty_scale=exp(mu)``. One
     made from a normal law has ``ratio=mu/sigma`` and its mean as ``frailty_scale``.
 
-    Clayton's copula and the lognormal frailty are integrated numerically, with a convergence
-    check on every value; all other densities and survival functions are closed forms. With Weibull
+    Densities and survival functions are closed forms under "independence", "gumbel" and "fgm",
+    unless the frailty is lognormal. All others are integrated, with a convergence check on every
+    value. With Weibull
     baselines, the stable frailty and Gumbel's copula cannot be told apart.
 
-    The FGM copula takes at most 10 components, Clayton's under a frailty 50, and Gumbel's
-    2000.
+    Under a frailty, the FGM copula takes at most 10 components and Clayton's 50. Gumbel's and BB1
+    take 2000.
 
     Examples
     --------
@@ -111,17 +127,25 @@ def frailty_copula(
     -1.09207815 0.4667
     """
     baselines = list_of_margins(baselines, "baselines")
-    dim = len(baselines)
-    law, link = _choose(_FRAILTIES, frailty, "frailty"), _choose(_COPULAS, copula, "copula")
-    model = (SharedGamma if (law, link) == (GammaFrailty(), Product()) else Mixture)(dim, law, link)
-    plain = frailty is None and copula == "clayton"
-    if dim > link.most_components and not plain:
-        raise ValueError(
-            f"The {copula!r} copula takes at most {link.most_components} components; got {dim}."
-        )
-    family = JointFamily.of("", baselines, Clayton(dim) if plain else model)
-    name = f"frailty_copula([{family.name[1:-1]}], {frailty!r}, {copula!r})"
+    dependence, description = read_dependence(len(baselines), frailty, copula)
+    family = JointFamily.of("", baselines, dependence)
+    name = f"frailty_copula([{family.name[1:-1]}], {description})"
     return JointFamily(replace(family._model, name=name), family._known, frailty_copula.__doc__)
+
+
+def read_dependence(dim: int, frailty: Any, copula: Any) -> tuple[Dependence, str]:
+    """The model that `frailty_copula` names so, and those two arguments as they are printed."""
+    law = _choose(_FRAILTIES, frailty, "frailty")
+    if isinstance(copula, CopulaFamily):
+        family = copula._with_components(dim)
+        link, name = family._model.dependence, family._model.name
+        return Mixture(dim, law, link) if law else link, f"{frailty!r}, {name}"
+    kind, mix = _choose(_COPULAS, copula, "copula")
+    link = kind(dim)
+    model = mix(dim, law, link) if law else link
+    require_few_components(dim, min(link.most_components, model.most_components), repr(copula))
+    joins = "" if link.symmetric else f"[joins {SURVIVALS}]"
+    return model, f"{frailty!r}, {copula!r}{joins}"
 
 
 def _choose(options: Mapping[str | None, Choice], name: Any, argument: str) -> Choice:

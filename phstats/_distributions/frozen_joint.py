@@ -1,7 +1,6 @@
 """A joint distribution with fixed parameters."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._data.arrays import as_float, by_name, require_components
 from .._estimation.model.model import Model
-from .._joint import boxes, functions, moments
+from .._joint import functions, moments
 from .._joint.joint import Joint
 from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
@@ -104,7 +103,7 @@ class JointDistribution(JointFitting, Seeded):
         upper, lower = self._points(x), self._points(lower_limit, "lower_limit")
         if np.count_nonzero(lower > upper):
             raise ValueError("`lower_limit` must not be above `x`.")
-        return self._joint.evaluate(partial(boxes.rectangle, log=log), upper, lower)[()]
+        return self._joint.evaluate(functions.log_box if log else functions.box, upper, lower)[()]
 
     def hazard_gradient(self, x: ArrayLike) -> Array:
         """Minus the gradient of `logsf`: each component's hazard while all the others survive.
@@ -167,17 +166,18 @@ class JointDistribution(JointFitting, Seeded):
         names = [f"x{j + 1}" for j in range(self.dim)]
         if len(given) != self.dim - 1 or not set(given) <= set(names):
             raise TypeError(f"`conditional` needs all but one of {', '.join(names)}, by name.")
-        hazards = {
+        logs = {
             names.index(name): self._given(names.index(name), name, x) for name, x in given.items()
         }
-        (remaining,) = set(range(self.dim)) - set(hazards)
-        margin = self._joint.component(remaining, hazards)
+        (remaining,) = set(range(self.dim)) - set(logs)
+        margin = self._joint.conditional(remaining, logs)
         valid = admissible(self._joint.margins[remaining])
         if shape := shape_of(*margin.shapes):
             valid = np.ones(shape, bool) & valid
         return freeze_margin(margin, valid)
 
     def _given(self, index: int, name: str, x: ArrayLike) -> Array:
+        """The log cumulative hazard of a value that is given."""
         law, shapes, loc, scale = self._joint.margins[index]
 
         def block(x: Array, loc: Value, scale: Value, *shapes: Value) -> Array:
@@ -186,6 +186,6 @@ class JointDistribution(JointFitting, Seeded):
             inside = least(z) > greatest(low) or np.all((z >= low) & (z > -np.inf))
             if not (inside and greatest(cumulative) < np.inf):
                 raise ValueError(f"`{name}` must be finite and inside its component's support.")
-            return cumulative
+            return law.log_cumulative_hazard(z, *shapes, known=cumulative)
 
-        return elementwise(block, as_float(x, name), loc, self._joint.sign * scale, *shapes)[()]
+        return elementwise(block, as_float(x, name), loc, scale, *shapes)[()]

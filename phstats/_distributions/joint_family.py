@@ -84,8 +84,7 @@ class JointFamily(JointFitting, Seeded):
     def _keywords(self) -> dict[str, None]:
         return dict.fromkeys(self.__signature__.parameters)
 
-    def __call__(self, *args: Any, **kwds: Any) -> JointDistribution:
-        """Fix the parameters."""
+    def _bound(self, args: tuple[Any, ...], kwds: dict[str, Any]) -> dict[str, Any]:
         # `Signature.bind` costs as much as a small `logpdf`, so it only words the errors.
         passed = dict(zip(self._keywords, args), **kwds)
         given = self._defaults | passed
@@ -94,6 +93,11 @@ class JointFamily(JointFitting, Seeded):
                 self.__signature__.bind(*args, **kwds)
             except TypeError as error:
                 raise TypeError(f"{self.name} takes {self.__signature__}: {error}") from None
+        return given
+
+    def __call__(self, *args: Any, **kwds: Any) -> JointDistribution:
+        """Fix the parameters."""
+        given = self._bound(args, kwds)
         seed, values = given.pop("seed"), self._known.copy()
         for argument, names in self._placing.items():
             values.update(zip(names, per_component(given.pop(argument), self.dim, argument)))
@@ -108,13 +112,19 @@ class JointFamily(JointFitting, Seeded):
         for law, shapes, _, _ in joint.margins:
             if not law.exact_derivatives and not law.admits(*shapes).all():
                 raise ValueError(f"`{law.name}` does not admit the shapes {shapes}.")
-        return JointDistribution(self, joint, seed)
+        joint.dependence.require(joint.theta)
+        return self._distribution(joint, seed=seed)
 
     def _subject(self, x: Any) -> tuple["JointFamily", Model, None]:
         return self, self._model, None
 
-    def _distribution(self, joint: Joint, columns: Any = None) -> JointDistribution:
-        return JointDistribution(self, joint, columns=columns)
+    def _distribution(
+        self, joint: Joint, columns: Any = None, seed: Any = None
+    ) -> JointDistribution:
+        return JointDistribution(self, joint, seed, columns)
+
+    def _check_options(self, options: Mapping[str, Any]) -> None:
+        """Refuse any arguments of ``fit`` that mean nothing in this family."""
 
     def _arguments(self, joint: Joint) -> tuple[Any, ...]:
         values = {name: float(value) for name, value in self._model.values(joint).items()}

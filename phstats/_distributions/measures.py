@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data.arrays import as_parameter
-from .._dependence.pareto import ALPHA, Pareto
+from .._dependence.copulas.clayton import ParetoCopula
 from .._joint import measures
 from .._joint.joint import Joint
 
@@ -27,20 +27,43 @@ def _read(d: Any, data: tuple[Any, ...], alpha: ArrayLike | None) -> Joint:
             "or `scipy.stats.spearmanr`; for many values of the Pareto copula's alpha, `alpha=`."
         )
     value = as_parameter(alpha if d is None else d, "alpha")
-    ALPHA.require(value)
-    return Joint((), Pareto(), [value])
+    ParetoCopula.parameters[0].require(value)
+    return Joint((), ParetoCopula(2), [value])
 
 
-def kendall_tau(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> Any:
+def _read_pair(
+    d: Any, data: Any, alpha: ArrayLike | None, pair: Any
+) -> tuple[Joint, measures.Pair]:
+    joint = _read(d, data, alpha)
+    dim = joint.dependence.dim
+    if pair is None:
+        if dim > 2 and not joint.dependence.exchangeable:
+            raise ValueError("This model's pairs differ, so name one, as in `pair=(0, 2)`.")
+        return joint, (0, 1)
+    names = getattr(getattr(d, "dist", d), "columns", None) or [f"x{j + 1}" for j in range(dim)]
+    known = {key: j for j, name in enumerate(names) for key in (j, j - dim, name, f"x{j + 1}")}
+    found = [known.get(key) for key in pair] if np.ndim(pair) == 1 else []
+    if len(found) != 2 or found[0] is None or found[1] is None or found[0] == found[1]:
+        raise ValueError(
+            f"`pair` must be two different components, counted from 0 to {dim - 1} or named from "
+            f"{list(names)}, not {pair!r}."
+        )
+    return joint, (found[0], found[1])
+
+
+def kendall_tau(
+    d: Any = None, *_data: Any, alpha: ArrayLike | None = None, pair: Any = None
+) -> Any:
     r"""Kendall's tau of a joint model.
 
     Parameters
     ----------
     d : JointDistribution, FitResult or float
-        A frozen joint distribution, a fit, or the Pareto copula's alpha. Past two components the
-        measure is pairwise, and the same for every pair.
+        A frozen joint distribution, a fit, or the Pareto copula's alpha.
     alpha : array_like, optional
         Many values of the Pareto copula's alpha, in place of `d`.
+    pair : two of int or str, optional
+        The components, by position from 0 or by name. It is needed only where pairs can differ.
 
     Returns
     -------
@@ -63,10 +86,12 @@ def kendall_tau(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> A
     >>> kendall_tau(alpha=[0.5, 2])
     array([0.5, 0.2])
     """
-    return measures.kendall_tau(_read(d, _data, alpha))
+    return measures.kendall_tau(*_read_pair(d, _data, alpha, pair))
 
 
-def spearman_rho(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> Any:
+def spearman_rho(
+    d: Any = None, *_data: Any, alpha: ArrayLike | None = None, pair: Any = None
+) -> Any:
     r"""Spearman's rho of a joint model. The arguments are those of `kendall_tau`.
 
     Notes
@@ -80,10 +105,12 @@ def spearman_rho(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> 
     >>> print(f"{spearman_rho(1):.6f}")
     0.478418
     """
-    return measures.spearman_rho(_read(d, _data, alpha))
+    return measures.spearman_rho(*_read_pair(d, _data, alpha, pair))
 
 
-def medial_correlation(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> Any:
+def medial_correlation(
+    d: Any = None, *_data: Any, alpha: ArrayLike | None = None, pair: Any = None
+) -> Any:
     r"""Blomqvist's medial correlation. The arguments are those of `kendall_tau`.
 
     Notes
@@ -97,10 +124,12 @@ def medial_correlation(d: Any = None, *_data: Any, alpha: ArrayLike | None = Non
     >>> print(f"{medial_correlation(1):.6f}")
     0.333333
     """
-    return measures.medial_correlation(_read(d, _data, alpha))
+    return measures.medial_correlation(*_read_pair(d, _data, alpha, pair))
 
 
-def tail_dependence(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) -> tuple[Any, Any]:
+def tail_dependence(
+    d: Any = None, *_data: Any, alpha: ArrayLike | None = None, pair: Any = None
+) -> tuple[Any, Any]:
     r"""The (lower, upper) coefficients of tail dependence. See `kendall_tau` for the arguments.
 
     Notes
@@ -113,5 +142,5 @@ def tail_dependence(d: Any = None, *_data: Any, alpha: ArrayLike | None = None) 
     >>> print(*tail_dependence(2))
     0.0 0.25
     """
-    joint = _read(d, _data, alpha)
-    return measures.lower_tail(joint), measures.upper_tail(joint)
+    joint, pair = _read_pair(d, _data, alpha, pair)
+    return measures.lower_tail(joint, pair), measures.upper_tail(joint, pair)

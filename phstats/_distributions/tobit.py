@@ -19,7 +19,8 @@ from .._inference.messages import warn
 from .._margins.law import Law
 from .._results.tobit import TobitResult
 from .baselines import read_baseline
-from .copula import joint, pareto_copula
+from .copula import joint
+from .copulas import pareto_copula
 from .univariate import family_of
 
 

@@ -35,9 +35,8 @@ def augmented_estimate(
         theta = joint.theta
         for j in range(dependence.dim):
             index = np.flatnonzero(codes[j] != OBSERVED)
-            others = [row for k, row in enumerate(cumulative) if k != j]
-            given = take([lower[j], upper[j], others, theta], codes[j].shape, index)
-            cumulative[j].put(index, _draw_between(dependence, rng.random(len(index)), *given))
+            given = take([lower[j], upper[j], [*np.log(cumulative)], theta], codes[j].shape, index)
+            cumulative[j].put(index, _draw_between(dependence, j, rng.random(len(index)), *given))
         x = np.where(codes == OBSERVED, sample.x, joint.quantiles(np.log(cumulative)))
         completed = replace(
             objective.likelihood, sample=replace(sample, x=x, status=None, upper=None)
@@ -64,18 +63,20 @@ def _hazard_bounds(objective: Objective, points: Array) -> tuple[Array, Array, A
 
 def _draw_between(
     dependence: Dependence,
+    j: int,
     uniform: Array,
     lower: Value,
     upper: Value,
-    others: Values,
+    logs: Values,
     theta: Values,
 ) -> Array:
     """Given the others, a component's own cumulative hazard is a unit exponential."""
+    others = {k: log for k, log in enumerate(logs) if k != j}
     start, end = (
-        np.exp(dependence.conditional(x, np.log(x), others, theta)[0]) for x in (lower, upper)
+        np.exp(dependence.conditional(j, np.log(x), others, theta)) for x in (lower, upper)
     )
     end = np.where(upper < np.inf, end, np.inf)
     target = start - np.log1p(uniform * np.expm1(start - end))
     return np.clip(
-        np.exp(dependence.conditional_inverse(np.log(target), others, theta)), lower, upper
+        np.exp(dependence.conditional_inverse(j, np.log(target), others, theta)), lower, upper
     )

@@ -40,11 +40,6 @@ def prepare(
     **data: Any,
 ) -> tuple[Specification, Sample, Labels]:
     """Check the arguments. `data` are those of `read_sample`."""
-    if model.sign < 0 and (data.get("entry") is not None or effect == "hazard"):
-        raise ValueError(
-            f"`{model.name}` is a mirror image, so it refuses `entry` and `effect='hazard'`, whose "
-            "meanings do not reflect."
-        )
     if effect is not None and data.get("exog") is None:
         raise ValueError("`effect` says what `exog` acts on, but there is no `exog`.")
     sample, labels = read_sample(x, model.dim, shared=shared, **data)

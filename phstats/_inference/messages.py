@@ -130,8 +130,6 @@ def _edge(spec: Specification, name: str, upper: bool, remote: bool) -> str:
             )
         return f"{name} is at an edge: the support of {subject} ends at the most extreme value."
     tendency = model.parameters[name].edges[upper]
-    if own and model.sign < 0 and tendency:
-        tendency += ", mirrored"
     if own and model.dim > 1 and tendency:
         tendency = f"in {subject}, {tendency}"
     sentence = f"{name} is at its {'upper' if upper else 'lower'} edge"

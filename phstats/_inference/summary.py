@@ -138,7 +138,7 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
                     estimates.irregular.all() | estimates.unidentified.any(), np.nan, errors
                 )
                 pairs = zip(as_columns(values, 1)[0].tolist(), errors.tolist())
-                law = limit.name if model.sign > 0 else f"mirrored {limit.name}"
+                law = limit.name
                 found[name] = law, dict(zip(limit.parameters, pairs))
     return found
 

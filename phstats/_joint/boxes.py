@@ -1,22 +1,18 @@
 """The probability that a joint law gives to a rectangle, or to the orthant below a point."""
 
 from functools import partial, reduce
-from itertools import product
 
 import numpy as np
 
-from .._dependence.dependence import Dependence, Values
-from .._dependence.pareto import Pareto, orthant_probability, pair_probability
+from .._dependence.boxes import log_outside
+from .._dependence.dependence import Values
 from .._margins.law import NARROW, TINY
 from .._numerics.jet import Array, Value
-from .._numerics.ranges import greatest, within
+from .._numerics.ranges import within
 from .._numerics.subsets import by_case, recompute
 from .joint import Joint
 from .terms import INTERVAL, LEFT, MISSING, RIGHT, Points, log_terms
 
-#: The least probabilities that are taken from a product, and from each term of an alternating sum.
-_UNDERFLOWING, _UNCANCELLED = 1e-250, 1e-4
-_MOST_SUMMED = 8
 #: Closer to 0, a log probability has lost digits and is taken from its complement.
 _NEAR_ONE = 1e-3
 
@@ -26,29 +22,25 @@ def orthant(joint: Joint, x: Array, log: bool) -> Array:
     cumulative = joint.cumulative_hazards(x)
     total, doubtful = _from_hazards(joint, None, cumulative, log)
     if doubtful is not None:
-        total = _mend(joint, total, doubtful, log, x, np.full(x.shape, -joint.sign * np.inf))
-    if not log or greatest(total) < -_NEAR_ONE:
-        return total
-    arguments = joint.dependence, list(cumulative), joint.theta
-    return recompute(total, total >= -_NEAR_ONE, _log_near_one, *arguments)
+        total = _mend(joint, total, doubtful, log, x, np.full(x.shape, -np.inf))
+    return mend_near_one(joint, total, cumulative, None, up=False) if log else total
 
 
 def rectangle(joint: Joint, upper: Array, lower: Array, log: bool) -> Array:
     """P(lower < X <= upper), or its log."""
-    near, far = (lower, upper) if joint.sign > 0 else (upper, lower)
-    start, end = joint.cumulative_hazards(near), joint.cumulative_hazards(far)
+    start, end = joint.cumulative_hazards(lower), joint.cumulative_hazards(upper)
     widths = [high - low for low, high in zip(start, end)]
     for j, (width, high) in enumerate(zip(widths, end)):
         narrow = width < NARROW * high
         if np.count_nonzero(narrow):
-            width[narrow] = joint.on_rows(narrow, partial(_narrow_width, j), near, far)
+            width[narrow] = joint.on_rows(narrow, partial(_narrow_width, j), lower, upper)
     total, doubtful = _from_hazards(joint, start, widths, log)
     return total if doubtful is None else _mend(joint, total, doubtful, log, upper, lower)
 
 
-def _narrow_width(j: int, joint: Joint, near: Array, far: Array) -> Array:
+def _narrow_width(j: int, joint: Joint, lower: Array, upper: Array) -> Array:
     law, shapes, _, scale = joint.margins[j]
-    z, width = joint.standardise(j, near[j]), np.abs(far[j] - near[j]) / scale
+    z, width = joint.standardise(j, lower[j]), (upper[j] - lower[j]) / scale
     return np.exp(law.log_narrow_increment(z, width, *shapes))
 
 
@@ -56,30 +48,25 @@ def _from_hazards(
     joint: Joint, start: Values | None, widths: Values, log: bool
 ) -> tuple[Array, Array | None]:
     """A box from its extent in H, and a mask of any rows where that does not suffice."""
-    dim, pareto = len(widths), isinstance(joint.dependence, Pareto)
-    if dim == 2 and not pareto:
-        total, doubtful = _log_pair(joint, start, widths)
+    dim, quick = len(widths), joint.dependence.quick_box(start, widths, joint.theta)
+    if quick is None:
+        total, doubtful = _log_box(joint, start, widths)
         return total if log else np.exp(total), doubtful if np.count_nonzero(doubtful) else None
-    if dim == 2:
-        total, least = pair_probability(start, widths, joint.theta[0]), _UNDERFLOWING
-    elif pareto and start is None and dim <= _MOST_SUMMED:
-        total, least = orthant_probability(widths, joint.theta[0]), 2**dim * _UNCANCELLED
-    else:
-        total, least = np.zeros(len(widths[0])), 0.0
+    total, least = quick
     most = 1 - 2**dim * 1e-14  # past it, rounding could give more than 1
     sound = within(total, least, most)
     return np.log(total) if log else total, None if sound else ~((total > least) & (total < most))
 
 
-def _log_pair(joint: Joint, start: Values | None, widths: Values) -> tuple[Array, Array]:
+def _log_box(joint: Joint, start: Values | None, widths: Values) -> tuple[Array, Array]:
     def log_box(usable: int, start: Values, widths: Values, theta: Values) -> Value:
         if not usable:
             return np.full_like(widths[0], np.nan)
         logs = [np.log(width) for width in widths]
-        return np.minimum(joint.dependence.log_box(start, [False] * 2, logs, theta), 0.0)
+        return np.minimum(joint.dependence.log_box(start, [False] * len(logs), logs, theta), 0.0)
 
-    usable = (np.minimum(*widths) > TINY) & (np.maximum(*widths) < np.inf)
-    start = [0.0, 0.0] if start is None else list(start)
+    usable = (reduce(np.minimum, widths) > TINY) & (reduce(np.maximum, widths) < np.inf)
+    start = [0.0] * len(widths) if start is None else list(start)
     total = by_case(usable, log_box, start, list(widths), joint.theta)
     return total, np.isnan(total)
 
@@ -90,15 +77,17 @@ def _mend(joint: Joint, total: Array, rows: Array, log: bool, *corners: Array) -
     return total
 
 
-def _log_near_one(dependence: Dependence, cumulative: Values, theta: Values) -> Array:
-    """Take the small chance that any component is beyond, by inclusion-exclusion."""
-    union, unobserved = 0.0, [False] * len(cumulative)
-    for chosen in list(product((False, True), repeat=len(cumulative)))[1:]:
-        subset = [np.atleast_1d(value if use else 0.0) for value, use in zip(cumulative, chosen)]
-        log_survival = dependence.log_term(subset, unobserved, theta)
-        survival = np.where(reduce(np.maximum, subset) < np.inf, np.exp(log_survival), 0.0)
-        union = union - (-1) ** sum(chosen) * survival
-    return np.log1p(-union) + 0.0
+def mend_near_one(
+    joint: Joint, total: Array, cumulative: Values, logs: Values | None, up: bool
+) -> Array:
+    """Take a log orthant that is near 0 from the small chance of lying outside it."""
+
+    def from_outside(cumulative: Values, theta: Values, logs: Values | None) -> Array:
+        points = [np.atleast_1d(value) for value in cumulative]
+        outside = log_outside(joint.dependence.log_probability, points, theta, logs, up)
+        return np.log1p(-np.exp(outside)) + 0.0
+
+    return recompute(total, total >= -_NEAR_ONE, from_outside, list(cumulative), joint.theta, logs)
 
 
 def _log_rectangle(joint: Joint, corner: Array, opposite: Array) -> Array:

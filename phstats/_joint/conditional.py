@@ -5,13 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .._dependence import conditioning
-from .._dependence.dependence import Dependence, Values
+from .._dependence.dependence import Dependence, Given, Values
 from .._margins.law import Law, refuse
 from .._margins.wrapper import prepend_shapes
-from .._numerics.jet import Array, Value, any_jet
+from .._numerics.jet import Array, Value, any_jet, value_of
 from .._numerics.parameter import Parameter
-from .._numerics.ranges import greatest
+from .._numerics.ranges import greatest, least
 
 
 def refuse_overflow(
@@ -24,7 +23,7 @@ def refuse_overflow(
     if dependence.is_copula or greatest(cumulative) < np.inf:
         return False
     largest = np.full(1, 1e308)
-    log_total = dependence.conditional(largest, np.log(largest), (), theta)[0]
+    log_total = dependence.conditional(0, np.log(largest), {}, theta)
     lost = (cumulative == np.inf) & (z < law.support(*shapes)[1]) & (log_total < np.log(690.0))
     if lost.any():
         refuse(
@@ -36,11 +35,12 @@ def refuse_overflow(
 
 @dataclass(frozen=True)
 class Conditional(Law):
-    """Its shapes are the dependence parameters, the others' cumulative hazards, then the law's."""
+    """Its shapes are the dependence parameters, the log H of the `given`, then the law's."""
 
     law: Law
     dependence: Dependence
-    given: int
+    component: int
+    given: tuple[int, ...]
 
     @property
     def name(self) -> str:
@@ -48,8 +48,8 @@ class Conditional(Law):
 
     @cached_property
     def shapes(self) -> tuple[Parameter, ...]:
-        hazard = Parameter("", closed=(True, False))
-        given = [replace(hazard, name=f"given{i + 1}") for i in range(self.given)]
+        hazard = Parameter("", -np.inf, closed=(True, False))
+        given = [replace(hazard, name=f"given{i + 1}") for i in range(len(self.given))]
         return prepend_shapes([*self.dependence.parameters, *given], self.law)
 
     @property
@@ -67,33 +67,50 @@ class Conditional(Law):
         own = self._split(shapes)[2]
         return super().admits(*shapes[: len(shapes) - len(own)]) & self.law.admits(*own)
 
-    def _split(self, shapes: Values) -> tuple[Values, Values, Values]:
+    def _split(self, shapes: Values) -> tuple[Given, Values, Values]:
         count = len(self.dependence.parameters)
-        return shapes[count : count + self.given], shapes[:count], shapes[count + self.given :]
+        end = count + len(self.given)
+        return dict(zip(self.given, shapes[count:end])), shapes[:count], shapes[end:]
 
-    def _logs(self, z: Value, cumulative: Value, shapes: Values) -> tuple[Value, Value]:
-        """log G and log dG/dH, from the component's own H."""
-        given, theta, own = self._split(shapes)
-        log_cumulative = self.law.log_cumulative_hazard(z, *own, known=cumulative)
-        arguments = cumulative, log_cumulative, given, theta
+    def _require_given(self, given: Given) -> None:
+        singular = self.dependence.is_copula and not self.dependence.smooth_at_zero
+        if singular and any(least(value_of(log)) == -np.inf for log in given.values()):
+            raise ValueError(
+                "Under this copula, a given value must have a positive cumulative hazard: it is "
+                "too near the start of its support."
+            )
+
+    def _logs(
+        self, z: Value, cumulative: Value, shapes: Values, slope: bool
+    ) -> tuple[Value, Value]:
+        """log G, and log dG/dH if that `slope` is wanted, from the component's own H."""
+        (given, theta, own), model = self._split(shapes), self.dependence
+        self._require_given(given)
+        log_x = self.law.log_cumulative_hazard(z, *own, known=cumulative)
         if any_jet(z, *shapes):
-            return conditioning.conditional(self.dependence, *arguments)
-        log_total, log_slope = self.dependence.conditional(*arguments)
-        lost = refuse_overflow(self.law, z, own, cumulative, self.dependence, theta)
-        return np.where(lost, np.nan, log_total) if np.count_nonzero(lost) else log_total, log_slope
+            ratios, others = model.conditioning(self.component, given), [*given.values()]
+            log_total = ratios.log_total(log_x, others, theta)
+            return log_total, slope and ratios.log_slope(log_x, log_total, others, theta)
+        log_total = model.conditional(self.component, log_x, given, theta)
+        lost = refuse_overflow(self.law, z, own, cumulative, model, theta)
+        log_total = np.where(lost, np.nan, log_total) if np.count_nonzero(lost) else log_total
+        arguments = self.component, log_x, log_total, given, theta
+        return log_total, slope and model.conditional_slope(*arguments)
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         cumulative, log_hazard = self.law.hazards(z, *self._split(shapes)[2])
-        log_total, log_slope = self._logs(z, cumulative, shapes)
+        log_total, log_slope = self._logs(z, cumulative, shapes, slope=True)
         return np.exp(log_total), log_hazard + log_slope
 
     def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return np.exp(self._log_tiny_cumulative_hazard(z, *shapes))
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        return self._logs(z, self.law.cumulative_hazard(z, *self._split(shapes)[2]), shapes)[0]
+        cumulative = self.law.cumulative_hazard(z, *self._split(shapes)[2])
+        return self._logs(z, cumulative, shapes, slope=False)[0]
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         given, theta, own = self._split(shapes)
-        inner = self.dependence.conditional_inverse(log_cumulative, given, theta)
+        self._require_given(given)
+        inner = self.dependence.conditional_inverse(self.component, log_cumulative, given, theta)
         return self.law.inverse(inner, *own)

@@ -7,9 +7,8 @@ import numpy as np
 from .._dependence.dependence import Values
 from .._numerics.jet import Array
 from .._numerics.ranges import greatest
-from .boxes import orthant
+from .boxes import mend_near_one, orthant, rectangle
 from .joint import Joint
-from .terms import LEFT, MISSING, OBSERVED, Points, log_terms, point_term
 
 
 def logpdf(joint: Joint, x: Array) -> Array:
@@ -23,16 +22,12 @@ def logpdf(joint: Joint, x: Array) -> Array:
 
 def _logpdf(joint: Joint, x: Array) -> Array:
     cumulative, log_hazards = joint.hazards(x)
-    total = _term(joint, x, cumulative, True) - joint.log_scale
+    logs = joint.underflowed_logs(x, cumulative)
+    total = joint.dependence.log_term(cumulative, [True] * len(x), joint.theta, logs)
+    total = total - joint.log_scale
     for log_hazard in log_hazards:
         total += log_hazard
     return _zero_where_impossible(total, x, cumulative, log_hazards)
-
-
-def _term(joint: Joint, x: Array, cumulative: Values, observed: bool) -> Array:
-    laws = [margin.law for margin in joint.margins]
-    points = ((m.shapes, joint.standardise(j, x[j])) for j, m in enumerate(joint.margins))
-    return point_term(joint.dependence, laws, points, cumulative, [observed] * len(x), joint.theta)
 
 
 def pdf(joint: Joint, x: Array) -> Array:
@@ -40,50 +35,48 @@ def pdf(joint: Joint, x: Array) -> Array:
 
 
 def logsf(joint: Joint, x: Array) -> Array:
-    return _log_beyond(joint, x) if joint.sign > 0 else orthant(joint, x, log=True)
+    return _log_beyond(joint, x, joint.dependence.exact_near_one)
 
 
 def sf(joint: Joint, x: Array) -> Array:
-    return np.exp(_log_beyond(joint, x)) if joint.sign > 0 else orthant(joint, x, log=False)
+    return np.exp(_log_beyond(joint, x, True))
 
 
 def logcdf(joint: Joint, x: Array) -> Array:
-    return orthant(joint, x, log=True) if joint.sign > 0 else _log_beyond(joint, x)
+    return orthant(joint, x, log=True)
 
 
 def cdf(joint: Joint, x: Array) -> Array:
-    return orthant(joint, x, log=False) if joint.sign > 0 else np.exp(_log_beyond(joint, x))
+    return orthant(joint, x, log=False)
 
 
-def _log_beyond(joint: Joint, x: Array) -> Array:
-    """log P(Z > z) in every component."""
-    cumulative = joint.cumulative_hazards(x)
-    total = _term(joint, x, cumulative, False)
+def box(joint: Joint, upper: Array, lower: Array) -> Array:
+    return rectangle(joint, upper, lower, log=False)
+
+
+def log_box(joint: Joint, upper: Array, lower: Array) -> Array:
+    return rectangle(joint, upper, lower, log=True)
+
+
+def _log_beyond(joint: Joint, x: Array, digits_suffice: bool) -> Array:
+    cumulative, dependence = joint.cumulative_hazards(x), joint.dependence
+    logs = joint.underflowed_logs(x, cumulative)
+    total = dependence.log_term(cumulative, [False] * len(x), joint.theta, logs)
+    if not dependence.exact_near_one:
+        total = np.minimum(total + np.zeros(x.shape[1:]), 0.0)
+    if not digits_suffice:
+        total = mend_near_one(joint, total, cumulative, logs, up=True)
     return _zero_where_impossible(total, x, cumulative) + 0.0
 
 
 def hazard_gradient(joint: Joint, x: Array) -> Array:
-    if joint.sign < 0:
-        return _mirrored_hazard_gradient(joint, x)
     cumulative, log_hazards = joint.hazards(x)
-    shares = joint.dependence.log_hazard_shares(cumulative, joint.theta)
+    logs = joint.underflowed_logs(x, cumulative)
+    shares = joint.dependence.log_hazard_shares(cumulative, joint.theta, logs)
     columns = [
         np.exp(log_hazard + share) / margin.scale
         for log_hazard, share, margin in zip(log_hazards, shares, joint.margins)
     ]
-    return np.stack(columns, axis=-1)
-
-
-def _mirrored_hazard_gradient(joint: Joint, x: Array) -> Array:
-    laws = [margin.law for margin in joint.margins]
-    points = [Points(m.shapes, joint.standardise(j, x[j])) for j, m in enumerate(joint.margins)]
-    log_survival, columns = logsf(joint, x), []
-    for j, margin in enumerate(joint.margins):
-        status = np.where(x == -np.inf, MISSING, LEFT)
-        status[j] = OBSERVED
-        log_partial = log_terms(laws, points, status, joint.dependence, joint.theta)
-        log_partial = np.where(x[j] == -np.inf, -np.inf, log_partial)
-        columns.append(np.exp(log_partial - log_survival) / margin.scale)
     return np.stack(columns, axis=-1)
 
 

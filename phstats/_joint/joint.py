@@ -3,7 +3,7 @@
 Points come as an array with the components on its first axis.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
@@ -11,16 +11,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._dependence.dependence import Dependence, Values
+from .._dependence.dependence import Dependence, Given, Values
 from .._margins.law import Law, Margin
-from .._margins.reflected import Reflected
 from .._numerics.blocks import BLOCK, cut, fill, fill_random, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest
 from .._numerics.subsets import shape_of
 from .._numerics.threads import quietly
 from .conditional import Conditional, refuse_overflow
-from .normal_pairs import NormalPairDensity
+from .terms import underflowed_logs
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +27,6 @@ class Joint:
     margins: Sequence[Margin]
     dependence: Dependence
     theta: Values
-    #: -1 for the mirror image, in which each component is ``loc - scale * z``.
-    sign: float = 1.0
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -89,30 +86,28 @@ class Joint:
 
     def quantiles(self, log_cumulative: Values) -> list[Array]:
         return [
-            m.law.inverse(value, *m.shapes) * (self.sign * m.scale) + m.loc
+            m.law.inverse(value, *m.shapes) * m.scale + m.loc
             for m, value in zip(self.margins, log_cumulative)
         ]
 
-    def component(self, index: int, given: Mapping[int, Array] | None = None) -> Margin:
-        """The law of one component, given the cumulative hazards of some others."""
+    def component(self, index: int) -> Margin:
+        """The law of one component."""
+        return self.margins[index] if self.dependence.is_copula else self.conditional(index, {})
+
+    def conditional(self, index: int, given: Given) -> Margin:
+        """The law of one component, given the log cumulative hazards of some others."""
         law, shapes, loc, scale = self.margins[index]
-        if given or not self.dependence.is_copula:
-            values = list((given or {}).values())
-            law, shapes = (
-                Conditional(law, self.dependence, len(values)),
-                [*self.theta, *values, *shapes],
-            )
-        return Margin(law if self.sign > 0 else Reflected(law), shapes, loc, scale)
+        law = Conditional(law, self.dependence, index, tuple(given))
+        return Margin(law, [*self.theta, *given.values(), *shapes], loc, scale)
 
     def standardise(self, index: int, x: Value) -> Value:
         margin = self.margins[index]
-        return (x - margin.loc) / (self.sign * margin.scale)
+        return (x - margin.loc) / margin.scale
 
     @cached_property
-    def quick_density(self) -> NormalPairDensity | None:
-        if self.shape or not NormalPairDensity.serves(self.margins, self.dependence, self.theta):
-            return None
-        return NormalPairDensity(self.margins, self.theta[0], self.sign)
+    def quick_density(self) -> Callable[[Array], tuple[Array, Array | None]] | None:
+        """A family's short formula for log densities, with a mask of points beyond its range."""
+        return None
 
     @cached_property
     def log_scale(self) -> Value:
@@ -127,13 +122,20 @@ class Joint:
     def cumulative_hazards(self, x: Array) -> Values:
         return self._checked(x, self._by_margin("cumulative_hazard", x))
 
+    def underflowed_logs(self, x: Array, cumulative: Values) -> Values | None:
+        """The `logs` that the dependence model takes beside these cumulative hazards of `x`."""
+        if self.dependence.smooth_at_zero:
+            return None
+        points = ((m.shapes, self.standardise(j, x[j])) for j, m in enumerate(self.margins))
+        return underflowed_logs(self.dependence, [m.law for m in self.margins], points, cumulative)
+
     def _checked(self, x: Array, cumulative: Values) -> Values:
         if not self.dependence.is_copula:
             for j, (law, shapes, _, _) in enumerate(self.margins):
                 if not greatest(cumulative[j]) < np.inf:
                     z = self.standardise(j, x[j])
                     refuse_overflow(law, z, shapes, cumulative[j], self.dependence, self.theta)
-        return cumulative
+        return list(cumulative)
 
     def _by_margin(self, method: str, x: Array) -> Any:
         if not self._stacked:
@@ -152,6 +154,6 @@ class Joint:
         law = self.margins[0].law
         if self.shape or any(margin.law != law for margin in self.margins[1:]):
             return None
-        table = np.array([(*m.shapes, m.loc, self.sign * m.scale) for m in self.margins])
+        table = np.array([(*m.shapes, m.loc, m.scale) for m in self.margins])
         columns = table.T[..., None]
         return law, [columns[i] for i in range(len(columns) - 2)], columns[-2], columns[-1]

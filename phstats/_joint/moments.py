@@ -1,12 +1,12 @@
 """Means over a joint law: moments, entropy and the expected information."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 
-from .._dependence.dependence import weighted_mean
+from .._dependence.entries import weighted_mean
 from .._margins import moments
 from .._margins.law import OutOfReach
 from .._numerics.blocks import fill
@@ -48,9 +48,10 @@ def _standard_covariance(joint: Joint) -> Array:
     dim = len(joint.margins)
     described = [moments.describe(m.law, *m.shapes) for m in map(joint.component, range(dim))]
 
-    @cache
-    def rule(far: bool) -> tuple[list[Array], Array]:
-        return joint.dependence.rule(2, joint.theta, far)
+    @lru_cache(maxsize=2)
+    def rule(pair: tuple[int, int], far: bool) -> tuple[list[Array], Array]:
+        model, theta = joint.dependence.marginal(pair, joint.theta)
+        return model.rule(theta, far)
 
     def deviation(j: int, log_cumulative: Array) -> Array:
         law, shapes, _, _ = joint.margins[j]
@@ -61,7 +62,7 @@ def _standard_covariance(joint: Joint) -> Array:
         """Go as far into the tails as it takes for the outermost nodes not to matter."""
         exists = np.isfinite(described[j][1] + described[k][1])
         for far, outermost, tolerance in ((False, 1e-18, 1e-10), (True, 1e-240, 1e-6)):
-            logs, weights = rule(far)
+            logs, weights = rule((0, 1) if joint.dependence.exchangeable else (j, k), far)
             pair = deviation(j, logs[0]), deviation(k, logs[1])
             sizes = np.abs(pair[0] * pair[1])
             outer = weighted_mean(sizes, weights * (weights < outermost))
@@ -89,11 +90,11 @@ def _standard_covariance(joint: Joint) -> Array:
 
 def fisher_information(joint: Joint, seeded: Joint, count: int) -> Array:
     """The mean outer product of the scores. `seeded` has jets in `count` variables."""
-    logs, weights = joint.dependence.rule(len(joint.margins), joint.theta)
+    logs, weights = joint.dependence.rule(joint.theta)
     points, jacobian = [], 0.0
     for (law, shapes, loc, scale), varied, log in zip(joint.margins, seeded.margins, logs):
         z = law.inverse(log, *shapes)
-        z = (z * scale + joint.sign * (loc - varied.loc)) / varied.scale
+        z = (z * scale + (loc - varied.loc)) / varied.scale
         points.append(Points(varied.shapes, z))
         jacobian = jacobian - np.log(varied.scale)
     laws = [margin.law for margin in joint.margins]

@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._dependence.dependence import Dependence, Values
-from .._dependence.independence import Independence
-from .._margins.law import Law
+from .._margins.law import TINY, Law
 from .._numerics.jet import Array, Value, value_of
-from .._numerics.ranges import within
+from .._numerics.ranges import least, within
 from .._numerics.subsets import by_case
 
 OBSERVED, RIGHT, MISSING, LEFT, INTERVAL = range(5)
@@ -42,13 +41,14 @@ def log_terms(
 
     `status` has the components on its first axis; None means that all are observed.
     """
-    if status is None and isinstance(dependence, Independence):
+    if status is None and dependence.independent:
         return reduce(add, (law.log_density(p.z, *p.shapes) for law, p in zip(laws, points)))
     if status is None:
         cumulative, log_hazards = zip(
             *(law.hazards(p.z, *p.shapes) for law, p in zip(laws, points))
         )
-        term = point_term(dependence, laws, points, cumulative, [True] * len(laws), theta)
+        logs = underflowed_logs(dependence, laws, points, cumulative)
+        term = dependence.log_term(cumulative, [True] * len(laws), theta, logs)
         return reduce(add, log_hazards, term)
 
     def evaluate(pattern: int, points: Values, status: Values, theta: Values) -> Value:
@@ -58,33 +58,31 @@ def log_terms(
             for law, p, codes, kind in zip(laws, points, status, kinds)
         ]
         cumulative, observed, log_widths, log_hazards = zip(*parts)
-        if all(value is None for value in log_widths):
-            term = point_term(dependence, laws, points, cumulative, observed, theta, status)
-        else:
-            term = _log_box(dependence, cumulative, observed, log_widths, theta)
+        logs = underflowed_logs(dependence, laws, points, cumulative, status)
+        term = dependence.log_probability(cumulative, observed, _capped(log_widths), theta, logs)
         return reduce(add, (value for value in log_hazards if value is not None), term)
 
     patterns, case = _bounded_patterns(status)
     return by_case(case, evaluate, points, list(status), theta)
 
 
-def point_term(
+def underflowed_logs(
     dependence: Dependence,
     laws: Sequence[Law],
     points: Iterable[Values],
     cumulative: Values,
-    observed: Values,
-    theta: Values,
     status: Values = (),
-) -> Value:
-    """The dependence model's term. `points` are read only if an H may have underflowed."""
-
-    def find_logs() -> Values:
-        logs = [law.log_cumulative_hazard(z, *own) for law, (own, z, *_) in zip(laws, points)]
-        return [np.where(codes == MISSING, -np.inf, x) for codes, x in zip(status, logs)] or logs
-
-    term = dependence.log_term(cumulative, observed, theta)
-    return dependence.mend_underflow(term, cumulative, find_logs, observed, theta)
+) -> Values | None:
+    """Each log H, if one has underflowed and the model needs it. Only then are `points` read."""
+    if dependence.smooth_at_zero or all(
+        isinstance(x, float) or least(value_of(x)) > TINY for x in cumulative
+    ):
+        return None
+    logs = [
+        -np.inf if isinstance(x, float) else law.log_cumulative_hazard(z, *own, known=x)
+        for law, (own, z, *_), x in zip(laws, points, cumulative)
+    ]
+    return [np.where(codes == MISSING, -np.inf, x) for codes, x in zip(status, logs)] or logs
 
 
 def _bounded_patterns(status: Array) -> tuple[list[Values], Value]:
@@ -126,13 +124,10 @@ def _component(law: Law, points: Points, status: Array, kind: int) -> Values:
     return cumulative, observed, None, log_hazard
 
 
-def _log_box(
-    dependence: Dependence, cumulative: Values, observed: Values, log_widths: Values, theta: Values
-) -> Value:
-    capped = [
+def _capped(log_widths: Values) -> Values:
+    return [
         np.where(value >= np.inf, _LOG_UNBOUNDED, value)
         if value is not None and np.any(value >= np.inf)
         else value
         for value in log_widths
     ]
-    return dependence.log_box(cumulative, observed, capped, theta)

@@ -104,4 +104,6 @@ class Cure(Distortion):
         return anchor(self.baseline, shapes[1:])
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
-        return [(cured, *rest) for cured in (0.05, 0.4, 0.85) for rest in self._baseline_guesses(x)[:1]]
+        return [
+            (cured, *rest) for cured in (0.05, 0.4, 0.85) for rest in self._baseline_guesses(x)[:1]
+        ]

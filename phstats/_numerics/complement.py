@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jet import Array
+from .jet import Array, Value, with_derivatives
 from .ranges import within
 from .subsets import recompute
 
@@ -15,7 +15,20 @@ def complement(x: Array) -> Array:
     return np.log1p(1.0 / np.expm1(x))
 
 
-def mirror(x: Array) -> Array:
+def _mirror_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
+    def damping(log: Array) -> tuple[Array, Array]:
+        """(1 - exp(-H)) / H, and the derivative of its log in log H."""
+        hazard = np.exp(np.clip(log, -LOG_RANGE, LOG_RANGE))
+        ratio = np.expm1(-hazard) / -hazard
+        return ratio, np.exp(-hazard) / ratio - 1.0
+
+    (own, own_rate), (other, other_rate) = damping(x), damping(value)
+    slope = -other / own
+    return slope, slope * (other_rate * slope - own_rate)
+
+
+@with_derivatives(_mirror_derivatives)
+def mirror(x: Value) -> Value:
     """Turn log(-log(p)) into log(-log(1 - p)), for any x. It is its own inverse."""
     mirrored = np.log(complement(np.exp(x)))
     if within(mirrored, -LOG_RANGE, LOG_RANGE):

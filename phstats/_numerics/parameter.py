@@ -14,17 +14,24 @@ class Parameter:
     low: float = 0.0
     high: float = np.inf
     closed: tuple[bool, bool] = (False, False)
-    #: A fit looks between these bounds, and reports an estimate on one as an edge.
-    search: tuple[float, float] = (1e-6, 1e6)
+    #: A fit looks between these bounds, and reports an estimate on one as an edge. By default they
+    #: are 1e-6 inside a finite end of the domain, and 1e6 towards an infinite one.
+    search: tuple[float, float] = (np.nan, np.nan)
     #: What a model tends to at each search bound, as a clause.
     edges: tuple[str, str] = ("", "")
     #: Where a likelihood is smooth in the value at `low`, Newton's method creeps there on the
     #: log scale. On log(value - low + offset) it arrives in a step or two.
     offset: float = 0.0
-    #: The smooth edge is at infinity, so the offset goes on the reciprocal.
+    #: The smooth edge is the upper one, so the offset goes on the reciprocal.
     inverted: bool = False
     #: The value that a fit holds it at, unless the user frees it.
     held: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.search[0] != self.search[0]:
+            low = self.low + 1e-6 if self.low > -np.inf else min(self.high, 0.0) - 1e6
+            high = self.high - 1e-6 if self.high < np.inf else max(self.low, 0.0) + 1e6
+            object.__setattr__(self, "search", (low, high))
 
     @property
     def domain(self) -> str:
@@ -46,16 +53,16 @@ class Parameter:
         """The coordinate in which a fit moves."""
         if self.inverted:
             return -np.log(1.0 / (value - self.low) + self.offset)
-        if self._bounded:
+        if self._bounded and any(self.closed):  # the search can reach an end that is closed
             return value if self.closed[0] else np.log(value - self.low)
-        return self.link(value + self.offset)
+        return self.link(value if self._bounded else value + self.offset)
 
     def from_search(self, coordinate: Value) -> Value:
         if self.inverted:
             return self.low + 1.0 / (np.exp(-coordinate) - self.offset)
-        if self._bounded:
+        if self._bounded and any(self.closed):
             return coordinate if self.closed[0] else self.low + np.exp(coordinate)
-        if self.low > -np.inf:
+        if self.low > -np.inf and not self._bounded:
             return np.exp(coordinate) + (self.low - self.offset)
         return self.inverse_link(coordinate)
 

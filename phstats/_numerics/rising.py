@@ -3,6 +3,7 @@
 import numpy as np
 
 from .jet import Jet, Value, value_of
+from .ranges import greatest
 from .remainders import log1p_ratio_derivatives, stirling_remainder
 
 #: Up to this many factors, their sum is quicker than Stirling's formula.
@@ -12,7 +13,7 @@ _FEW_FACTORS = 8
 def log_rising(count: Value, step: Value) -> Value:
     """log of the product of 1 + i step over i < count, at a cost that does not grow with count."""
     a, moving = value_of(step), isinstance(step, Jet)
-    if (most := int(np.max(count))) <= _FEW_FACTORS:
+    if (most := int(greatest(count))) <= _FEW_FACTORS:
         value = slope = curvature = 0.0
         for i in range(1, most):
             used = i * (count > i)

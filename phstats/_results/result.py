@@ -128,6 +128,10 @@ class FitResult(Fields, Sequence[Any]):
         fitted = self._fitted
         fitted.require_success()
         dependence, point = fitted.model.dependence, fitted.estimates.point[0]
+        if dependence.is_copula:
+            raise ValueError(
+                f"`{fitted.model.name}` has no frailty. For one, use `frailty_copula`."
+            )
         with trial_arithmetic():
             weighted = fitted.objective.terms(point, dependence.weighted_by_frailty())
             return fitted.labels.by_row(

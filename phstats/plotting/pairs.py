@@ -68,7 +68,6 @@ def contour(
     view, (j, k) = _read_pair(result, components, exog)
     shares = _read_levels(_LEVELS[of] if levels is None else levels)
     across, up, status = view.axis(j, log), view.axis(k, log), OBSERVED if of == "pdf" else RIGHT
-    status = LEFT if status == RIGHT and view.joint.sign < 0 else status
 
     def height(x: Array, y: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -123,7 +122,7 @@ def conditional_quantiles(
     with np.errstate(all="ignore"):
         cumulative = law.cumulative_hazard(view.joint.standardise(j, x), *shapes)
     inside = (cumulative > 0) & (cumulative < np.inf)
-    x, margin = x[inside], view.joint.component(k, {j: cumulative[inside]})
+    x, margin = x[inside], view.joint.conditional(k, {j: np.log(cumulative[inside])})
 
     def quantile(level: float) -> Array:
         return quietly(functions.ppf, margin, np.full(len(x), level))

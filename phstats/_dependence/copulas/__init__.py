@@ -1,1 +1,1 @@
-"""How components depend on each other given their frailty."""
+"""The families of copulas. Each joins survival functions, and `Rotated` turns it to the cdfs."""

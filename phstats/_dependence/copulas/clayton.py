@@ -1,105 +1,175 @@
-"""Clayton's copula under a frailty. Its mixtures have no closed forms."""
+"""Clayton's copula, whose frailty is gamma: psi(t) = (1 + theta t)**(-1 / theta).
 
-from dataclasses import dataclass
+Its short formulas are in alpha = 1 / theta, which is the Pareto copula's parameter.
+"""
+
+from collections.abc import Sequence
 from functools import partial, reduce
 from operator import add
-from typing import Any
 
 import numpy as np
+from scipy import special
 
-from ..._numerics.jet import Array, Value, any_jet
-from ..._numerics.special import log1mexp
-from ..._numerics.subsets import recompute
-from ..clayton import THETA, Clayton
-from ..dependence import Values, count_intervals, largest_last
-from ..frailties.frailty import NEAR_ONE, Frailty
-from ..frailties.gamma import GammaFrailty
-from ..hazard_range import localise_in_range
-from .copula import Copula, scaled
-from .logs import capped
+from ..._numerics.blocks import elementwise
+from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.parameter import Parameter
+from ..._numerics.ranges import greatest, within
+from ..._numerics.rising import log_rising
+from ..._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus, softplus
+from ..archimedean import INDEPENDENT, PERFECT, Archimedean
+from ..dependence import Given, Values
+from . import clayton_terms, gamma_boxes
+from .clayton_rho import spearman_rho
+from .clayton_terms import plain_total, split_total
+
+#: The least probabilities that are taken from a product, and from each term of an alternating sum.
+_UNDERFLOWING, _UNCANCELLED = 1e-250, 1e-4
+_MOST_SUMMED = 8
 
 
-@dataclass(frozen=True)
-class MixedClayton(Copula):
-    name = "clayton"
-    parameters = (THETA,)
-    most_components = 50  # a fit integrates every entry of each row's Hessian
+class Clayton(Archimedean):
+    name, most_components = "Clayton copula", np.inf
+    smooth_at_zero = exact_near_one = True
 
-    def log_given(self, x: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
-        if not count_intervals(log_widths):
-            return Clayton(len(x)).log_term(x, observed, [theta])
-        return Clayton(len(x)).log_box(x, observed, log_widths, [theta])
+    parameters = (Parameter("theta", search=(1e-6, 1e4), edges=(INDEPENDENT, PERFECT), offset=0.5),)
 
-    def stiffness(self, theta: Array) -> Value:
-        return 1.0 + theta
+    @staticmethod
+    def _alpha(theta: Values) -> Value:
+        return 1.0 / theta[0]
+
+    def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
+        alpha = self._alpha(theta)
+        return x / alpha + (log_cdf(log_x - np.log(alpha)) + np.log(alpha))
+
+    def log_generator_slope(self, x: Value, log_x: Value, log_t: Value, theta: Values) -> Value:
+        return x / self._alpha(theta)
+
+    def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
+        alpha = self._alpha(theta)
+        return log_rising(order, 1.0 / alpha) - (alpha + order) * softplus(log_t - np.log(alpha))
+
+    def log_inverse_generator(self, log_t: Value, theta: Values) -> Value:
+        log_alpha = np.log(self._alpha(theta))
+        return log_softplus(log_t - log_alpha) + log_alpha
 
     def log_term(
-        self, frailty: Frailty, x: Values, observed: Values, shape: Value, theta: Value
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
     ) -> Value:
-        def complement(log_z: Value, x: Values, theta: Value) -> Value:
-            log_survival = Clayton(len(x)).log_term(scaled(x, log_z), [False] * len(x), [theta])
-            return log1mexp(-np.maximum(log_survival, -700.0))
+        return clayton_terms.log_term(cumulative, observed, self._alpha(theta))
 
-        def from_complement(x: Values, shape: Value, theta: Value) -> Value:
-            log_rate = self.log_rate(x, (), theta)
-            return log1mexp(-frailty.log_mean(complement, log_rate, shape, x, theta))
-
-        if len(x) > 4 and any_jet(shape, theta, *x):  # this route has fewer variables
-            term = super().log_term(frailty, x, observed, shape, theta)
-        else:
-            term = localise_in_range(partial(self._log_mean, frailty, observed), shape, theta, *x)
-        near = (sum(observed) + frailty.power == 0) & (term > -NEAR_ONE)
-        if not np.any(near):
-            return term
-        moved = near & (reduce(add, x) > 0)
-        return recompute(np.where(near, 0.0, term), moved, from_complement, x, shape, theta)
-
-    def _log_mean(
-        self, frailty: Frailty, observed: Values, shape: Value, theta: Value, *x: Value
+    def log_box(
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
     ) -> Value:
-        """The term, with all that does not depend on Z taken out of the integrand."""
-        *others, largest = largest_last(x)
-        count = sum(observed, 0.0)
-        rate = largest + theta * reduce(add, (m * (largest - v) for m, v in zip(observed, x)))
-        slopes = [slope for v in others for slope in (theta * (v - largest), -theta * v)]
-        integral = partial(frailty.log_mean, _log_tilt, self.log_rate(x, (), theta), order=count)
-        mean = localise_in_range(integral, shape, rate, 1.0 / theta + count, *slopes)
-        return reduce(add, (np.log1p(i * theta) * (count > i) for i in range(1, len(x))), mean)
+        widths = {j: value for j, value in enumerate(log_widths) if value is not None}
+        alpha, factor = self._alpha(theta), partial(_log_factor, list(widths), sum(observed, 0.0))
+        term = clayton_terms.log_term(cumulative, observed, alpha)
+        return term + localise(factor, alpha, *cumulative, *widths.values())
 
-    def draw(self, dim: int, size: int, theta: Value, rng: Any) -> list[Array]:
-        return Clayton(dim).draw(size, [theta], rng)
+    def quick_box(
+        self, start: Values | None, widths: Values, theta: Values
+    ) -> tuple[Array, float] | None:
+        if self.dim == 2:
+            return gamma_boxes.pair_probability(start, widths, self._alpha(theta)), _UNDERFLOWING
+        if start is not None or self.dim > _MOST_SUMMED:
+            return None
+        total = gamma_boxes.orthant_probability(widths, self._alpha(theta))
+        return total, 2**self.dim * _UNCANCELLED
 
-    def guess(self, tau: Array) -> Value:
-        return Clayton().guesses(tau)[0][0]
+    def log_hazard_shares(
+        self, cumulative: Values, theta: Values, logs: Values | None = None
+    ) -> list[Array]:
+        alpha = self._alpha(theta)
+        t = [value / alpha for value in cumulative]
+        if (total := plain_total(t)) is not None:
+            return [value - total for value in t]
+        largest, rest = split_total(t)
+        return [value - largest - rest for value in t]
 
-    def tail_dependence(self, lower: Value, upper: Value, theta: Array) -> tuple[Array, Array]:
-        """Means over G ~ gamma of r(G) = C(G, G) exp(G), which falls from 1 to 2**(-1 / theta)."""
+    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+        if not given:
+            return log_x
+        alpha = self._alpha(theta)
+        t, power = np.exp(log_x) / alpha, alpha + len(given)
+        largest, rest = split_total([np.exp(log) / alpha for log in given.values()])
+        if within(t, 1e-100, 700.0) and greatest(largest) < 400.0:
+            return np.log(np.log1p(np.expm1(t) * np.exp(-rest - largest)) * power)
+        log_odds = (t - largest - rest) + log_cdf(log_x - np.log(alpha))
+        return np.log(power) + log_softplus(log_odds)
 
-        def log_ratio(log_g: Array, theta: Array) -> Array:
-            return -np.log1p(-np.expm1(-theta * np.exp(log_g))) / theta
+    def conditional_slope(
+        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+    ) -> Array:
+        alpha, hazards = self._alpha(theta), [np.exp(log) for log in (log_x, *given.values())]
+        log_share = self.log_hazard_shares(hazards, theta)[0]
+        if not greatest(hazards[0]) / np.min(alpha) < np.inf:
+            log_share = np.where(hazards[0] / alpha < np.inf, log_share, 0.0)
+        return log_share + np.log1p(len(given) / alpha)
 
-        def log_slope(log_g: Array, theta: Array) -> Array:  # (1 - r) / G
-            log_g = np.maximum(log_g, -100.0)
-            return log1mexp(-log_ratio(log_g, theta)) - log_g
+    def conditional_inverse(
+        self, component: int, log_target: Array, given: Given, theta: Values
+    ) -> Array:
+        if not given:
+            return log_target
+        alpha = self._alpha(theta)
+        largest, rest = split_total([np.exp(log) / alpha for log in given.values()])
+        log_odds = log_expm1_exp(log_target - np.log(alpha + len(given)))
+        return np.log(alpha) + log_softplus(largest + (rest + log_odds))
 
-        def gamma_mean(function: Any, power: Array) -> Array:
-            def integrand(log_z: Array, power: Array, theta: Array) -> Array:
-                return function(log_z + np.log(power), theta)
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        # `_alpha` is its own inverse.
+        return [(self._alpha([(1 / np.clip(tau, 0.02, 0.98) - 1) / 2]),)]
 
-            log_rate = np.log(power * self.stiffness(theta))
-            return np.exp(GammaFrailty().log_mean(integrand, log_rate, 1 / power, power, theta))
-
-        heavy, reaches_zero = lower < 1, upper < np.inf
-        slope = gamma_mean(log_slope, np.where(heavy, 1 - lower, 1.0))
-        ratio = gamma_mean(log_ratio, np.where(reaches_zero, upper, 1.0))
-        return (
-            np.where(heavy, 1 - lower * slope, 0.0),
-            np.where(reaches_zero, ratio, np.exp2(-1 / theta)),
+    def log_density_mean(self, theta: Values) -> Array:
+        # Each t has mean 1 / alpha, and D has the mean of 1 / (alpha + i) summed over i.
+        alpha = self._alpha(theta)
+        return reduce(
+            add, (np.log1p(i / alpha) - (self.dim - i) / (alpha + i) for i in range(1, self.dim))
         )
 
+    def kendall_tau(self, theta: Values) -> Array:
+        return 1 / (2 * self._alpha(theta) + 1)
 
-def _log_tilt(log_z: Value, rate: Value, power: Value, *slopes: Value) -> Value:
-    z = np.exp(capped(log_z, 700.0))
-    pairs = zip(slopes[::2], slopes[1::2])
-    deficit = reduce(add, (np.exp(z * gap) * np.expm1(z * own) for gap, own in pairs))
-    return -z * rate - power * np.log1p(-deficit)
+    def spearman_rho(self, theta: Values) -> Array:
+        return elementwise(spearman_rho, self._alpha(theta), size=8)  # each takes 10,000 nodes
+
+    def medial_correlation(self, theta: Values) -> Array:
+        alpha = self._alpha(theta)
+        # 4 S = exp(delta) at the medians. Each form of delta cancels on the other side of 1.
+        weak = -alpha * np.log1p(-(np.expm1(-LOG_2 / alpha) ** 2))
+        strong = LOG_2 - alpha * np.log1p(-np.expm1(-LOG_2 / alpha))
+        return np.expm1(np.where(alpha > 1, weak, strong))
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        return np.zeros_like(theta[0]), special.exp2(-self._alpha(theta))
+
+
+class ParetoCopula(Clayton):
+    name = "Pareto copula"
+    parameters = (
+        Parameter(
+            "alpha", search=(1e-4, 1e6), edges=(PERFECT, INDEPENDENT), offset=0.5, inverted=True
+        ),
+    )
+
+    @staticmethod
+    def _alpha(theta: Values) -> Value:
+        return theta[0]
+
+
+def _log_factor(bounded: list[int], count: Value, alpha: Value, *rest: Value) -> Value:
+    """`rest` has every H, then the log widths of the `bounded` components."""
+    inverse, log_alpha, dim = 1.0 / alpha, np.log(alpha), len(rest) - len(bounded)
+    t = [value * inverse for value in rest[:dim]]
+    # Components that start from H = 0, as left-censored ones do, add nothing to D.
+    moving = [value for value, raw in zip(t, rest) if np.ndim(value_of(raw)) or raw > 0]
+    largest, remainder = split_total(moving or [0.0])
+    log_reaches = [
+        (t[j] - largest - remainder) + log_expm1_exp(log_width - log_alpha)
+        for j, log_width in zip(bounded, rest[dim:])
+    ]
+    return gamma_boxes.log_interval_factor(log_reaches, alpha + count)

@@ -11,7 +11,7 @@ from ..._numerics.normal import LOG_SQRT_2PI
 from ..._numerics.ranges import greatest, least
 from ..._numerics.special import log_sum
 from ..._numerics.subsets import recompute
-from ..dependence import Values, observed_sum
+from ..entries import Values, observed_sum
 
 #: An interval this narrow, relative to its place, is its midpoint. Either way it keeps ten digits.
 _NARROW = 3e-6

@@ -189,43 +189,6 @@ class Frailty:
         return 1 - 4 * np.exp(log_s + self.log_moment(1, np.exp(log_s), shape)) @ weights
 
 
-@dataclass(frozen=True)
-class NoFrailty(Frailty):
-    """Z = 1. It ignores its shape."""
-
-    name = "none"
-    closed_orders = np.inf
-    parameters = ()
-
-    def log_mean(
-        self,
-        function: Callable[..., Value],
-        log_rate: Array,
-        shape: Value,
-        *arguments: Any,
-        order: Value = 0,
-    ) -> Value:
-        return function(0.0, *arguments)
-
-    def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
-        return -s
-
-    def log_marginal(self, log_s: Array, shape: Value) -> Array:
-        return log_s
-
-    def log_marginal_slope(self, log_s: Array, log_marginal: Array, shape: Value) -> Array:
-        return np.zeros_like(log_s)
-
-    def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
-        return log_target
-
-    def draw(self, size: int, shape: Value, rng: Any) -> Array:
-        return np.zeros(size)
-
-    def kendall_tau(self, shape: Array) -> Array:
-        return np.zeros(())
-
-
 def standardised(u: Array, variance: Value) -> tuple[Value, Array, Value]:
     """For a log Z of about this `variance`: log Z, its square over the variance, and a constant.
 

@@ -17,7 +17,7 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.quadrature import legendre
 from ..._numerics.special import LOG_2, log_sum, log_sum_first_axis, softplus
 from ..._numerics.subsets import shape_of
-from ..dependence import exponentials
+from ..entries import exponentials
 from .frailty import VANISHES, Frailty
 from .half_moments import log_half_moments
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
-from ..dependence import exponentials
+from ..entries import exponentials
 from . import stable_density
 from .frailty import DOMINATES, VANISHES, Frailty
 from .power_derivatives import by_low_order, log_power_sum
@@ -19,7 +19,9 @@ class StableFrailty(Frailty):
     has_mean = False
     closed_orders = 200
     parameters = (
-        Parameter("index", high=1.0, search=(0.01, 1 - 1e-6), edges=(DOMINATES, VANISHES)),
+        Parameter(
+            "index", high=1.0, search=(0.01, 1 - 1e-6), edges=(DOMINATES, VANISHES), inverted=True
+        ),
     )
 
     def _log_moment(self, order: Value, s: Value, shape: Value) -> Value:

@@ -52,7 +52,6 @@ class Model:
     #: Values at which a fit holds parameters unless ``start`` names them.
     held: Mapping[str, float] = field(default_factory=dict)
     predictors: tuple[Predictor, ...] = ()
-    sign: float = 1.0
 
     @classmethod
     def univariate(cls, law: Law) -> "Model":
@@ -178,9 +177,7 @@ class Model:
     def joint(self, values: Mapping[str, Value]) -> Joint:
         """The joint law at the centre of the covariates."""
         theta = [values[parameter.name] for parameter in self.dependence.parameters]
-        return Joint(
-            [self.margin(values, j) for j in range(self.dim)], self.dependence, theta, self.sign
-        )
+        return Joint([self.margin(values, j) for j in range(self.dim)], self.dependence, theta)
 
     def joint_at(self, values: Mapping[str, Value], exog: Sequence[Array]) -> Joint:
         """The joint law at covariates, which are on the first axis of each array."""

@@ -6,8 +6,7 @@ import numpy as np
 
 from ..._data.labels import Labels
 from ..._data.sample import Sample
-from ..._dependence.dependence import MOST_INTERVALS, require_few_intervals
-from ..._dependence.independence import Independence
+from ..._dependence.entries import MOST_INTERVALS, require_few_intervals
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
 from ..._numerics.ranges import within
@@ -121,7 +120,7 @@ def refuse_degenerate(spec: Specification, sample: Sample, labels: Labels) -> No
 def refuse_many_intervals(spec: Specification, sample: Sample) -> None:
     """At once, rather than when the likelihood reaches such a row."""
     model = spec.model
-    if model.dim > MOST_INTERVALS and not isinstance(model.dependence, Independence):
+    if model.dim > MOST_INTERVALS and not model.dependence.independent:
         bounded = np.isin(sample.codes, (INTERVAL, LEFT))
         require_few_intervals(int(bounded.sum(axis=0).max()))
 

@@ -42,7 +42,7 @@ def _alone(joint: Joint, sample: Sample) -> Array:
 
 def _paired(joint: Joint, sample: Sample) -> Array:
     """For each ordered pair, the sums of U's residuals, of V's, and of their products."""
-    x, codes = sample.x, (sample if joint.sign > 0 else sample.mirrored()).codes
+    x, codes = sample.x, sample.codes
     own, recorded, sums = [], [], []
     for j in range(len(x)):
         own.append(_residuals(partial_log_terms(joint, {j: (x[j], RIGHT)}), codes[j], _PAIRED))

@@ -56,8 +56,6 @@ def _at_edge(parameter: Parameter, value: float) -> bool:
 
 
 def _locate(null: Fitted, full: Fitted) -> Place | None:
-    if null.model.sign != full.model.sign:
-        return None
     place: Place = {}
     for j in range(full.model.dim):
         part = _locate_margin(null, full, j)

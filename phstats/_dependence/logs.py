@@ -1,9 +1,12 @@
 """Logs of hazards that may be zero or huge, kept finite so that derivatives stay so."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ..._numerics.jet import Value, value_of
-from ..._numerics.special import softplus
+from .._numerics.jet import Value, value_of
+from .._numerics.ranges import least
+from .._numerics.special import softplus
 
 #: Stands in for log 0, whose products with a vanishing weight would be NaN.
 LOG_ZERO = -1e100
@@ -13,19 +16,19 @@ _LOG_HUGE = 300.0
 
 def is_log_zero(log: Value) -> bool:
     """Whether it is `LOG_ZERO` in every row, as where a left-censored entry starts."""
-    return np.ndim(value_of(log)) == 0 and bool(value_of(log) <= LOG_ZERO)
+    value = value_of(log)
+    return not getattr(value, "ndim", 0) and bool(value <= LOG_ZERO)
 
 
 def log_add(a: Value, b: Value) -> Value:
-    if is_log_zero(a):
-        return b
+    if is_log_zero(a) or is_log_zero(b):
+        return b if is_log_zero(a) else a
     larger = np.maximum(a, b)
     return larger + softplus(np.minimum(a, b) - larger)
 
 
 def finite_log(x: Value) -> Value:
-    zero = x <= 0
-    return np.where(zero, LOG_ZERO, np.log(x)) if np.any(zero) else np.log(x)
+    return np.log(x) if least(value_of(x)) > 0 else np.where(x <= 0, LOG_ZERO, np.log(x))
 
 
 def restore_infinity(log: Value, where: Value = True) -> Value:
@@ -38,3 +41,10 @@ def restore_infinity(log: Value, where: Value = True) -> Value:
 
 def capped(log: Value, limit: float = _LOG_HUGE) -> Value:
     return np.minimum(log, limit) if np.any(log > limit) else log
+
+
+def finite_logs(cumulative: Sequence[Value], logs: Sequence[Value] | None) -> list[Value]:
+    """Each log H, from the `logs` of `Dependence.log_probability` if there are any."""
+    if logs is None:
+        return [finite_log(x) for x in cumulative]
+    return [x if least(value_of(x)) > LOG_ZERO else np.maximum(x, LOG_ZERO) for x in logs]

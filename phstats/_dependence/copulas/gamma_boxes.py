@@ -1,4 +1,4 @@
-"""The factor by which intervals multiply a term of the Pareto copula.
+"""The factor by which intervals multiply a term of Clayton's copula, or of a gamma frailty.
 
 It is the mean of prod(1 - exp(-G * c)) over G ~ gamma(power), with one reach c for each interval.
 Inclusion-exclusion would cancel for narrow intervals and in the lower tail.
@@ -9,10 +9,10 @@ from operator import add
 
 import numpy as np
 
-from .._numerics.jet import Value, value_of
-from .._numerics.special import log1mexp, log_cdf, log_softplus, log_sum_first_axis, softplus
-from .._numerics.subsets import by_case, recompute, shape_of
-from .dependence import Values, largest_last, require_few_intervals
+from ..._numerics.jet import Array, Value, value_of
+from ..._numerics.special import log1mexp, log_cdf, log_softplus, log_sum_first_axis, softplus
+from ..._numerics.subsets import by_case, recompute, shape_of
+from ..entries import Values, largest_last, require_few_intervals
 
 
 def log_interval_factor(log_reaches: Values, power: Value) -> Value:
@@ -81,3 +81,32 @@ def _log_integral(log_reaches: Values, power: Value) -> Value:
     rest = reduce(add, (log_cdf(log_g + value) - log_g for value in log_reaches))
     moment = reduce(add, (np.log(power + i) for i in range(count)))
     return moment + log_sum_first_axis(log_weights + rest) - log_sum_first_axis(log_weights)
+
+
+def pair_probability(start: Values | None, widths: Values, alpha: Value) -> Array:
+    """P(start < H <= start + width) in both components, as a sum of positive terms.
+
+    This is Clayton's box without logarithms. It is not finite, or is 0, where it overflows.
+    """
+    first, second = (np.expm1(width / alpha) for width in widths)
+    if start is None:
+        return pair_cdf(first, second, -widths[0], -widths[1], alpha)
+    excesses = [np.expm1(value / alpha) for value in start]
+    excess = excesses[0] + excesses[1]
+    total = excess + 1.0
+    first *= (excesses[0] + 1.0) / total
+    second *= (excesses[1] + 1.0) / total
+    logs = np.log1p(first) * -alpha, np.log1p(second) * -alpha
+    return pair_cdf(first, second, *logs, alpha) * np.exp(np.log1p(excess) * -alpha)
+
+
+def orthant_probability(cumulative: Values, alpha: Value) -> Array:
+    """P(H <= cumulative) in all components, by inclusion-exclusion: it errs by about 2**dim eps."""
+
+    def alternating_sum(excess: Value, rest: Values) -> Value:
+        if not rest:
+            return np.exp(np.log1p(excess) * -alpha)
+        return alternating_sum(excess, rest[1:]) - alternating_sum(excess + rest[0], rest[1:])
+
+    excesses = [np.expm1(value / alpha) for value in cumulative]
+    return np.where(reduce(add, excesses) < np.inf, alternating_sum(0.0, excesses), np.nan)

@@ -1,9 +1,9 @@
-"""Spearman's rho of the Pareto copula."""
+"""Spearman's rho of Clayton's copula, in alpha = 1 / theta."""
 
 import numpy as np
 
-from .._numerics.jet import Array, Value
-from .._numerics.quadrature import exponential_rule
+from ..._numerics.jet import Array, Value
+from ..._numerics.quadrature import exponential_rule
 
 
 def spearman_rho(alpha: Value) -> Array:

@@ -1,0 +1,212 @@
+"""Copulas of the form psi(t), where t is the sum of a generator over the components.
+
+psi is the Laplace transform of a frailty V, given which the components are independent.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from .._numerics.increasing_root import newton_root
+from .._numerics.jet import Array, Value, localise, value_of
+from .._numerics.quadrature import exponential_rule, legendre
+from .._numerics.special import log1mexp, log_cdf, log_sum
+from .._numerics.subsets import recompute
+from .boxes import log_integral_from_zero
+from .dependence import Dependence, Given, Values
+from .differences import MOST_STEPS, Differences
+from .entries import exponentials, largest_last, observed_sum, on_new_axis, weighted_mean
+from .logs import LOG_ZERO, capped, finite_logs, is_log_zero, log_add, restore_infinity
+
+#: What a family tends to at its edges.
+INDEPENDENT = "the components tend to independence (this copula has no negative dependence)"
+PERFECT = "the components tend to perfect dependence"
+#: Where the generator grows by less than this share, its slope is integrated.
+_NARROW = 0.02
+
+
+class Archimedean(Dependence):
+    """A subclass must give `name`, `parameters`, `log_generator` and `log_derivative`.
+
+    An entry of `observed` may be a count, of members that stand together in one entry.
+    """
+
+    exchangeable = True
+    #: A method (order, log t, log step, theta) for orders 0 and 1, if there is a closed form:
+    #: the log of the amount by which `log_derivative` falls over a step in t.
+    log_fall: Callable[..., Value] | None = None
+    #: A method (size, theta, rng) that draws log V, if there is one.
+    draw_frailty: Callable[..., Array] | None = None
+    #: A method (order, log t, log steps, theta) that takes the mean of `log_given_frailty` times
+    #: V**order, if there is one. A family of more than three components needs it.
+    log_frailty_mean: Callable[..., Value] | None = None
+
+    def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
+        """Required: the log t at which psi(t) = exp(-x). For x = 0, `log_x` is `LOG_ZERO`."""
+        raise NotImplementedError
+
+    def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
+        """Required: log of the absolute value of a derivative of psi. `order` may vary by row."""
+        raise NotImplementedError
+
+    def log_generator_slope(self, x: Value, log_x: Value, log_t: Value, theta: Values) -> Value:
+        """log dt/dx, at a component's own t."""
+        return -x - self.log_derivative(1, log_t, theta)
+
+    def log_inverse_generator(self, log_t: Value, theta: Values) -> Value:
+        """log x, where psi(t) = exp(-x)."""
+        if self.log_fall:
+            return self.log_fall(0, LOG_ZERO, log_t, theta)
+        return np.log(-self.log_derivative(0, log_t, theta))
+
+    def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
+        return replace(self, dim=len(components)), theta
+
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
+        return self.log_box(cumulative, observed, [None] * len(cumulative), theta, logs)
+
+    def log_box(
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
+    ) -> Value:
+        def difference(log_t: Value, *rest: Value) -> Value:
+            return self.log_difference(sum(observed), log_t, rest[len(theta) :], rest[: len(theta)])
+
+        log_t, steps, log_jacobian = self.to_sum(cumulative, observed, log_widths, theta, logs)
+        return restore_infinity(localise(difference, log_t, *theta, *steps) + log_jacobian)
+
+    def to_sum(
+        self, x: Values, observed: Values, log_widths: Values, theta: Values, logs: Values | None
+    ) -> tuple[Value, Values, Value]:
+        """log t, the log of each interval's step in t, and the log of the observed dt/dx."""
+        points = [
+            (value, log, LOG_ZERO if is_log_zero(log) else self.log_generator(value, log, theta))
+            for value, log in zip(x, finite_logs(x, logs))
+        ]
+        steps = [
+            self.log_step(*point, log_width, theta)
+            for point, log_width in zip(points, log_widths)
+            if log_width is not None
+        ]
+        slopes = [
+            mask is not False and self.log_generator_slope(*point, theta)
+            for point, mask in zip(points, observed)
+        ]
+        return (
+            reduce(log_add, [point[2] for point in points]),
+            steps,
+            observed_sum(observed, slopes),
+        )
+
+    def log_step(
+        self, x: Value, log_x: Value, log_t: Value, log_width: Value, theta: Values
+    ) -> Value:
+        """log of the generator's growth from x, where its log is `log_t`, over a width."""
+
+        def at(x: Value, log_x: Value, log_offset: Value, theta: Values) -> Values:
+            point = x + np.exp(log_offset), log_add(log_x, log_offset)
+            return *point, self.log_generator(*point, theta)
+
+        def narrow(x: Value, log_x: Value, log_width: Value, theta: Values) -> Value:
+            points = [at(x, log_x, log_width + np.log(node), theta) for node in legendre(4)[0]]
+            slopes = [self.log_generator_slope(*point, theta) for point in points]
+            return log_width + log_sum(list(map(add, slopes, np.log(legendre(4)[1]))))
+
+        log_end = at(x, log_x, log_width, theta)[2]
+        if is_log_zero(log_x):
+            return log_end
+        growth = capped(log_end - log_t)
+        step = log_end + log1mexp(growth)
+        return recompute(step, growth < _NARROW, narrow, x, log_x, log_width, theta)
+
+    def log_difference(self, order: Value, log_t: Value, steps: Values, theta: Values) -> Value:
+        """log of the difference of psi's derivative of that `order` over all the log `steps`."""
+
+        def slope(offset: Value, order: Value, log_t: Value, rest: Values, theta: Values) -> Value:
+            return self.log_difference(order + 1, log_add(log_t, offset), rest, theta)
+
+        def integral(order: Value, log_t: Value, steps: Values, theta: Values) -> Value:
+            if self.log_frailty_mean and len(steps) > 2:
+                return self.log_frailty_mean(order, log_t, steps, theta)
+            *rest, shortest = (-step for step in largest_last([-step for step in steps]))
+            return log_integral_from_zero(slope, shortest, order, log_t, rest, theta)
+
+        if not steps:
+            return self.log_derivative(order, log_t, theta)
+        if self.log_frailty_mean and len(steps) > MOST_STEPS:
+            return integral(order, log_t, steps, theta)
+        differences = Differences(self.log_derivative, self.exact_near_one, self.log_fall)
+        value = differences.log(order, log_t, steps, theta)
+        cancelled = np.isnan(value) & np.isfinite(sum(map(value_of, steps), value_of(log_t)))
+        return recompute(value, cancelled, integral, order, log_t, steps, theta)
+
+    def _log_own(self, log_x: Array, theta: Values) -> Array:
+        return self.log_generator(np.exp(log_x), log_x, theta)
+
+    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+        if len(given) != 1 or not self.log_fall:
+            return super().conditional(component, log_x, given, theta)
+        log_t, log_step = (self._log_own(log, theta) for log in (*given.values(), log_x))
+        return keep_infinite(self.log_fall(1, log_t, log_step, theta), log_x)
+
+    def conditional_inverse(
+        self, component: int, log_target: Array, given: Given, theta: Values
+    ) -> Array:
+        general = partial(super().conditional_inverse, component)
+        if len(given) != 1 or not (log_fall := self.log_fall):
+            return general(log_target, given, theta)
+
+        def log_rate(log_t: Array, theta: Values) -> Array:
+            return self.log_derivative(2, log_t, theta) - self.log_derivative(1, log_t, theta)
+
+        def with_slope(log_step: Array, log_t: Array, *theta: Value) -> tuple[Array, Array]:
+            log_total = log_fall(1, log_t, log_step, theta)
+            return log_total, log_rate(log_add(log_t, log_step), theta) + (log_step - log_total)
+
+        def stalled(log_target: Array, log: Array, theta: Values) -> Array:
+            return general(np.atleast_1d(log_target), dict.fromkeys(given, log), theta)
+
+        (log,) = given.values()
+        log_t = self._log_own(log, theta)
+        start = log_target - log_rate(log_t, theta)
+        log_step = newton_root(with_slope, log_target, start, log_t, *theta)
+        root = self.log_inverse_generator(log_step, theta)
+        return recompute(root, np.isnan(root), stalled, log_target, log, theta)
+
+    def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
+        if not self.draw_frailty:
+            return super().draw(size, theta, rng)
+        log_v = self.draw_frailty(size, theta, rng)
+        logs = (np.log(exponentials(rng, size)) - log_v for _ in range(self.dim))
+        return [self.log_inverse_generator(log_t, theta) for log_t in logs]
+
+    def kendall_tau(self, theta: Values) -> Array:
+        """1 - 4 E t |psi'(t)|, over one component's t."""
+        (nodes, weights), theta = exponential_rule(), on_new_axis(theta)
+        log_t = self._log_own(nodes, theta)
+        return 1 - 4 * weighted_mean(np.exp(log_t + self.log_derivative(1, log_t, theta)), weights)
+
+
+def keep_infinite(result: Array, log: Array) -> Array:
+    """The ends of the line map to themselves."""
+    return recompute(result, np.isinf(log), lambda log: log, log)
+
+
+def log_given_frailty(log_v: Value, log_t: Value, steps: Values) -> Value:
+    """log of exp(-V t) prod(1 - exp(-V step))."""
+    factors = (log_cdf(capped(log_v + step)) for step in steps)
+    return reduce(add, factors, -np.exp(capped(log_v + log_t)))
+
+
+def log_fastest_rate(log_t: Value, steps: Values) -> Array:
+    return reduce(np.maximum, map(value_of, steps), value_of(log_t))

@@ -1,0 +1,79 @@
+"""Repeated differences of a completely monotone function f of t, which are Archimedean boxes.
+
+Each difference is taken as it stands where that is safe, or else as an integral over a short step.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._numerics.jet import Array, Value, value_of
+from .._numerics.quadrature import legendre
+from .._numerics.special import log1mexp, log_cdf, log_sum
+from .._numerics.subsets import recompute, shape_of
+from .boxes import TOLERATED
+from .entries import Values, largest_last
+from .frailties.frailty import NEAR_ONE
+from .logs import log_add
+
+#: The work doubles with each step, and grows sevenfold with each short step that is integrated.
+MOST_STEPS, MOST_SHORT_STEPS = 7, 3
+
+
+@dataclass(frozen=True)
+class Differences:
+    #: log of the absolute derivative of f, from (order, log t, theta).
+    log_derivative: Callable[..., Value]
+    #: Whether that has all its digits where f is near 1.
+    exact_near_one: bool = True
+    #: `Archimedean.log_fall`, if there is one.
+    log_fall: Callable[..., Value] | None = None
+
+    def log(self, order: Value, log_t: Value, steps: Values, theta: Values) -> Value:
+        """log of that derivative's difference over all the log `steps`, or NaN if it cancels."""
+        value, noise = self._peel(order, log_t, steps, theta)
+        accurate = noise < TOLERATED + 10 * np.abs(value_of(value))
+        return value if np.all(accurate) else np.where(accurate, value, np.nan)
+
+    def _peel(
+        self, order: Value, log_t: Value, steps: Values, theta: Values
+    ) -> tuple[Value, Array]:
+        """The log difference over the steps, shortest first, and its error in roundings."""
+        if not steps:
+            value = self.log_derivative(order, log_t, theta)
+            size, exact = np.abs(value_of(value)), self.exact_near_one & (order == 0)
+            return value, size + np.where(exact, np.minimum(size / NEAR_ONE, 1.0), 1.0)
+        if self.log_fall and len(steps) == 1 and np.max(order) <= 1:
+            log_fall = self.log_fall(order, log_t, steps[0], theta)
+            value = self.log_derivative(order, log_t, theta) + log_cdf(log_fall)
+            return value, np.abs(value_of(value)) + 1.0
+        *rest, step = largest_last(steps)
+        whole, noise = self._peel(order, log_t, rest, theta)
+        removed, more = self._peel(order, log_add(log_t, step), rest, theta)
+        gap = whole - removed
+        value = whole + log1mexp(np.where(gap > 700, 700.0, gap))
+        carried = (noise + more) / np.expm1(np.maximum(value_of(gap), 0.0))
+        noise = noise + np.where(gap > 700, 0.0, carried)
+        if len(steps) > MOST_SHORT_STEPS:
+            return value, noise
+        # f is analytic right of t = 0, so over a short step its slope is nearly polynomial.
+        smooth = (step < log_t + np.log(0.1)) & ~(gap > 0.1) & ~(noise < TOLERATED / 30)
+        smooth = np.broadcast_to(smooth, shape_of(value))
+        errors = []
+
+        def integral(order: Value, log_t: Value, step: Value, rest: Values, theta: Values) -> Value:
+            terms = []
+            for node, weight in zip(*legendre(5)):
+                slope, error = self._peel(
+                    order + 1, log_add(log_t, step + np.log(node)), rest, theta
+                )
+                terms.append(slope + np.log(weight))
+                errors.append(error)
+            return log_sum(terms) + step
+
+        value = recompute(value, smooth, integral, order, log_t, step, rest, theta)
+        if errors:
+            noise = np.array(np.broadcast_to(noise, smooth.shape))
+            noise[smooth] = np.max(errors, axis=0)
+        return value, noise

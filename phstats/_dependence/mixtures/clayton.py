@@ -1,0 +1,40 @@
+"""Clayton's copula under a frailty. It has no closed form, but a short integrand."""
+
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+
+from ..._numerics.jet import Value, any_jet
+from ..._numerics.rising import log_rising
+from ..entries import Values, largest_last
+from ..hazard_range import localise_in_range
+from ..logs import capped
+from .mixture import Mixture
+
+
+class MixedClayton(Mixture):
+    most_components = 50  # a fit integrates every entry of each row's Hessian
+
+    def _log_mean_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+        if len(x) > 4 and any_jet(shape, *own, *x):  # this route has fewer variables
+            return super()._log_mean_term(x, observed, shape, own)
+        return localise_in_range(partial(self._log_mean, observed), shape, *own, *x)
+
+    def _log_mean(self, observed: Values, shape: Value, theta: Value, *x: Value) -> Value:
+        """The term, with all that does not depend on Z taken out of the integrand."""
+        *others, largest = largest_last(x)
+        count = sum(observed, 0.0)
+        rate = largest + theta * reduce(add, (m * (largest - v) for m, v in zip(observed, x)))
+        slopes = [slope for v in others for slope in (theta * (v - largest), -theta * v)]
+        log_rate = self._log_rate(x, (), [theta])
+        integral = partial(self.frailty.log_mean, _log_tilt, log_rate, order=count)
+        mean = localise_in_range(integral, shape, rate, 1.0 / theta + count, *slopes)
+        return mean + log_rising(count, theta)
+
+
+def _log_tilt(log_z: Value, rate: Value, power: Value, *slopes: Value) -> Value:
+    z = np.exp(capped(log_z, 700.0))
+    pairs = zip(slopes[::2], slopes[1::2])
+    deficit = reduce(add, (np.exp(z * gap) * np.expm1(z * own) for gap, own in pairs))
+    return -z * rate - power * np.log1p(-deficit)

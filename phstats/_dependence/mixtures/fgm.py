@@ -1,0 +1,100 @@
+"""The FGM copula under a frailty: a signed sum of the frailty's moments."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import compress, product
+from operator import add, mul
+
+import numpy as np
+
+from ..._numerics.jet import Value, any_jet, value_of
+from ..._numerics.subsets import recompute
+from ..boxes import TOLERATED
+from ..dependence import Dependence, Values
+from ..frailties.frailty import NEAR_ONE, Frailty
+from ..hazard_range import localise_in_range
+from .mixture import Mixture
+from .shared import shared_frailty
+
+
+class MixedFGM(Mixture):
+    most_components = 10  # a term sums over all subsets of them
+
+    def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
+        if len(components) == self.dim:
+            return self, theta
+        return shared_frailty(len(components), self.frailty), (theta[0], theta[-1])
+
+    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+        frailty, integral = self.frailty, super()._log_term
+        # Each subset costs an integral of its own, or a whole Hessian.
+        most = 4 if any_jet(shape, *own, *x) else self.most_components
+        if len(x) > (most if frailty.closed_orders else 2):
+            return integral(x, observed, shape, own)
+
+        def term(shape: Value, theta: Value, *x: Value) -> Value:
+            count, total = sum(observed), reduce(add, x)
+            independent = frailty.log_moment(count, total, shape)
+            signs = [-1.0 - mask for mask in observed]
+            tilt, size = reduce(mul, (1.0 + sign for sign in signs)), 0.0
+            for subset in list(product((False, True), repeat=len(x)))[1:]:
+                moment = frailty.log_moment(count, reduce(add, compress(x, subset), total), shape)
+                weight = reduce(mul, compress(signs, subset))
+                tilt, size = tilt + weight * np.expm1(moment - independent), size + np.abs(weight)
+            dropped = reduce(np.logical_or, ((v <= 0) & (s == -1) for v, s in zip(x, signs)))
+            tilt = theta * (np.where(dropped, 0.0, tilt) if np.any(dropped) else tilt)
+            # The sum cancels where the copula's density nearly vanishes.
+            cancelled = tilt < np.minimum(1e-4 * size, 0.5) - 1
+            return recompute(
+                independent + np.log1p(tilt), cancelled, integral, x, observed, shape, [theta]
+            )
+
+        return localise_in_range(term, shape, *own, *x)
+
+    def _log_closed_box(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        # The expansion grows fourfold with each component.
+        if not self.frailty.closed_orders or len(x) > 3:
+            return None
+
+        def expanded(shape: Value, theta: Value, *rest: Value) -> Value:
+            starts, widths = rest[: len(x)], rest[len(x) :]
+            return _log_expanded_box(self.frailty, starts, observed, widths, shape, theta)
+
+        return localise_in_range(expanded, shape, *own, *x, *log_widths)
+
+
+def _exponentials(x: Value, observed: Value, log_width: Value) -> list[list[tuple[Value, Value]]]:
+    """A component's factors in prod(u) and in prod(u (1 - u)), over Z**observed exp(-Z x).
+
+    Each is a sum of ``weight * exp(-Z shift)``, given as (shift, weight) pairs.
+    """
+    if log_width is None:
+        return [[(0.0, 1.0)], [(0.0, 1.0), (x, -1.0 - observed)]]
+    width = np.exp(log_width)
+    ends = [(0.0, 1.0), (width, -1.0)]
+    if isinstance(x, float) and x == 0:
+        return [ends, [(width, -1.0), (2.0 * width, 1.0)]]
+    return [ends, [*ends, (x, -1.0), (x + 2.0 * width, 1.0)]]
+
+
+def _log_expanded_box(
+    frailty: Frailty, x: Values, observed: Values, log_widths: Values, shape: Value, theta: Value
+) -> Value:
+    """The box as a signed sum of the frailty's moments, or NaN where that sum cancels."""
+    count, start = sum(observed), reduce(add, x)
+    base = frailty.log_moment(count, start, shape)
+    total, size = 0.0, 0.0
+    for factor, parts in zip((1.0, theta), zip(*map(_exponentials, x, observed, log_widths))):
+        part = 0.0
+        for choice in product(*parts):
+            shifts, weights = zip(*choice)
+            weight = reduce(mul, weights)
+            moment = frailty.log_moment(count, reduce(add, shifts, start), shape)
+            part, size = part + weight * np.exp(moment - base), size + np.abs(weight)
+        total = total + factor * part
+    accurate = TOLERATED * value_of(total) > size * (1.0 + np.abs(value_of(base)))
+    # A log near 0 would keep only absolute accuracy.
+    box = base + np.log(total)
+    return np.where(accurate & ((box < -NEAR_ONE) | (count > 0)), box, np.nan)

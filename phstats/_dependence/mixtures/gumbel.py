@@ -1,0 +1,53 @@
+"""Gumbel's copula under a frailty: its Laplace transform at sum(H**theta)**(1 / theta)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._numerics.jet import Array, Value, localise
+from ..copulas import outer_power
+from ..copulas.gumbel import Gumbel, power_tail
+from ..dependence import Values
+from ..differences import MOST_STEPS, Differences
+from ..entries import count_intervals
+from ..hazard_range import localise_in_range
+from ..logs import finite_logs, restore_infinity
+from .mixture import Mixture
+
+
+@dataclass(frozen=True)
+class MixedGumbel(Mixture):
+    copula: Gumbel
+
+    def _log_moment(self, order: Value, log_radius: Value, shape: Value) -> Value:
+        return self.frailty.log_moment(order, np.exp(log_radius), shape)
+
+    def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
+        """As an Archimedean copula's, in Gumbel's t. `theta` has its power, then the shape."""
+        return outer_power.log_derivative(self._log_moment, order, log_t, *theta)
+
+    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+        def term(shape: Value, power: Value, *x: Value) -> Value:
+            return outer_power.log_term(
+                self._log_moment, finite_logs(x, None), observed, power, shape
+            )
+
+        return localise_in_range(term, shape, *own, *x)
+
+    def _log_closed_box(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        def difference(log_t: Value, power: Value, shape: Value, *steps: Value) -> Value:
+            return Differences(self.log_derivative).log(sum(observed), log_t, steps, [power, shape])
+
+        if count_intervals(log_widths) > MOST_STEPS:
+            return None
+        log_t, steps, log_jacobian = self.copula.to_sum(x, observed, log_widths, own, None)
+        return localise(difference, log_t, *own, shape, *steps) + restore_infinity(log_jacobian)
+
+    def kendall_tau(self, theta: Values) -> Array:
+        return ((theta[1] - 1) + self.frailty.kendall_tau(theta[0])) / theta[1]
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        upper, lower = self.frailty.tail_indices(theta[0])
+        return power_tail(theta[1] / lower), np.exp2(-upper / theta[1])

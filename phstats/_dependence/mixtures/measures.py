@@ -1,0 +1,105 @@
+"""Measures of dependence for a pair, under a copula mixed with a frailty."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import interpolate
+
+from ..._numerics.jet import Array, Value
+from ..._numerics.special import LOG_2, softplus
+from ..dependence import Dependence, Values
+from ..entries import on_new_axis, weighted_mean
+from ..frailties.frailty import Frailty
+from ..frailties.gamma import GammaFrailty
+from .rules import MASS_TOLERANCE, gap_rule, ordered_pairs, representable
+
+#: Beyond this log ratio of two frailties, discordance follows its asymptote to within exp(-32).
+_WIDEST = 16.0
+
+
+def kendall_tau(frailty: Frailty, copula: Dependence, shape: Value, own: Values) -> Array:
+    """1 - 2 P(two rows are discordant), which depends on Z only through their log ratio w."""
+
+    def given_both(log_z: Array, other: Array) -> Array:
+        w = np.abs(log_z - other)
+        return excess(np.minimum(w, _WIDEST)) + _log_independent_discordance(w)
+
+    def given_one(log_z: Array) -> Array:
+        return frailty.log_mean(given_both, -log_z, shape, log_z)
+
+    w, chances = _discordance(copula, own)
+    if not np.all(chances > 0):
+        return np.full((), np.nan)
+    excess = interpolate.make_interp_spline(w, np.log(chances) - _log_independent_discordance(w), 9)
+    return 1 - 2 * np.exp(frailty.log_mean(given_one, np.zeros(()), shape))
+
+
+def _log_independent_discordance(w: Array) -> Array:
+    return LOG_2 - w - 2 * softplus(-w)
+
+
+def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
+    """Values of w, and the chance that a draw of H is neither above nor below another times e**w.
+
+    A frailty moves both log hazards alike. On an even grid in the larger one, every shift by a
+    whole number of steps is a diagonal of one product of matrices.
+    """
+    for step in 0.25 / 2 ** np.arange(5):
+        larger, (gaps, spacing) = np.arange(-36.0, 4.0, step)[:, None], gap_rule(step)
+        logs, table, mass = (larger, larger - gaps), 0.0, 0.0
+        for pair in [logs] if copula.exchangeable else [logs, logs[::-1]]:
+            x, share = [np.exp(log) for log in pair], (1 + copula.exchangeable) * step * spacing
+            masses = np.exp(copula.log_term(x, [True] * 2, own) + sum(pair)) * share
+            table = table + masses @ np.exp(copula.log_term(x, [False] * 2, own)).T
+            mass = mass + masses.sum(axis=1)
+        if abs(np.sum(mass) - 1) < 1e-10:
+            break
+    shifts = np.arange(-round((_WIDEST + 1) / step), round((_WIDEST + 1) / step) + 1)
+    # Below the grid, the survival function is 1.
+    above = (
+        np.array([np.trace(table, k) for k in shifts])
+        + np.cumsum([0, *mass])[np.maximum(-shifts, 0)]
+    )
+    total = np.sum(mass) if abs(np.sum(mass) - 1) < MASS_TOLERANCE else np.nan
+    return shifts * step, total - above - above[::-1]
+
+
+def spearman_rho(model: Dependence, theta: Values) -> Array:
+    *logs, masses = ordered_pairs(model, theta)
+    theta, weights = on_new_axis(on_new_axis(theta)), sum(masses)
+    first, second = (np.exp(-np.exp(model.conditional(0, log, {}, theta))) for log in logs)
+    rho = 1 - 6 * weighted_mean((first - second) ** 2, weights).sum(axis=-1)
+    return np.where(np.abs(weights.sum(axis=(-2, -1)) - 1) < MASS_TOLERANCE, rho, np.nan)
+
+
+def medial_correlation(model: Dependence, theta: Values) -> Array:
+    log_x = representable(model.conditional_inverse(0, np.log([LOG_2]), {}, theta))
+    joint = model.log_term([np.exp(log_x)] * 2, [False, False], theta)
+    return np.expm1(LOG_2 + joint + np.exp(model.conditional(0, log_x, {}, theta)))
+
+
+def tail_dependence(
+    copula: Dependence, upper: Value, lower: Value, own: Values
+) -> tuple[Array, Array]:
+    """From the frailty's `tail_indices`: means over G ~ gamma of r(G) = C(G, G) exp(G)."""
+
+    def log_ratio(log_g: Array, own: Values) -> Array:
+        return copula.log_term([np.exp(log_g)] * 2, [False] * 2, own) + np.exp(log_g)
+
+    def log_slope(log_g: Array, own: Values) -> Array:  # (1 - r) / G
+        log_g = np.maximum(log_g, -100.0)
+        x = np.exp(log_g)
+        return copula.log_box([0.0, x], [False] * 2, [log_g, None], own) + x - log_g
+
+    def gamma_mean(function: Callable[..., Array], power: Array) -> Array:
+        def integrand(log_z: Array, power: Array, own: Values) -> Array:
+            return function(np.minimum(log_z + np.log(power), 20.0), own)
+
+        log_rate = np.log(power) + np.log1p(sum(map(np.abs, own)))
+        return np.exp(GammaFrailty().log_mean(integrand, log_rate, 1 / power, power, own))
+
+    heavy, reaches_zero = lower < 1, upper < np.inf
+    slope = gamma_mean(log_slope, np.where(heavy, 1 - lower, 1.0))
+    ratio = gamma_mean(log_ratio, np.where(reaches_zero, upper, 1.0))
+    plain = copula.tail_dependence(own)
+    return np.where(heavy, 1 - lower * slope, plain[0]), np.where(reaches_zero, ratio, plain[1])

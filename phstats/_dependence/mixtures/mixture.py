@@ -1,0 +1,288 @@
+"""A copula mixed over a shared frailty: S(H) = E C(exp(-Z H_1), ..., exp(-Z H_dim))."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from operator import add, or_
+from typing import Any
+
+import numpy as np
+
+from ..._numerics.jet import Array, Jet, Value, value_of
+from ..._numerics.parameter import Parameter
+from ..._numerics.ranges import least
+from ..._numerics.special import log1mexp
+from ..._numerics.subsets import by_case, recompute, shape_of
+from ..boxes import log_outside
+from ..dependence import Dependence, Given, Values
+from ..entries import count_intervals, few_at_a_time, require_few_intervals
+from ..frailties.frailty import NEAR_ONE, Frailty
+from ..hazard_range import localise_in_range
+from ..logs import LOG_ZERO, capped, finite_logs
+from . import measures, rules
+
+FRAILTY_SCALE = Parameter("frailty_scale", search=(1e-100, 1e100), held=1.0)
+#: Below this, a hazard starts to lose digits.
+_LEAST_HAZARD = 1e-300
+
+
+@dataclass(frozen=True)
+class Mixture(Dependence):
+    """Its parameters are the frailty's shape, the copula's `own` and the frailty's scale.
+
+    Terms are integrated over Z. A subclass with closed forms gives `_log_term` and
+    `_log_closed_box`, for a frailty of unit scale.
+    """
+
+    frailty: Frailty
+    copula: Dependence
+
+    is_copula, exact_near_one, most_components = False, True, np.inf
+    name = property(lambda self: f"{self.frailty.name} frailty with the {self.copula.name}")
+    exchangeable = property(lambda self: self.copula.exchangeable)
+    smooth_at_zero = property(lambda self: self.frailty.has_mean and self.copula.smooth_at_zero)
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (*self.frailty.parameters, *self.copula.parameters, FRAILTY_SCALE)
+
+    def admits(self, theta: Values) -> Value:
+        return self.copula.admits(theta[1:-1])
+
+    def require(self, theta: Values) -> None:
+        self.copula.require(theta[1:-1])
+
+    def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
+        copula, own = self.copula.marginal(components, theta[1:-1])
+        return replace(self, dim=copula.dim, copula=copula), (theta[0], *own, theta[-1])
+
+    def weighted_by_frailty(self) -> Dependence:
+        """The model whose terms have one more factor Z inside their mean over the frailty.
+
+        Their ratio to this model's terms is the mean frailty given a row. They take no jets.
+        """
+        return replace(self, frailty=replace(self.frailty, power=1))
+
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
+        return self.log_box(cumulative, observed, [None] * len(cumulative), theta, logs)
+
+    def log_box(
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
+    ) -> Value:
+        require_few_intervals(count_intervals(log_widths))
+        shape, *own, scale = theta
+        if not isinstance(scale, Jet) and np.ndim(scale) == 0 and scale == 1:
+            return self._log_standard(list(cumulative), observed, log_widths, shape, own, logs)
+        log_scale = np.log(scale)
+        x = [value * scale for value in cumulative]
+        widths = [None if value is None else value + log_scale for value in log_widths]
+        term = self._log_standard(
+            x, observed, widths, shape, own, logs and [log + log_scale for log in logs]
+        )
+        return term + (sum(observed) + self.frailty.power) * log_scale
+
+    def _log_standard(
+        self, x: Values, observed: Values, widths: Values, shape: Value, own: Values, logs: Any
+    ) -> Value:
+        arguments = observed, widths, shape, own
+        # At the origin nothing damps a factor Z.
+        origin = not self.frailty.has_mean and reduce(np.logical_and, (value <= 0 for value in x))
+        if np.any(origin):
+            size = shape_of(*x, *observed, *widths, shape, *own)
+            diverges = np.broadcast_to(origin & (sum(observed) + self.frailty.power > 0), size)
+            routes = self._log_finite, lambda *_: np.full(1, np.inf)
+            term = by_case(diverges, lambda case, *rest: routes[case](*rest), x, *arguments)
+            term = term + np.zeros(size)
+        else:
+            term = self._log_finite(x, *arguments)
+        if (
+            logs is None
+            or self.smooth_at_zero
+            or all(least(value_of(v)) > _LEAST_HAZARD for v in x)
+        ):
+            return term
+        logs = finite_logs(x, logs)
+        return recompute(term, self._is_lost(logs, observed), self._log_from_logs, logs, *arguments)
+
+    def _log_finite(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        if not count_intervals(log_widths):
+            return self._log_term(x, observed, shape, own)
+        arguments = x, observed, log_widths, shape, own
+        if (box := self._log_closed_box(*arguments)) is None:
+            return self._log_integral(*arguments)
+        return recompute(box, np.isnan(box), self._log_integral, *arguments)
+
+    def _log_closed_box(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        """A closed form, which is NaN where it cancels, or None."""
+        return None
+
+    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+        term = self._log_mean_term(x, observed, shape, own)
+        near = (sum(observed) + self.frailty.power == 0) & (term > -NEAR_ONE)
+        if not np.any(near):
+            return term
+        moved, logs = near & (reduce(add, x) > 0), finite_logs(x, None)
+        return recompute(np.where(near, 0.0, term), moved, self._log_near_one, logs, shape, own)
+
+    def _log_mean_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+        """The term, with only absolute accuracy where it is near 0."""
+        return self._log_integral(x, observed, [None] * len(x), shape, own)
+
+    def _log_integral(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        """The mean over Z by quadrature. Its integrand is positive, so nothing cancels."""
+
+        def given(log_z: Value, x: Values, observed: Values, widths: Values, own: Values) -> Value:
+            z = np.exp(capped(log_z, 700.0))
+            # A constant 0 stays one, as formulas take a short cut for it.
+            scaled = [0.0 if isinstance(value, float) and value == 0 else z * value for value in x]
+            return self.copula.log_probability(scaled, observed, _shifted(widths, log_z), own)
+
+        def integral(shape: Value, *rest: Value) -> Value:
+            starts, widths, theta = rest[: len(x)], rest[len(x) : 2 * len(x)], rest[2 * len(x) :]
+            arguments = (
+                self._log_rate(starts, widths, theta),
+                shape,
+                starts,
+                observed,
+                widths,
+                theta,
+            )
+            return self.frailty.log_mean(given, *arguments, order=sum(observed))
+
+        return localise_in_range(integral, shape, *x, *log_widths, *own)
+
+    def _log_rate(self, x: Values, logs: Values, own: Values) -> Array:
+        """No part of the copula varies faster in Z than this; its parameters can sharpen it."""
+        logs = [value_of(log) for log in logs if log is not None]
+        fastest = reduce(np.maximum, logs, np.log(sum(map(value_of, x), np.float64(0))))
+        return fastest + np.log1p(sum(np.abs(value_of(value)) for value in own))
+
+    def _is_lost(self, logs: Values, observed: Values) -> Array:
+        """Mark the rows whose term depends on a hazard that has underflowed."""
+        logs = [value_of(log) for log in logs]
+        tiny = [(log < np.log(_LEAST_HAZARD)) & (log > LOG_ZERO) for log in logs]
+        lost = reduce(or_, tiny) & (reduce(np.maximum, logs) < np.log(1e20 * _LEAST_HAZARD))
+        seen = (np.logical_and(*pair) for pair in zip(tiny, observed))
+        return lost if self.copula.smooth_at_zero else reduce(or_, seen, lost)
+
+    def _log_from_logs(
+        self, logs: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        def given(log_z: Value, logs: Values, masks: Values, widths: Values, own: Values) -> Value:
+            logs, widths = _shifted(logs, log_z), _shifted(widths, log_z)
+            return self.copula.log_probability(
+                [np.exp(log) for log in logs], masks, widths, own, logs
+            )
+
+        def mean(
+            near: int, logs: Values, masks: Values, widths: Values, shape: Value, own: Any
+        ) -> Any:
+            if near:
+                return self._log_near_one(logs, shape, own)
+            arguments = self._log_rate((), [*logs, *widths], own), shape, logs, masks, widths, own
+            return self.frailty.log_mean(given, *arguments, order=sum(masks))
+
+        near = sum(observed) + self.frailty.power + count_intervals(log_widths) == 0
+        near = np.broadcast_to(near, shape_of(*logs, shape, *own))
+        return by_case(near, mean, logs, observed, log_widths, shape, own)
+
+    def _log_near_one(self, logs: Values, shape: Value, own: Values) -> Value:
+        def outside(log_z: Value, logs: Values, own: Values) -> Value:
+            logs = _shifted(logs, log_z)
+            return log_outside(self.copula.log_probability, [*map(np.exp, logs)], own, logs, True)
+
+        log_rate = self._log_rate((), logs, own)
+        return log1mexp(-self.frailty.log_mean(outside, log_rate, shape, logs, own))
+
+    def _require_given(self, given: Given) -> None:
+        """At H = 0 such a law is degenerate, and an underflow cannot be told from it."""
+        deciding = np.maximum if self.copula.smooth_at_zero else np.minimum
+        if not self.smooth_at_zero and least(reduce(deciding, given.values())) < np.log(
+            _LEAST_HAZARD
+        ):
+            raise ValueError(
+                "Under this copula or frailty, a given value must have a cumulative hazard above "
+                f"{_LEAST_HAZARD:g}: it is too near the start of its support."
+            )
+
+    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+        if not given:
+            return self.frailty.log_marginal(log_x + np.log(theta[-1]), theta[0])
+        self._require_given(given)
+        return super().conditional(component, log_x, given, theta)
+
+    def conditional_slope(
+        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+    ) -> Array:
+        if given:
+            return super().conditional_slope(component, log_x, log_total, given, theta)
+        log_scale = np.log(theta[-1])
+        return self.frailty.log_marginal_slope(log_x + log_scale, log_total, theta[0]) + log_scale
+
+    def conditional_inverse(
+        self, component: int, log_target: Array, given: Given, theta: Values
+    ) -> Array:
+        if not given:
+            return self.frailty.log_marginal_inverse(log_target, theta[0]) - np.log(theta[-1])
+        self._require_given(given)
+        start = np.minimum(log_target, 0.0) + np.log(sum(map(np.exp, given.values())))
+        return self.conditioning(component, given).inverse(
+            log_target, start, [*given.values()], theta
+        )
+
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        positive = np.clip(tau, 0.02, 0.95)
+        if not self.copula.parameters:
+            return [(self.frailty.guess(positive), 1.0)]
+        # The two compete for the same dependence, so there may be a maximum where the frailty
+        # gives little of it, and one where it gives more than all.
+        shares = 1 - (1 - positive) ** 0.2, 0.2 + 0.8 * positive, *np.array(self.frailty.rival_taus)
+        return [
+            (self.frailty.guess(own), *self.copula.guesses((tau - own) / (1 - own))[0], 1.0)
+            for own in shares
+        ]
+
+    def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
+        log_z = self.frailty.draw(size, theta[0], rng) + np.log(theta[-1])
+        return [log - log_z for log in self.copula.draw(size, theta[1:-1], rng)]
+
+    def rule(self, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
+        if self.dim > 2:
+            return rules.sobol_rule(self, theta)
+        return rules.pair_rule(self, theta, far)
+
+    def kendall_tau(self, theta: Values) -> Array:
+        def one(theta: Values) -> Array:
+            shape, *own = (np.ravel(value)[0] for value in theta[:-1])
+            return measures.kendall_tau(self.frailty, self.copula, shape, own)
+
+        return few_at_a_time(one, theta, block=1)
+
+    def spearman_rho(self, theta: Values) -> Array:
+        return few_at_a_time(partial(measures.spearman_rho, self), theta)
+
+    def medial_correlation(self, theta: Values) -> Array:
+        return few_at_a_time(partial(measures.medial_correlation, self), theta)
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        return measures.tail_dependence(
+            self.copula, *self.frailty.tail_indices(theta[0]), theta[1:-1]
+        )
+
+
+def _shifted(logs: Values, shift: Value) -> Values:
+    """Logs of hazards or widths, or None, times a factor. Past e**300 they are all alike."""
+    return [None if log is None else capped(log + shift) for log in logs]

@@ -1,0 +1,94 @@
+"""Components that are independent given their frailty."""
+
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from ..._numerics.jet import Array, Value, localise
+from ..._numerics.special import log_expm1_exp, log_softplus
+from ..copulas.gamma_boxes import log_interval_factor
+from ..copulas.gumbel import power_tail
+from ..dependence import Given, Values
+from ..differences import MOST_STEPS, Differences
+from ..frailties.frailty import Frailty
+from ..frailties.gamma import GammaFrailty
+from ..independence import Independence
+from ..logs import finite_log
+from .mixture import Mixture
+
+
+def shared_frailty(dim: int, frailty: Frailty, *_: object) -> Mixture:
+    kind = SharedGamma if frailty.name == GammaFrailty.name else SharedFrailty
+    return kind(dim, frailty, Independence(dim))
+
+
+class SharedFrailty(Mixture):
+    additive = True
+
+    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+        return self.frailty.log_moment(sum(observed), reduce(add, x), shape)
+
+    def _log_closed_box(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        def log_derivative(order: Value, log_t: Value, theta: Values) -> Value:
+            return self.frailty.log_moment(order, np.exp(log_t), *theta)
+
+        def difference(log_t: Value, shape: Value, *steps: Value) -> Value:
+            return Differences(log_derivative).log(sum(observed), log_t, steps, [shape])
+
+        steps = [value for value in log_widths if value is not None]
+        if len(steps) > MOST_STEPS:
+            return None
+        return localise(difference, finite_log(reduce(add, x)), shape, *steps)
+
+    def kendall_tau(self, theta: Values) -> Array:
+        return self.frailty.kendall_tau(theta[0])
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        upper, lower = self.frailty.tail_indices(theta[0])
+        return power_tail(1 / lower), np.exp2(-upper)
+
+
+class SharedGamma(SharedFrailty):
+    """Given any events and survivals the frailty is still gamma, so all has a closed form."""
+
+    def _posterior(self, events: Value, cumulative: Values, theta: Values) -> tuple[Value, Value]:
+        """The shape and the rate of the frailty's law, given these hazards and so many events."""
+        variance, scale = theta
+        shape = 1.0 / variance
+        return shape + (events + self.frailty.power), reduce(add, cumulative, shape / scale)
+
+    def _given(self, given: Given, theta: Values) -> tuple[Value, Value]:
+        return self._posterior(len(given), [np.exp(log) for log in given.values()], theta)
+
+    def _log_closed_box(
+        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+    ) -> Value:
+        power, rate = self._posterior(sum(observed), x, (shape, 1.0))
+        log_rate = np.log(rate)
+        log_reaches = [value - log_rate for value in log_widths if value is not None]
+        return self._log_term(x, observed, shape, own) + log_interval_factor(log_reaches, power)
+
+    def log_hazard_shares(
+        self, cumulative: Values, theta: Values, logs: Values | None = None
+    ) -> list[Array]:
+        shape, rate = self._posterior(0, cumulative, theta)
+        return [np.where(rate < np.inf, np.log(shape / rate), np.nan)] * self.dim
+
+    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+        shape, rate = self._given(given, theta)
+        return np.log(shape) + log_softplus(log_x - np.log(rate))
+
+    def conditional_slope(
+        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+    ) -> Array:
+        shape, rate = self._given(given, theta)
+        return np.log(shape) - np.log(rate + np.exp(log_x))
+
+    def conditional_inverse(
+        self, component: int, log_target: Array, given: Given, theta: Values
+    ) -> Array:
+        shape, rate = self._given(given, theta)
+        return log_expm1_exp(log_target - np.log(shape)) + np.log(rate)

@@ -1,0 +1,210 @@
+"""A copula with some of its components flipped, so that it joins their cdfs.
+
+A flip exchanges H = -log S with -log F, and right with left censoring. It never forms 1 - u.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import add, or_
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._numerics.complement import mirror
+from .._numerics.jet import Array, Value, value_of
+from .._numerics.parameter import Parameter
+from .._numerics.ranges import within
+from .._numerics.special import log1mexp, log_cdf, log_softplus
+from .._numerics.subsets import recompute
+from .dependence import Dependence, Given, Values
+from .entries import by_pattern
+from .logs import LOG_ZERO, finite_log, finite_logs, log_add
+
+#: What an unflipped model joins. An edge that names a copula says so in these words.
+SURVIVALS = "survival functions"
+
+
+def flipped(copula: Dependence, flips: Sequence[bool]) -> Dependence:
+    if not any(flips) or copula.independent or (all(flips) and copula.symmetric):
+        return copula
+    return Rotated(copula.dim, copula, tuple(flips))
+
+
+def what_it_joins(flips: Sequence[bool]) -> str:
+    if len(set(flips)) == 1:
+        return "cdfs" if flips[0] else SURVIVALS
+    kinds = ("cdf" if flip else "survival function" for flip in flips)
+    return " and ".join(f"{kind} {j}" for j, kind in enumerate(kinds, start=1))
+
+
+class _Entry(NamedTuple):
+    x: Value = 0.0
+    log: Value = None
+    observed: Value = False
+    log_width: Value = None
+    log_jacobian: Value = None
+
+
+@dataclass(frozen=True)
+class Rotated(Dependence):
+    copula: Dependence
+    flips: tuple[bool, ...]
+
+    name = property(lambda self: f"{self.copula.name} of {what_it_joins(self.flips)}")
+    exchangeable = property(lambda self: self.copula.exchangeable and all(self.flips))
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        def turned(clause: str) -> str:
+            if SURVIVALS in clause:
+                return clause.replace(SURVIVALS, what_it_joins(self.flips))
+            return f"{clause}, before its rotation" if clause and self._sign < 0 else clause
+
+        own = self.copula.parameters
+        return tuple(replace(p, edges=(turned(p.edges[0]), turned(p.edges[1]))) for p in own)
+
+    @property
+    def _sign(self) -> float:
+        return 1.0 if all(self.flips) else -1.0
+
+    def admits(self, theta: Values) -> Value:
+        return self.copula.admits(theta)
+
+    def require(self, theta: Values) -> None:
+        self.copula.require(theta)
+
+    def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
+        copula, theta = self.copula.marginal(components, theta)
+        return flipped(copula, [self.flips[j] for j in components]), theta
+
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
+        return self.log_box(cumulative, observed, [None] * self.dim, theta, logs)
+
+    def log_box(
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
+    ) -> Value:
+        starts, zero = (cumulative, 0.0) if logs is None else (logs, LOG_ZERO)
+        at_zero = [flip and np.asarray(x <= zero) for flip, x in zip(self.flips, starts)]
+        # A lower bound becomes an upper one, and only rows that agree in those can share a call.
+        bounded = [
+            flip and mask is not True and ~(at | mask)
+            for flip, at, mask in zip(self.flips, at_zero, observed)
+        ]
+        row = cumulative, observed, log_widths, theta, logs
+        term = by_pattern(bounded, self._log_flipped, *row)
+        corners = [at & mask for at, mask in zip(at_zero, observed) if np.count_nonzero(at)]
+        return recompute(term, reduce(or_, corners, False), self._log_limit, *row)
+
+    def _log_flipped(
+        self, bounded: Values, x: Values, masks: Values, widths: Values, theta: Values, logs: Any
+    ) -> Value:
+        entries = [
+            _flip_entry(bound, *entry) if flip else _Entry(*entry)
+            for flip, bound, *entry in zip(
+                self.flips, bounded, x, logs or [None] * self.dim, masks, widths
+            )
+        ]
+        x, own, masks, widths, jacobians = zip(*entries)
+        needed = not self.copula.smooth_at_zero and any(log is not None for log in own)
+        logs = [finite_log(e.x) if e.log is None else e.log for e in entries] if needed else None
+        term = self.copula.log_probability(x, masks, widths, theta, logs)
+        return reduce(add, [jacobian for jacobian in jacobians if jacobian is not None], term)
+
+    def _log_limit(
+        self, x: Values, masks: Values, widths: Values, theta: Values, logs: Values | None
+    ) -> Value:
+        """At an observed H of 0 a flip is infinite. The term there settles, or else diverges."""
+        logs = finite_logs(x, logs)
+
+        def at(depth: float) -> Value:
+            own = [
+                np.where(flip & mask & (log <= LOG_ZERO), -depth, log)
+                for flip, mask, log in zip(self.flips, masks, logs)
+            ]
+            return self.log_box(x, masks, widths, theta, own)
+
+        term = at(800.0)
+        growth = value_of(at(1600.0)) - value_of(term)
+        return np.where(np.abs(growth) < 1e-9, term, growth * np.inf)
+
+    def _turned(self, component: int, log: Array) -> Array:
+        return mirror(log) if self.flips[component] else log
+
+    def _through(
+        self, method: Any, component: int, log: Array, given: Given, theta: Values
+    ) -> Array:
+        """A conditional law of a flipped component is the flip of the copula's own."""
+        if not given:
+            return log
+        others = {j: self._turned(j, value) for j, value in given.items()}
+        return self._turned(
+            component, method(component, self._turned(component, log), others, theta)
+        )
+
+    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+        return self._through(self.copula.conditional, component, log_x, given, theta)
+
+    def conditional_inverse(
+        self, component: int, log_target: Array, given: Given, theta: Values
+    ) -> Array:
+        return self._through(self.copula.conditional_inverse, component, log_target, given, theta)
+
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        return self.copula.guesses(self._sign * tau)
+
+    def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
+        return [self._turned(j, log) for j, log in enumerate(self.copula.draw(size, theta, rng))]
+
+    def log_density_mean(self, theta: Values) -> Array:
+        return self.copula.log_density_mean(theta)
+
+    def kendall_tau(self, theta: Values) -> Array:
+        return self._sign * self.copula.kendall_tau(theta)
+
+    def spearman_rho(self, theta: Values) -> Array:
+        return self._sign * self.copula.spearman_rho(theta)
+
+    def medial_correlation(self, theta: Values) -> Array:
+        return self._sign * self.copula.medial_correlation(theta)
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        if not all(self.flips):
+            return super().tail_dependence(theta)
+        upper, lower = self.copula.tail_dependence(theta)
+        return lower, upper
+
+
+def _flip(x: Value, log: Value) -> tuple[Value, Value]:
+    """-log F from H, and its log where that says more. Either log may be None."""
+    if within(value_of(x), 1e-100, 200.0):  # both can be squared, for their derivatives
+        return -log1mexp(x), None
+    log = mirror(finite_logs([x], None if log is None else [log])[0])
+    return np.exp(log), log
+
+
+def _flip_entry(bounded: bool, x: Value, log: Value, mask: Value, log_width: Value) -> _Entry:
+    if log_width is not None:
+        if not bounded:
+            return _Entry(*_flip(np.exp(log_width), log_width))
+        log_end = None if log is None else log_add(log, log_width)
+        # The new width is log(F(end) / F(start)).
+        log_growth = log_cdf(log_width) - x + _flip(x, log)[0]
+        return _Entry(*_flip(x + np.exp(log_width), log_end), False, log_softplus(log_growth))
+    if not bounded and not np.count_nonzero(mask):
+        return _Entry()
+    new, new_log = _flip(x, log)
+    if bounded:
+        return _Entry(log_width=np.log(new) if new_log is None else new_log)
+    if mask is True or np.all(mask):
+        return _Entry(new, new_log, True, None, new - x)
+    new = np.where(mask, new, 0.0)
+    new_log = None if new_log is None else np.where(mask, new_log, LOG_ZERO)
+    return _Entry(new, new_log, mask, None, new - x)
