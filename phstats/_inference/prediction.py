@@ -15,7 +15,7 @@ from .._numerics.jet import Array
 from .fitted import Fitted
 from .intervals import curves
 from .intervals.contrasts import CONTRASTS, Average, Contrast
-from .intervals.functionals import Rows, whole
+from .intervals.functionals import CovariateRows, whole
 from .intervals.intervals import intervals, normal_quantile
 from .intervals.quantities import Functional, Smooth
 from .intervals.wald import delta_method
@@ -57,7 +57,7 @@ def _position(fitted: Fitted, component: Any) -> int:
     raise ValueError(f"`component` must be one of {names}, or its position, not {component!r}.")
 
 
-def functional(of: Any, at: Array | None, component: Any, rows: Rows) -> Functional:
+def functional(of: Any, at: Array | None, component: Any, rows: CovariateRows) -> Functional:
     fitted = rows.fitted
     if not callable(of) and of in MEASURES:
         if component is not None:
@@ -75,8 +75,8 @@ def functional(of: Any, at: Array | None, component: Any, rows: Rows) -> Functio
 
 
 def predictions(
-    build: Callable[[Rows], Functional],
-    sets: Sequence[Rows],
+    build: Callable[[CovariateRows], Functional],
+    sets: Sequence[CovariateRows],
     average: bool,
     contrast: str,
     evaluate: Callable[[Smooth], Sequence[Array]],
@@ -93,7 +93,7 @@ def predictions(
     if not average and last.count > 1 and last.shape != first.shape:
         raise ValueError("`reference` must have one row, or as many as `exog`.")
 
-    def quantity(sets: Sequence[Rows]) -> Smooth:
+    def quantity(sets: Sequence[CovariateRows]) -> Smooth:
         parts = [Average.of(build(rows), rows) if average else build(rows) for rows in sets]
         return Contrast(first.fitted, parts, contrast, parts[0].shape) if parts[1:] else parts[0]
 

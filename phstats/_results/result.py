@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._data.arrays import as_flag, as_float
 from .._estimation.estimate import trial_arithmetic
-from .._inference.intervals.functionals import Rows, read_quantities
+from .._inference.intervals.functionals import CovariateRows, read_quantities
 from .._inference.intervals.intervals import intervals, profile_curve, read_level, read_method
 from .._inference.parameter_table import parameter_table
 from .._inference.prediction import evaluator, functional, predictions, read_at
@@ -401,10 +401,11 @@ class FitResult(Fields, Sequence[Any]):
         if reference is None and contrast == "ratio":
             raise ValueError("A ratio needs `reference`, the covariates to compare with.")
         sets = [
-            Rows.read(fitted, x, on) for x in ([exog] if reference is None else [exog, reference])
+            CovariateRows.read(fitted, x, on)
+            for x in ([exog] if reference is None else [exog, reference])
         ]
         if of in MEASURES and exog is None and not fitted.model.predictors_of(None):
-            sets[0] = Rows.centre(fitted)
+            sets[0] = CovariateRows.centre(fitted)
         build = partial(functional, of, at, component)
         evaluate = evaluator(fitted, level, method, _schedule(method, n_resamples, rng))
         table = predictions(build, sets, average, contrast, evaluate, method != "wald")

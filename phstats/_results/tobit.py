@@ -7,16 +7,19 @@ import numpy as np
 from .._data.arrays import as_float, by_name
 from .._dependence.dependence import Values
 from .._inference.fitted import Limits
+from .._inference.intervals.functionals import CovariateRows
+from .._inference.intervals.intervals import normal_quantile
 from .._inference.records import Box, completed
 from .._inference.residuals import KINDS
 from .._joint.joint import Joint
 from .._joint.terms import LEFT, MISSING, RIGHT
 from .._margins import moments
-from .._margins.law import Law
+from .._margins.law import Law, Margin
 from .._margins.reflected import Reflected
 from .._numerics.blocks import cut, fill, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.quadrature import exponential_rule
+from .marginal_effects import MarginalEffects, marginal_effects
 from .result import FitResult
 
 _OWN_KINDS = ("generalized", "augmented", "response")
@@ -60,41 +63,32 @@ class TobitResult(FitResult):
             Thresholds, if they are not those of the fit.
         """
         joint, limits = self._setting(exog, left, right)
-        columns = []
-        for margin, low, high in zip(joint.margins, *limits):
-            ends = margin.standardise(low), margin.standardise(high)
-            columns.append(
-                margin.loc + margin.scale * _clipped_mean(margin.law, margin.shapes, *ends)
-            )
-        return self._laid_out(columns, exog is None)
+        return self._laid_out(list(map(_recorded_mean, joint.margins, *limits)), exog is None)
 
     def marginal_effects(
-        self, exog: Any = None, *, left: Any = None, right: Any = None
-    ) -> dict[str, float]:
-        """The slope of `expected` in each covariate, averaged over rows, by coefficient.
+        self, exog: Any = None, *, left: Any = None, right: Any = None, level: float = 0.95
+    ) -> MarginalEffects:
+        """The effect of each covariate on `expected`, averaged over rows, by coefficient.
 
-        It is the coefficient times the probability that its response is not censored. The
-        arguments are those of `expected`; pass one row for the effects there. It is NaN for a
-        coefficient that is not identified.
+        It is a slope, or for a column of zeros and ones the change from 0 to 1. A level of a
+        formula's category is compared with the reference level. All other columns are held.
+
+        Parameters
+        ----------
+        exog, left, right : optional
+            As for `expected`. Pass one row for the effects there.
+        level : float, optional
+            The confidence level of the limits.
+
+        Returns
+        -------
+        dict
+            Each value is a float that also has ``stderr``, ``low`` and ``high``, by the delta
+            method. It is NaN for an unidentified coefficient. ``to_frame()`` gives a table.
         """
-        joint, limits = self._setting(exog, left, right)
-        weights = self._fitted.sample.weights if exog is None else None
-        effects: dict[str, float] = {}
-        for j, (margin, low, high) in enumerate(zip(joint.margins, *limits)):
-            with np.errstate(all="ignore"):
-                start, end = (
-                    margin.law.cumulative_hazard(
-                        np.atleast_1d(margin.standardise(x)), *margin.shapes
-                    )
-                    for x in (low, high)
-                )
-                chances = np.exp(-start) - np.exp(-end)
-            share = np.average(chances, weights=None if weights is None else weights[0])
-            names = [
-                n for p in self._fitted.model.predictors_of(j) if p.effect for n in p.coefficients
-            ]
-            effects |= {name: float(self.params[name] * share) for name in names}
-        return effects | dict.fromkeys(effects.keys() & self.unidentified, np.nan)
+        _, limits = self._setting(exog, left, right)
+        rows = CovariateRows.read(self._fitted, exog).broadcast(*limits.left, *limits.right)
+        return marginal_effects(rows, limits, _recorded_mean, normal_quantile(level))
 
     def residuals(self, kind: str = "generalized", *, rng: Any = None) -> Array:
         """Residuals of the fitted rows.
@@ -145,6 +139,11 @@ def _mean_beyond(law: Law, shapes: Values, z: Array) -> Array:
         return weights @ law.inverse(np.log(cumulative + np.exp(nodes)[:, None]), *own)
 
     return fill(block, z.shape, block=512)
+
+
+def _recorded_mean(margin: Margin, low: Array, high: Array) -> Array:
+    ends = margin.standardise(low), margin.standardise(high)
+    return margin.loc + margin.scale * _clipped_mean(margin.law, margin.shapes, *ends)
 
 
 def _clipped_mean(law: Law, shapes: Values, low: Value, high: Value) -> Array:

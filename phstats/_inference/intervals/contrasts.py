@@ -9,7 +9,7 @@ import numpy as np
 from ..._numerics.jet import Array, Jet, Value
 from ..fitted import Fitted
 from .delta import Linearisation
-from .functionals import Rows
+from .functionals import CovariateRows
 from .quantities import Smooth
 from .scales import Scale
 from .uncertainty import Uncertainty
@@ -56,7 +56,7 @@ class Average(Derived):
     shape: tuple[int, ...]
 
     @classmethod
-    def of(cls, part: Smooth, rows: Rows) -> Self:
+    def of(cls, part: Smooth, rows: CovariateRows) -> Self:
         weights = np.ones(rows.count) if rows.weights is None else rows.weights
         return cls(rows.fitted, part, weights / weights.sum(), part.shape[len(rows.shape) :])
 

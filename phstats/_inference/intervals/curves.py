@@ -12,7 +12,7 @@ from ..._margins.law import Margin
 from ..._margins.restricted_mean import restricted_mean
 from ..._numerics.jet import Array, Jet
 from ..._numerics.special import log_hazard_of_log_cdf
-from .functionals import Rows, View, whole
+from .functionals import CovariateRows, View, whole
 from .quantities import Functional
 from .scales import Scale
 
@@ -63,7 +63,7 @@ def _link_scale(link: str, count: int) -> Scale:
     return Scale.between(0.0, np.inf if link == "log" else 1.0, count, link)
 
 
-def of_margin(rows: Rows, name: str, at: Array, view: View) -> Functional:
+def of_margin(rows: CovariateRows, name: str, at: Array, view: View) -> Functional:
     x = at.reshape(1, -1)
     if name in _LINKED:
         link, function = _LINKED[name]
@@ -89,7 +89,7 @@ def _known_support(margin: Margin) -> list[float]:
     return [np.fmax(ends[0], -np.inf), np.fmin(ends[1], np.inf)]
 
 
-def of_all_components(rows: Rows, name: str, at: Array) -> Functional:
+def of_all_components(rows: CovariateRows, name: str, at: Array) -> Functional:
     """At points that have their components on the last axis."""
     dim = rows.fitted.model.dim
     if name not in _JOINT or at.shape[-1:] != (dim,):

@@ -54,7 +54,7 @@ class Linearisation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Arguments:
+class UncertainArguments:
     """A curve's arguments at the estimates, and how the free ones move with the unit errors."""
 
     parameters: Sequence[Parameter]

@@ -19,7 +19,7 @@ from .delta import Curve
 from .quantities import Functional, Quantity, Reported
 from .scales import ALL
 
-_PLACING = real("loc"), Parameter("scale", search=(0.0, np.inf))
+PLACING = real("loc"), Parameter("scale", search=(0.0, np.inf))
 #: From the whole joint law to the part that a function needs. It takes jets.
 View = Callable[[Joint], Joint]
 
@@ -57,13 +57,13 @@ def _quantity(fitted: Fitted, item: Any, exog: Any, on: Any) -> Quantity:
         known = ", ".join([*model.order, *measures])
         raise ValueError(f"`of` takes functions and the names {known}, but got {item!r}.")
     if not model.predictors_of(None):
-        return Rows.centre(fitted).measure(item)
+        return CovariateRows.centre(fitted).measure(item)
     if exog is None and on is None:
         raise ValueError(f"The dependence has covariates, so {item!r} needs `exog=`.")
-    return Rows(fitted, fitted.covariates(exog, on)).measure(item)
+    return CovariateRows(fitted, fitted.covariates(exog, on)).measure(item)
 
 
-class Rows:
+class CovariateRows:
     """The distributions at some covariates, which are as `Fitted.covariates` gives them."""
 
     def __init__(self, fitted: Fitted, exog: Sequence[Array], weights: Array | None = None) -> None:
@@ -73,7 +73,7 @@ class Rows:
         self.exog = [np.array([np.broadcast_to(u, self.shape).ravel() for u in x]) for x in exog]
 
     @classmethod
-    def read(cls, fitted: Fitted, exog: Any, on: Any = None) -> "Rows":
+    def read(cls, fitted: Fitted, exog: Any, on: Any = None) -> "CovariateRows":
         """With no `exog`, the rows that were fitted."""
         own = (
             exog is None
@@ -85,7 +85,7 @@ class Rows:
         return cls(fitted, covariates, np.ravel(fitted.sample.weights) if own else None)
 
     @classmethod
-    def centre(cls, fitted: Fitted) -> "Rows":
+    def centre(cls, fitted: Fitted) -> "CovariateRows":
         """One row, for a function on which the covariates have no effect."""
         centres = {p.design: np.array(p.centre) for p in fitted.model.predictors}
         return cls(
@@ -97,16 +97,24 @@ class Rows:
         """Which rows have all their covariates."""
         return ~np.isnan(np.vstack([np.zeros(self.count), *filter(len, self.exog)])).any(axis=0)
 
-    def filled(self) -> "Rows":
+    def filled(self) -> "CovariateRows":
         """With a complete row, if there is one, in the place of each that is not."""
         complete = self.complete
         rows = np.where(complete, np.arange(self.count), complete.argmax()).reshape(self.shape)
-        return Rows(self.fitted, [np.nan_to_num(x[:, rows]) if len(x) else x for x in self.exog])
+        return CovariateRows(
+            self.fitted, [np.nan_to_num(x[:, rows]) if len(x) else x for x in self.exog]
+        )
 
-    def take(self, rows: Any) -> "Rows":
-        return Rows(self.fitted, [x[:, rows] if len(x) else x for x in self.exog])
+    def broadcast(self, *others: Array) -> "CovariateRows":
+        """With a row for each value of arrays that go with the rows."""
+        index = np.arange(self.count).reshape(self.shape)
+        rows = self.take(np.broadcast_arrays(index, *others)[0])
+        return self if rows.shape == self.shape else rows
 
-    def first(self) -> "Rows":
+    def take(self, rows: Any) -> "CovariateRows":
+        return CovariateRows(self.fitted, [x[:, rows] if len(x) else x for x in self.exog])
+
+    def first(self) -> "CovariateRows":
         """One row, as numbers."""
         return self.take(0)
 
@@ -125,7 +133,7 @@ class Rows:
     ) -> Functional:
         """`function` takes a law with columns for parameters, and an index as a `Curve` does."""
         model, example = self.fitted.model, view(self.example())
-        parameters = [p for margin in example.margins for p in (*margin.law.shapes, *_PLACING)]
+        parameters = [p for margin in example.margins for p in (*margin.law.shapes, *PLACING)]
         return Functional(
             self.fitted,
             lambda values, exog: _flatten(view(model.joint_at(values, exog))),
@@ -158,7 +166,7 @@ class Rows:
 
 def _of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Array]) -> Functional:
     """A user's function of the frozen distribution that has parameters for each row of `exog`."""
-    model, rows = fitted.model, Rows(fitted, exog)
+    model, rows = fitted.model, CovariateRows(fitted, exog)
 
     def of_law(joint: Joint) -> Any:
         return function(fitted.distribution(joint))
@@ -175,7 +183,7 @@ def _of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Arra
     curve = _row_by_row(
         lambda row: of_law(model.joint_at(dict(zip(model.order, row)), exog)), shape
     )
-    roles = {name: p for n in model.names for name, p in zip((n.loc, n.scale), _PLACING)}
+    roles = {name: p for n in model.names for name, p in zip((n.loc, n.scale), PLACING)}
     parameters = list((model.parameters | roles).values())
     arguments = lambda values, _: [values[name] for name in model.order]  # noqa: E731
     return Functional(fitted, arguments, parameters, curve, [], 1, shape, unchecked=True)

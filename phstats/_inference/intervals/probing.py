@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from ..._numerics.jet import Array
-from .delta import STEP, Arguments, Curve, finite_link, is_real
+from .delta import STEP, Curve, UncertainArguments, finite_link, is_real
 from .scales import ALL, Scale
 
 #: In standard errors: whatever an interval can reach lies between these probes.
@@ -22,7 +22,7 @@ _AGREEMENT, _REFINEMENT = 0.02, 64.0
 _JUMP, _BISECTIONS = 1e-7, 32
 
 
-def find_scale(curve: Curve, arguments: Arguments, check: bool) -> Scale:
+def find_scale(curve: Curve, arguments: UncertainArguments, check: bool) -> Scale:
     """The range of each column. With `check`, refuse a function that is not smooth.
 
     The probes lie around the estimate, and toward every end of the parameters' domains. An end of
@@ -63,7 +63,7 @@ def _upper_end(value: Array, inner: Array, far: Array, farther: Array) -> Array:
     return np.where(settled, end, np.where(top <= 0, 0.0, np.inf))
 
 
-def _distant(arguments: Arguments, ring: int) -> Array:
+def _distant(arguments: UncertainArguments, ring: int) -> Array:
     """Shifts of each argument alone, and of all together to the corners of a balanced design."""
     count = len(arguments.free)
     corners = linalg.hadamard(2 ** count.bit_length())[:8, :count]
@@ -83,7 +83,7 @@ def _distant(arguments: Arguments, ring: int) -> Array:
     return np.select([signs < 0, signs > 0], list(ends), 0.0)
 
 
-def _probe(curve: Curve, arguments: Arguments, shifts: Array) -> Array:
+def _probe(curve: Curve, arguments: UncertainArguments, shifts: Array) -> Array:
     """From shifts with the axes (probe, argument, row) to values with (probe, row, column)."""
     count, _, rows = shifts.shape
     values = arguments.take(np.tile(np.arange(rows), count)).moved(np.concatenate(shifts, axis=1))
@@ -93,13 +93,15 @@ def _probe(curve: Curve, arguments: Arguments, shifts: Array) -> Array:
     return curve(values, ALL).reshape(count, rows, -1)
 
 
-def _moved_right(arguments: Arguments) -> list[Array]:
+def _moved_right(arguments: UncertainArguments) -> list[Array]:
     named = [(p.name, x) for p, x in zip(arguments.parameters, arguments.values)]
     step = 0.01 * min((np.nanmin(x) for name, x in named if name == "scale"), default=0.0)
     return [x + step if name == "loc" else x for name, x in named]
 
 
-def _require_smooth(curve: Curve, arguments: Arguments, shifts: Array, probes: Array) -> None:
+def _require_smooth(
+    curve: Curve, arguments: UncertainArguments, shifts: Array, probes: Array
+) -> None:
     value, coarse, _ = arguments.linearise(curve)
     fine = arguments.linearise(curve, _REFINEMENT).slopes
     size, error = np.linalg.norm([coarse, fine - coarse], axis=1)
@@ -121,7 +123,7 @@ def _require_smooth(curve: Curve, arguments: Arguments, shifts: Array, probes: A
         )
 
 
-def _first_change(curve: Curve, arguments: Arguments, shift: Array, column: int) -> float:
+def _first_change(curve: Curve, arguments: UncertainArguments, shift: Array, column: int) -> float:
     """How much a function has changed just past the end of its flat stretch along `shift`."""
 
     def at(share: float) -> float:

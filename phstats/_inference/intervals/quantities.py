@@ -10,7 +10,7 @@ import numpy as np
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter
 from ..fitted import Fitted
-from .delta import Arguments, Curve, Linearisation, as_column
+from .delta import Curve, Linearisation, UncertainArguments, as_column
 from .probing import find_scale
 from .scales import ALL, Scale
 from .uncertainty import Uncertainty
@@ -100,13 +100,13 @@ class Functional(Smooth):
     unchecked: bool = False
     rounded: bool = True
 
-    def _at(self, uncertainty: Uncertainty) -> Arguments:
+    def _at(self, uncertainty: Uncertainty) -> UncertainArguments:
         named, order = self.fitted.named(uncertainty.values[:, None]), self.fitted.model.order
         for name in self.fitted.spec.free:
             named[name] = Jet.variable(named[name], ~order.index(name))
         jets = self.arguments(named | dict(self.fitted.spec.fixed), self.exog)
         root = np.concatenate([uncertainty.root, uncertainty.flat], axis=-1)
-        return Arguments.of(self.parameters, jets, root, self.rows)
+        return UncertainArguments.of(self.parameters, jets, root, self.rows)
 
     def _table(self, values: Array) -> Array:
         arguments = self.arguments(self.fitted.named(values[:, None]), self.exog)
