@@ -140,8 +140,10 @@ def _estimate_sound(
     if spec.method != "ml":
         return _report(objective, *_in_two_stages(objective, rng))
     ascent, terminations, information = Search(objective).run(objective.starts())
-    if objective.charts.confine(ascent.point, objective.low, objective.high):
-        ascent, terminations, information = Search(objective).run(ascent.point[:, None])
+    for _ in range(3):
+        if (more := objective.charts.restarts(ascent.point, objective.low, objective.high)) is None:
+            break
+        ascent, terminations, information = Search(objective).run(more)
     if spec.cov_type == "robust":
         meat = score_variance(
             objective,

@@ -173,7 +173,8 @@ class _PrenticeChart(Chart):
         return [np.arcsinh(q), sigma], log_scale + mu
 
     def nameable(self, shapes: Sequence[Array]) -> tuple[Value, Value]:
-        least = _least_angle(shapes[1]) * 1.05  # sigma moves a little as the search goes on
+        least = _least_angle(shapes[1])
+        least *= np.where(abs(shapes[0]) < least, 1.05, 1.0)  # sigma will move a little
         return np.where(shapes[0] >= 0, least, -np.inf), np.where(shapes[0] < 0, -least, np.inf)
 
 

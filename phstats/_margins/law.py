@@ -75,6 +75,10 @@ class Chart:
         """Map the box that the search keeps to onto the domain of `law`, if that is no box."""
         return shapes
 
+    def escapes(self, shapes: Sequence[Array]) -> list[Sequence[Array]]:
+        """New starts, where a search may have stuck at a corner that `bent` gives the box."""
+        return []
+
     def nameable(self, shapes: Sequence[Array]) -> tuple[Value, Value]:
         """Bounds near `shapes` on the first of them, within which `natural` fits in float64."""
         return -np.inf, np.inf

@@ -196,6 +196,16 @@ class _Controls(Chart):
     def bent(self, shapes: Sequence[Value]) -> Sequence[Value]:
         return shapes[0], *self.spline.rising_controls(shapes[1:])
 
+    def escapes(self, shapes: Sequence[Array]) -> list[Sequence[Array]]:
+        """Of two neighbours at zero, either may turn negative once the other has risen."""
+        low = [False, *(control < 100 * CLEARANCE for control in shapes[1:]), False]
+        corners = {i: low[i] & (low[i - 1] | low[i + 1]) for i in range(1, len(shapes))}
+        return [
+            [*shapes[:i], np.where(corner, 0.02, np.nan), *shapes[i + 1 :]]
+            for i, corner in corners.items()
+            if corner.any()
+        ]
+
 
 def _times(matrix: Array, vector: Sequence[Value]) -> list[Value]:
     return [sum(x * entry for entry, x in zip(row.tolist(), vector) if entry) for row in matrix]

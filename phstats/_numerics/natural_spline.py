@@ -14,8 +14,8 @@ import numpy as np
 from .jet import Array, Value, value_of
 from .ranges import least
 
-#: Below this share of a usual slope, a control's coordinate starts to bend toward its bound.
-_BEND = 0.02
+#: Below this share of its depth, a control bends away from its coordinate.
+_BEND = 0.1
 #: Keeps a slope that touches zero above its own rounding.
 CLEARANCE = 1e-7
 
@@ -97,30 +97,24 @@ class NaturalSpline:
         return valid.all(axis=-1) & (controls[..., 0] > 0) & (controls[..., -1] > 0)
 
     def rising_controls(self, coordinates: Sequence[Value]) -> list[Value]:
-        """Map positive numbers, of order 1, onto the controls of rising splines.
+        """Map positive numbers onto the controls of all rising splines.
 
-        A coordinate is its control, except near zero, where that falls to its least value.
+        A coordinate is its control, unless it is small beside its depth. Then the control falls
+        to its least value, which it takes at zero. No two neighbours can both be that small.
         """
-        controls = list(coordinates)
+        controls, values = list(coordinates), [value_of(x) for x in coordinates]
         for i in range(1, len(controls) - 1):
-            if least(value_of(coordinates[i])) < _BEND:
-                fall = np.maximum(1.0 - coordinates[i] / _BEND, 0.0)
-                controls[i] = coordinates[i] - self._reach(i, coordinates) * (fall * fall * fall)
+            if least(values[i] - _BEND * self._depth(i, values[i - 1], values[i + 1])) < 0:
+                depth = self._depth(i, coordinates[i - 1], coordinates[i + 1])
+                fall = np.maximum(1.0 - coordinates[i] / (_BEND * depth), 0.0)
+                controls[i] = coordinates[i] - depth * (fall * fall * fall)
         return controls
 
     def rising_coordinates(self, controls: Sequence[Array]) -> list[Array]:
         """Nearly the inverse of `rising_controls`, for a start."""
         found = [np.maximum(control, CLEARANCE) for control in controls]
         for i in range(1, len(controls) - 1):
-            share = np.clip(-controls[i] / self._reach(i, controls), 0.0, 1.0)
-            found[i] = np.where(share > 0, _BEND * (1 - np.cbrt(share)) + CLEARANCE, found[i])
+            depth = self._depth(i, controls[i - 1], controls[i + 1])
+            bent = _BEND * depth * (1 - np.cbrt(-controls[i] / depth))
+            found[i] = np.where(controls[i] < 0, np.fmax(bent, CLEARANCE), found[i])
         return found
-
-    def _reach(self, i: int, coordinates: Sequence[Value]) -> Value:
-        """`_depth`, counting only on neighbours that are clear of their own bends."""
-
-        def firm(coordinate: Value) -> Value:
-            ramp = np.minimum(np.maximum(coordinate / _BEND - 1.0, 0.0), 1.0)
-            return coordinate * ramp * ramp * (3.0 - 2.0 * ramp) + 1e-30
-
-        return self._depth(i, firm(coordinates[i - 1]), firm(coordinates[i + 1])) * (1 - CLEARANCE)

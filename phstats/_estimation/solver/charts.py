@@ -56,18 +56,24 @@ class Charts:
                 known.pop(scale, None)
         return known
 
-    def confine(self, point: Array, low: Array, high: Array) -> bool:
-        """Narrow the bounds of any sample whose `point` is not `nameable`, and say if so."""
-        narrowed = False
+    def restarts(self, point: Array, low: Array, high: Array) -> Array | None:
+        """Starts with the axes (sample, start, coordinate), if a search must go on from `point`.
+
+        It narrows the bounds of any sample whose point is not `nameable`.
+        """
+        starts, narrowed = [point], False
         for chart, shapes, _ in self._charts:
             index = [self.spec.positions[name] for name in shapes]
-            searched = zip(chart.law.shapes[-chart.count :], point.T[index])
-            values, k = [shape.from_search(x) for shape, x in searched], index[0]
+            parameters, k = chart.law.shapes[-chart.count :], index[0]
+            values = [p.from_search(x) for p, x in zip(parameters, point.T[index])]
             least, most = chart.nameable(values)
             low[:, k] = np.where(below := values[0] < least, least, low[:, k])
             high[:, k] = np.where(above := values[0] > most, most, high[:, k])
             narrowed |= bool((below | above).any())
-        return narrowed
+            for escape in chart.escapes(values):
+                starts.append(point.copy())
+                starts[-1].T[index] = [p.to_search(x) for p, x in zip(parameters, escape)]
+        return np.stack(starts, axis=1) if narrowed or len(starts) > 1 else None
 
     def orient(self, edge: Array, slopes: Array) -> None:
         """Turn an edge of each first coordinate into one of the natural shape, which may fall."""
