@@ -195,5 +195,8 @@ class GumbelLeft(_Gumbel, Minima):
     name = "gumbel_l"
     hazard_intercept = "loc"
 
+    def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        return np.exp(z), z
+
     def hazard_slope(self, shapes: Sequence[Value], scale: Value) -> Value:
         return -scale

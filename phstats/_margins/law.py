@@ -166,6 +166,11 @@ class Law(ABC):
         """Whether `reversed_cumulative` and `reversed_inverse` are the shorter formulas."""
         return False
 
+    @property
+    def logarithm(self) -> "Law | None":
+        """The law of log Z, with the same shapes. A fit then takes the data's logs only once."""
+        return None
+
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
         """The z at which H is 1 and log h there, in closed forms that take jets.
 

@@ -10,7 +10,9 @@ from .._numerics.jet import Array, Value, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, softplus
 from .anchor import anchor
+from .extreme_value import GumbelLeft
 from .law import Law
+from .logarithm import Logarithm
 from .normal import Normal
 
 _NORMAL = Normal()
@@ -23,6 +25,7 @@ def log_deviation(x: Array) -> Array:
 @dataclass(frozen=True)
 class Exponential(Law):
     name = "expon"
+    logarithm = Logarithm(GumbelLeft())
     unimodal = True
     bounds = (0.0, np.inf)
     hazard_intercept = "scale"
@@ -40,6 +43,7 @@ class Exponential(Law):
 @dataclass(frozen=True)
 class Weibull(Law):
     name = "weibull_min"
+    logarithm = Logarithm(GumbelLeft())
     unimodal = True
     shapes = (Parameter("c", edges=("", "it tends to `gumbel_l`")),)
     bounds = (0.0, np.inf)
@@ -116,6 +120,7 @@ class Gompertz(Law):
 @dataclass(frozen=True)
 class Lognormal(Law):
     name = "lognorm"
+    logarithm = Logarithm(_NORMAL, sharpens=False)
     unimodal = True
     shapes = (Parameter("s", edges=("it tends to a normal law", "")),)
     bounds = (0.0, np.inf)

@@ -11,6 +11,7 @@ from .._numerics.parameter import Parameter
 from .._numerics.special import LOG_2, log_cdf, log_expm1_exp, softplus
 from .law import Law
 from .lifetimes import log_deviation
+from .logarithm import Logarithm
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Logistic(Law):
 @dataclass(frozen=True)
 class LogLogistic(Law):
     name = "fisk"
+    logarithm = Logarithm(Logistic())
     unimodal = True
     shapes = (Parameter("c", edges=("", "it tends to a logistic law")),)
     bounds = (0.0, np.inf)

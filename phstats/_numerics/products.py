@@ -11,18 +11,25 @@ import numpy as np
 from .blocks import slices
 from .jet import Array
 
-PRODUCT_ROWS = 2100
+#: The most multiplications in one piece. OpenBLAS goes parallel from 262,144, or for a vector
+#: from 9,216.
+_MATRIX_WORK, _VECTOR_WORK = 250_000, 9_000
+
+
+def _pieces(rows: int, columns: int, length: int) -> list[slice]:
+    work = _VECTOR_WORK if rows == 1 or columns == 1 else _MATRIX_WORK
+    return slices(length, max(work // max(rows * columns, 1), 512))
 
 
 def product(small: Array, long: Array, out: Array) -> None:
     """Put ``small @ long`` in `out`."""
-    for part in slices(long.shape[-1], PRODUCT_ROWS):
+    for part in _pieces(*small.shape, long.shape[-1]):
         np.matmul(small, long[..., part], out=out[..., part])
 
 
 def inner(left: Array, right: Array) -> Array:
     """``left @ right.mT``, which sums over the last axis of both."""
-    if left.shape[-1] <= PRODUCT_ROWS:
+    if left.shape[-1] <= 512:
         return left @ right.mT
-    parts = slices(left.shape[-1], PRODUCT_ROWS)
-    return reduce(add, (left[..., part] @ right[..., part].mT for part in parts))
+    parts = _pieces(left.shape[-2], right.shape[-2], left.shape[-1])
+    return reduce(add, [left[..., part] @ right[..., part].mT for part in parts])

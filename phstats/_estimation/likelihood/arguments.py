@@ -26,7 +26,7 @@ class Arguments:
     def __init__(
         self, stacks: Sequence[Entries], theta: Predictors, working: Array, samples: Any, order: int
     ) -> None:
-        self._theta, self._samples, self._order = theta, samples, order
+        self._theta = theta
         self._first = FIRST_VARIABLE.get(order, 0)
         #: The number of the next new variable.
         self.number = self._first + len(theta.spans)
@@ -93,7 +93,7 @@ class Arguments:
                 for c in range(shape[0]):
                     slopes[c : c + 1] = first.get(start + c, 0.0)
                 local = output.scaled(slopes) + local
-            found.append(entries.terms(local, hazards.standardised, self._samples))
+            found.append(entries.terms(local, hazards.standardised))
         numbers = range(self._first, self._first + len(self._theta.spans))
         own = Jet(value_of(term), {i: first[i] for i in numbers if i in first}, {})
         return [*found, Terms(own, (1, *shape[1:]), self._theta, design)]
@@ -104,9 +104,9 @@ class Arguments:
         slopes, positions = own_slopes(self._theta, design, shape[2])
         for (entries, hazards), outputs in zip(self._stacks, self._outputs):
             arguments, _, _, _, design, shape = hazards.standardised
-            flat = [Jet(None, x.first, {}) if isinstance(x, Jet) else x for x in arguments]
+            flat = [Jet(None, x.first, {}) if isinstance(x, Jet) else x for x in arguments or ()]
             for output, _ in outputs:
-                first = compose(Jet(None, output.first, {}), flat).first
+                first = compose(Jet(None, output.first, {}), flat).first if flat else output.first
                 slopes += list(entries.stack.predictors.slopes(first, design, shape, 2))
                 positions += list(entries.stack.predictors.positions)
         return slopes, positions

@@ -15,9 +15,10 @@ from ..._joint.terms import INTERVAL, LEFT
 from ..._numerics.blocks import BLOCK
 from ..._numerics.jet import Array, Jet, Value, apply_linear, value_of
 from .arguments import Arguments, own_slopes
-from .margins import Entries, Stack, simplest
+from .margins import Entries, simplest
 from .predictors import Predictors
 from .rows import Block
+from .standardisers import Stack
 from .totals import Coupling, Terms
 
 

@@ -16,10 +16,11 @@ from ..._numerics.threads import map_threads
 from ..model.specification import Specification
 from .assembly import Sums
 from .clusters import ClusteredRows
-from .margins import Stack
 from .predictors import Predictors
 from .rows import Block, IndependentEntries, JoinedRows
-from .transformed import TransformedPredictors
+from .standardisers import Stack, Standardiser
+from .totals import scatter
+from .transformed import BasisStandardiser, TransformedPredictors
 from .truncation import contributions
 
 
@@ -46,13 +47,9 @@ class Likelihood:
 
         def bordered(block: Block, working: Array, samples: Array) -> Array:
             terms, couplings = block.evaluate(working, samples, order)
-            weights, size = pick(block.weights, samples), working.shape[1]
-            total = terms[0].sums(weights, size, order)
-            for part in terms[1:]:
-                total += part.sums(weights, size, order)
-            for coupling in couplings:
-                total += coupling.sums(*working.shape)
-            return total
+            weights, (count, size) = pick(block.weights, samples), working.shape
+            parts = [part.sums(weights, size, order) for part in terms]
+            return scatter(parts + [coupling.sums(count, size) for coupling in couplings], size)
 
         total = self._summed(bordered, working, samples, working.shape[1] + 1, working.shape[1] + 1)
         return Sums(total[:, 0, 0], total[:, 0, 1:], total[:, 1:, 1:])
@@ -159,9 +156,14 @@ class Likelihood:
         standard &= all(p.parameter in names[0].shapes for p in predictors[0])
         if standard and (transformation := law.transformation):
             transformed = TransformedPredictors(*arguments, transformation, self.sample)
-            return Stack(transformation.law, list(components), transformed, None)
+            return Stack(
+                transformation.law, list(components), transformed, None, True, BasisStandardiser
+            )
         planned = Predictors(*arguments, law)
-        return Stack(law, list(components), planned, origin if origin.any() else None)
+        anchored = names[0].loc in fixed and all(p.parameter != names[0].loc for p in predictors[0])
+        return Stack(
+            law, list(components), planned, origin if origin.any() else None, anchored, Standardiser
+        )
 
 
 def _rows(sample: Sample, span: slice) -> Sample:

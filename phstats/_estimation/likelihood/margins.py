@@ -1,6 +1,5 @@
 """Margins of one law, evaluated together on a component axis."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,39 +8,33 @@ from ..._data.sample import Sample, pick
 from ..._dependence.dependence import Values
 from ..._dependence.independence import Independence
 from ..._joint.terms import INTERVAL, MISSING, OBSERVED, Points, log_terms
-from ..._margins.law import Law
 from ..._numerics.jet import Array, Jet, Value, compose, value_of
 from ..._numerics.ranges import within
 from ..._numerics.subsets import recompute
-from .predictors import Design, Predictors
+from .predictors import Design
+from .standardisers import Stack, from_origin
 from .totals import Terms
-from .transformed import TransformedPredictors
 
 #: Outside this range the square of H, or of its reciprocal, may leave float64.
-_MODERATE = 1e-100, 1e100
-
-
-class Stack(NamedTuple):
-    """Components that have one law, and are alike in their `predictors`."""
-
-    law: Law
-    components: Sequence[int]
-    predictors: Predictors
-    #: What loc is measured from, with the axes (component, sample, 1), or None for zero.
-    origin: Array | None
+_MODERATE, _MODERATE_LOG = (1e-100, 1e100), (-230.0, 230.0)
 
 
 class Standardised(NamedTuple):
     """A law's arguments. It takes them as variables of their own, so that its jets stay short."""
 
-    #: The shapes and then the points, as jets in the predictors' variables.
-    arguments: Values
+    #: The shapes and the points as jets in the predictors' variables, or None if as below.
+    arguments: Values | None
     #: The same as the law takes them.
     points: Points
     at_risk: Value
-    log_scale: Value
+    #: log(dz/dx) where x is observed.
+    jacobian: Value
     design: Design | None
     shape: tuple[int, ...]
+
+    def chained(self, local: Value) -> Value:
+        """From a jet in the law's arguments to one in the predictors' variables."""
+        return local if self.arguments is None else compose(local, self.arguments)
 
 
 class Hazards(NamedTuple):
@@ -63,86 +56,77 @@ class Entries:
     def __init__(self, stack: Stack, sample: Sample) -> None:
         self.stack, index = stack, stack.components
         whole = len(index) == len(sample.x)
-        self._x, self.status, self._upper, self._at_risk = (
+        x, self.status, upper, at_risk = (
             array if array is None or whole else array[index]
             for array in (sample.x, sample.status, sample.upper, sample.at_risk)
         )
-        self._design = stack.predictors.design(sample.exog, sample.count, sample.size)
         #: A mask, or a bool if it is the same throughout. Likewise for the others.
         self.observed, self.missing, self._interval = (
             self._mask(code) for code in (OBSERVED, MISSING, INTERVAL)
         )
-        self._upper = None if self._interval is False else self._upper
-        self._late = None if self._at_risk is None else self._at_risk > -np.inf
-        if self._late is not None:
-            self._at_risk = np.where(self._late, self._at_risk, self._x)
-        if isinstance(predictors := stack.predictors, TransformedPredictors):
-            self._design = predictors.with_basis(self._design, self._x, self._upper, self._at_risk)
-        #: How many times the density is divided by the scale.
-        self._jacobian = self.observed * -1.0
+        if at_risk is not None:
+            start = 0.0 if stack.anchored and stack.law.bounds[0] >= 0 else -np.inf
+            self._late = from_origin(stack, at_risk) > start
+            at_risk = np.where(self._late, at_risk, x)
+        points = x, None if self._interval is False else upper, at_risk
+        design = stack.predictors.design(sample.exog, sample.count, sample.size)
+        self._standardiser = stack.standardiser.plan(stack, points, design, self.observed)
+        self._law, self._size = self._standardiser.law, sample.size
 
     def _mask(self, code: int) -> Value:
         return code == OBSERVED if self.status is None else simplest(self.status == code)
 
-    def _placed(
-        self, working: Array, samples: Any, design: Design | None, order: int
-    ) -> tuple[list[Value], Value]:
-        """The law's arguments, and the log of dx / dz."""
-        if design and isinstance(predictors := self.stack.predictors, TransformedPredictors):
-            shapes, slope, (z, upper, at_risk) = predictors.transformed(working, design, order)
-            arguments = [*shapes, z, *([] if self._upper is None else [upper, upper - z])]
-            return arguments + [at_risk] * (self._at_risk is not None), -np.log(slope)
-        *shapes, loc, log_scale = self.stack.predictors.at(working, design, order)
-        origin, inverse = self.stack.origin, np.exp(-log_scale)
-        shape = len(self._x), len(working), self._x.shape[-1]
-
-        def standard(x: Array) -> Value:
-            x = pick(x, samples) if origin is None else pick(x, samples) - pick(origin, samples)
-            z = (x if type(loc) is np.float64 and not loc else x - loc) * inverse
-            return z if value_of(z).shape == shape else z + np.zeros(shape)
-
-        arguments = [*shapes, standard(self._x)]
-        if self._upper is not None:
-            arguments += standard(self._upper), pick(self._upper - self._x, samples) * inverse
-        if self._at_risk is not None:
-            arguments.append(standard(self._at_risk))
-        return arguments, log_scale
-
     def standardise(self, working: Array, samples: Any, order: int) -> Standardised:
-        design = self._design and self._design.select(samples)
-        arguments, log_scale = self._placed(working, samples, design, order)
-        shape, count = (len(self._x), len(working), self._x.shape[-1]), len(self.stack.law.shapes)
-        # Negative numbers, which give no second derivatives, index the same list from its end.
-        local = [
-            Jet.variable(x.value, number) if isinstance(x, Jet) else x
-            for number, x in enumerate(arguments, 0 if order == 2 else -len(arguments))
-        ]
-        at_risk = None if self._at_risk is None else local.pop()
-        points = Points(local[:count], *local[count:])
-        return Standardised(arguments, points, at_risk, log_scale, design, shape)
+        design = self._standardiser.design and self._standardiser.design.select(samples)
+        shapes, points, width, jacobian = self._standardiser(working, samples, design, order)
+        shape = len(self.stack.components), len(working), self._size
+        z, upper, at_risk = (
+            x if x is None or value_of(x).shape == shape else x + np.zeros(shape) for x in points
+        )
+        local, arguments = [*shapes, z, upper, width, at_risk], None
+        if order and any(isinstance(x, Jet) and (x.second or len(x.first) > 1) for x in local):
+            # Negative numbers, which give no second derivatives, index the same list from its end.
+            numbered = enumerate(arguments := local, 0 if order == 2 else -len(local))
+            local = [Jet.variable(x.value, i) if isinstance(x, Jet) else x for i, x in numbered]
+        own = Points(local[:-4], *local[-4:-1])
+        return Standardised(arguments, own, local[-1], jacobian, design, shape)
 
-    def terms(self, local: Value, standardised: Standardised, samples: Any) -> Terms:
+    def terms(self, local: Value, standardised: Standardised) -> Terms:
         """From a log probability in the law's arguments to one in the data's own units."""
-        jet = compose(local, standardised.arguments)
-        if self.observed is not False:
-            jet = jet + standardised.log_scale * pick(self._jacobian, samples)
+        jet = standardised.chained(local)
+        jet = jet if self.observed is False else jet + standardised.jacobian
         return Terms(jet, standardised.shape, self.stack.predictors, standardised.design)
 
     def alone(self, working: Array, samples: Any, order: int) -> Terms:
         """Each entry's own log probability, where all are censored in one way or on the right."""
         standardised = self.standardise(working, samples, order)
-        status = None if self.observed is True else pick(self.status, samples)[None]
-        local = log_terms([self.stack.law], [standardised.points], status, Independence(), ())
-        return self.terms(local, standardised, samples)
+        law, points = self._law, standardised.points
+        if self.observed is True:
+            local = law.log_density(points.z, *points.shapes)
+        elif self.observed is False or self.missing is not False:
+            local = log_terms([law], [points], pick(self.status, samples)[None], Independence(), ())
+        else:
+            cumulative, log_hazard = self._at_points(points, samples)
+            local = log_hazard - cumulative
+        return self.terms(local, standardised)
+
+    def _at_points(self, points: Points, samples: Any) -> tuple[Value, Value]:
+        """H, and log h where an entry is observed."""
+        if self.observed is False:
+            return self._law.cumulative_hazard(points.z, *points.shapes), 0.0
+        cumulative, log_hazard = self._law.hazards(points.z, *points.shapes)
+        if self.observed is True:
+            return cumulative, log_hazard
+        observed = pick(self.observed, samples)
+        # A product is far quicker than `where`, but would turn an infinite derivative into NaN.
+        if self._law.exact_derivatives and within(value_of(log_hazard), *_MODERATE_LOG):
+            return cumulative, log_hazard * (observed * 1.0)
+        return cumulative, np.where(observed, log_hazard, 0.0)
 
     def hazards(self, working: Array, samples: Any, order: int) -> Hazards:
         standardised = self.standardise(working, samples, order)
-        law, (shapes, z, upper, width) = self.stack.law, standardised.points
-        if self.observed is False:
-            cumulative, log_hazard = law.cumulative_hazard(z, *shapes), 0.0
-        else:
-            cumulative, log_hazard = law.hazards(z, *shapes)
-            log_hazard = masked(log_hazard, pick(self.observed, samples), law.exact_derivatives)
+        law, (shapes, z, upper, width) = self._law, standardised.points
+        cumulative, log_hazard = self._at_points(standardised.points, samples)
         log_cumulative = log_width = None
         if standardised.at_risk is not None:
             passed = law.cumulative_hazard(standardised.at_risk, *shapes)
@@ -164,13 +148,3 @@ def simplest(mask: Array) -> Value:
     """A bool for a mask that is the same throughout, for which formulas take short cuts."""
     count = np.count_nonzero(mask)
     return mask if 0 < count < mask.size else bool(count)
-
-
-def masked(terms: Value, mask: Value, finite_slopes: bool = False) -> Value:
-    """Zero where `mask` is false."""
-    if mask is True:
-        return terms
-    # A product is far quicker than `where`, but would turn an infinity into NaN.
-    if finite_slopes and within(value_of(terms), -np.inf, np.inf):
-        return terms * (mask * 1.0)
-    return np.where(mask, terms, 0.0)

@@ -5,6 +5,7 @@ an origin, the log of the scale, and coefficients of the orthogonalised covariat
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -33,6 +34,13 @@ class Design(NamedTuple):
             return self
         offsets = [None if offset is None else offset[:, samples] for offset in self.offsets]
         return Design(self.features[:, samples], offsets)
+
+
+class Layout(NamedTuple):
+    """`Predictors.rows` and `positions` as tuples, by which plans for their sums are cached."""
+
+    rows: tuple[tuple[int, int] | None, ...]
+    positions: tuple[tuple[int, ...], ...]
 
 
 class _Shift(NamedTuple):
@@ -96,6 +104,11 @@ class Predictors:
         ends = list(accumulate((column.shape[1] for column in columns), initial=0))
         #: Each variable's slopes among those.
         self.spans = list(map(slice, ends, ends[1:]))
+
+    @cached_property
+    def layout(self) -> Layout:
+        ranges = tuple([own and (own.start, own.stop) for own in self.rows])
+        return Layout(ranges, tuple(map(tuple, self.positions.tolist())))
 
     def design(self, exog: Sequence[Array] | None, count: int, size: int) -> Design | None:
         """Plan the covariates of a block that has so many samples and rows."""

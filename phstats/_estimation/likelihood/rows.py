@@ -12,9 +12,10 @@ from ..._dependence.dependence import Dependence
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED
 from ..._numerics.jet import Array, Jet, Value, apply_linear, value_of
 from .arguments import Arguments
-from .margins import Entries, Stack, masked, simplest
+from .margins import Entries, simplest
 from .patterns import Patterns, sort_by_pattern
 from .predictors import Predictors
+from .standardisers import Stack
 from .totals import Coupling, Terms
 
 
@@ -65,7 +66,7 @@ class IndependentEntries(Block):
     ) -> tuple[list[Terms], list[Coupling]]:
         terms = self._entries.alone(working, samples, order)
         if self._real is not True:
-            terms = terms._replace(jet=masked(terms.jet, self._real[samples]))
+            terms = terms._replace(jet=np.where(self._real[samples], terms.jet, 0.0))
         return [terms], []
 
 
@@ -84,7 +85,7 @@ class JoinedRows(Block):
         whole = [(slice(0, sample.size), [MISSING] * len(sample.x))]
         patterns = Patterns(None, None, whole) if kinds is None else sort_by_pattern(kinds)
         sample, self.rows = _sorted(sample, rows, patterns)
-        self._real = True if patterns.real is None else patterns.real
+        self._real = patterns.real
         self.weights = sample.weights
         if patterns.real is not None:
             self.weights = patterns.real * (1.0 if sample.weights is None else sample.weights)
@@ -127,7 +128,7 @@ class JoinedRows(Block):
                 )
             )
         term = parts[0] if len(parts) == 1 else self._joined(parts, len(working))
-        term = masked(term, pick(self._real, samples))
+        term = term if self._real is None else np.where(self._real[samples], term, 0.0)
         if order < 2 or not isinstance(term, Jet):
             return arguments.terms(term, design), []
         coupling = Coupling(*arguments.slopes(design), term.second, pick(self.weights, samples))

@@ -13,7 +13,24 @@ import numpy as np
 
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.products import inner
-from .predictors import FIRST_VARIABLE, Design, Predictors
+from .predictors import FIRST_VARIABLE, Design, Layout, Predictors
+
+
+class Cells(NamedTuple):
+    """Flat places in a bordered matrix, and for each sample what is to be added there."""
+
+    places: Array
+    values: Array
+
+
+def scatter(parts: Sequence[Cells], size: int) -> Array:
+    """The bordered matrices for `size` free parameters. A place may come many times."""
+    places = np.concatenate([part.places for part in parts])
+    values, area = np.concatenate([part.values for part in parts], axis=1), (size + 1) ** 2
+    count = len(values)
+    if count > 1:
+        places = (places + np.arange(0, count * area, area)[:, None]).ravel()
+    return np.bincount(places, values.ravel(), count * area).reshape(count, size + 1, size + 1)
 
 
 class Terms(NamedTuple):
@@ -36,8 +53,8 @@ class Terms(NamedTuple):
         slopes = self.predictors.slopes(self.jet.first, self.design, self.shape, order)
         return np.concatenate([values, slopes], axis=2), _bordered(self.predictors.positions)
 
-    def sums(self, weights: Array | None, size: int, order: int) -> Array:
-        """The bordered matrix for `size` free parameters."""
+    def sums(self, weights: Array | None, size: int, order: int) -> Cells:
+        """Its share of the bordered matrix for `size` free parameters."""
         jet = self.jet if isinstance(self.jet, Jet) else Jet(self.jet, {}, {})
         if order == 1:
             jet = Jet(jet.value, {i - FIRST_VARIABLE[1]: x for i, x in jet.first.items()}, {})
@@ -47,47 +64,43 @@ class Terms(NamedTuple):
             table[k] = entry
         if weights is not None:
             table *= weights
-        table = table.transpose(1, 2, 0, 3)
+        table, (stacked, count, _) = table.transpose(1, 2, 0, 3), self.shape
         if self.design is None:
-            products = [table.sum(axis=-1)]
+            sums = np.add.reduce(table, axis=-1)
         else:
             features = self.design.features
-            products = [inner(table, features)]
+            products = [inner(table, features).reshape(stacked, count, -1)]
             for k, (i, j) in enumerate(jet.second, 1 + len(jet.first)):
                 if rows[i] and rows[j]:
                     weighted = features[:, :, rows[i]] * table[:, :, k, None]
-                    products.append(inner(weighted, features[:, :, rows[j]]))
-        flat = [part.reshape(*self.shape[:2], -1) for part in products]
-        flat.append(np.zeros((*self.shape[:2], 1)))
-        spans = tuple([own and (own.start, own.stop) for own in rows])
-        places = _places(tuple(jet.first), tuple(jet.second), spans)
-        local = np.concatenate(flat, axis=-1).take(places, axis=-1)
-        return _scatter(local, _bordered(self.predictors.positions), size)
+                    products.append(
+                        inner(weighted, features[:, :, rows[j]]).reshape(stacked, count, -1)
+                    )
+            sums = np.concatenate(products, axis=-1)
+        source, places = _layout(tuple(jet.first), tuple(jet.second), self.predictors.layout, size)
+        return Cells(places, sums.take(source, axis=-1).transpose(1, 0, 2).reshape(count, -1))
 
 
 @lru_cache(maxsize=256)
-def _places(
-    first: tuple[int, ...],
-    second: tuple[tuple[int, int], ...],
-    rows: tuple[tuple[int, int] | None, ...],
-) -> Array:
-    """Where each cell of a bordered matrix is among the products of `Terms.sums`, or -1 for zero.
-
-    `rows` has each variable's range of features, or None if its only feature is the row of ones.
-    """
-    # The border counts as one more variable, the first, with no features.
-    features = [np.arange(*own or (0, 1)) for own in (None, *rows)]
+def _layout(
+    first: tuple[int, ...], second: tuple[tuple[int, int], ...], layout: Layout, size: int
+) -> tuple[Array, Array]:
+    """Which of the sums in `Terms.sums` are wanted, and their places for each component in turn."""
+    # The border counts as one more variable, the first, whose only feature is the row of ones.
+    features = [np.arange(*own or (0, 1)) for own in (None, *layout.rows)]
     ends = list(accumulate(map(len, features), initial=0))
     width = max(own[-1] for own in features) + 1
     pairs = [(0, 0), *((i + 1, 0) for i in first), *((i + 1, j + 1) for i, j in second)]
-    places, offset = np.full((ends[-1], ends[-1]), -1), len(pairs) * width
+    sources, offset = np.full((ends[-1], ends[-1]), -1), len(pairs) * width
     for k, (i, j) in enumerate(pairs):
         block = k * width + features[i][:, None] + features[j]
         if features[i][0] and features[j][0]:
             block, offset = offset + np.arange(block.size).reshape(block.shape), offset + block.size
         down, across = slice(ends[i], ends[i + 1]), slice(ends[j], ends[j + 1])
-        places[down, across], places[across, down] = block, block.T
-    return places
+        sources[down, across], sources[across, down] = block, block.T
+    rows, columns = np.nonzero(sources >= 0)
+    positions = _bordered(np.array(layout.positions, int))
+    return sources[rows, columns], (positions[:, rows] * (size + 1) + positions[:, columns]).ravel()
 
 
 class Coupling(NamedTuple):
@@ -100,7 +113,7 @@ class Coupling(NamedTuple):
     second: Mapping[tuple[int, int], Value]
     weights: Array | None
 
-    def sums(self, count: int, size: int) -> Array:
+    def sums(self, count: int, size: int) -> Cells:
         ends = list(accumulate(map(len, self.positions), initial=0))
         rows = self.slopes[0].shape[-1]
         matrix, left = np.zeros((count, ends[-1], ends[-1])), np.empty((ends[-1], count, rows))
@@ -112,20 +125,11 @@ class Coupling(NamedTuple):
             weighted = right if self.weights is None else right * self.weights[:, None]
             block = inner(left[:end].transpose(1, 0, 2), weighted)
             matrix[:, :end, start:end], matrix[:, start:end, :end] = block, block.mT
-        return _scatter(matrix[None], np.concatenate(self.positions)[None] + 1, size)
+        places = np.concatenate(self.positions) + 1
+        return Cells((places[:, None] * (size + 1) + places).ravel(), matrix.reshape(count, -1))
 
 
 def _bordered(positions: Array) -> Array:
     places = np.zeros((len(positions), positions.shape[1] + 1), int)
     places[:, 1:] = positions + 1
     return places
-
-
-def _scatter(local: Array, places: Array, size: int) -> Array:
-    """Add each component's matrix into a bordered one. Parameters that share a place add up."""
-    count, size = local.shape[1], size + 1
-    cells = (places * size)[:, None, :, None] + places[:, None, None, :]
-    if count > 1:
-        cells = cells + np.arange(0, count * size * size, size * size)[:, None, None]
-    totals = np.bincount(cells.ravel(), local.ravel(), count * size * size)
-    return totals.reshape(count, size, size)

@@ -1,15 +1,17 @@
 """The predictors of a law with a `Transformation`: its basis is a design, planned once."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from ..._data.sample import Sample
+from ..._data.sample import Sample, pick
 from ..._margins.law import Transformation
 from ..._numerics.jet import Array, Jet, Value
 from ..model.predictor import Predictor
 from ..model.specification import Specification
 from .predictors import FIRST_VARIABLE, Design, Predictors
+from .standardisers import Stack, Standardiser
 
 
 class TransformedPredictors(Predictors):
@@ -61,3 +63,22 @@ class TransformedPredictors(Predictors):
             sums.append(Jet.variable(total, FIRST_VARIABLE[order] + number) if order else total)
         slope, *values = sums
         return shapes, slope, [values.pop(0) + intercept if own else None for own in self._kinds]
+
+
+class BasisStandardiser(Standardiser):
+    """z is a linear combination of functions of x."""
+
+    def __init__(
+        self, stack: Stack, points: Sequence[Any], design: Design | None, observed: Value
+    ) -> None:
+        assert isinstance(stack.predictors, TransformedPredictors)
+        self._predictors = stack.predictors
+        super().__init__(stack, points, self._predictors.with_basis(design, *points), observed)
+
+    def __call__(
+        self, working: Array, samples: Any, design: Design | None, order: int
+    ) -> tuple[Sequence[Value], Sequence[Value], Value, Value]:
+        assert design
+        shapes, slope, (z, upper, at_risk) = self._predictors.transformed(working, design, order)
+        upper, width = (None, None) if self._width is None else (upper, upper - z)
+        return shapes, (z, upper, at_risk), width, np.log(slope) * pick(self._observed, samples)

@@ -3,15 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
-from operator import add
 
 import numpy as np
 
 from ..._data.sample import Sample
 from ..._joint.terms import MISSING
-from ..._numerics.blocks import slices
+from ..._numerics.blocks import BLOCK, slices
 from ..._numerics.jet import Array
-from ..._numerics.products import PRODUCT_ROWS
+from ..._numerics.products import inner, product
 from .model import Model
 from .predictor import Predictor
 
@@ -90,18 +89,20 @@ def _centres(model: Model, fixed: Mapping[str, float], rows: Sequence[Array]) ->
 def _basis(parts: Sequence[tuple[Array, Array]], names: Sequence[str], user: Predictor) -> Array:
     """`parts` pairs covariates with their centre. Collinear columns are refused."""
     count = sum(matrix.shape[1] for matrix, _ in parts)
-    sizes = reduce(np.maximum, (np.abs(matrix).max(axis=1, initial=0.0) for matrix, _ in parts))
+    sizes = reduce(
+        np.maximum, (np.maximum(u.max(1, initial=0), -u.min(1, initial=0)) for u, _ in parts)
+    )
     basis = np.diag(1 / np.where(sizes > 0, sizes, 1.0))
     if count <= len(names):  # too few rows, which the fit reports
         return basis
     # Raw powers of a year are so nearly collinear that it takes a second pass to part them.
     for _ in range(2):
-        pieces = (
-            basis.T @ (matrix[:, part] - centre)
-            for matrix, centre in parts
-            for part in slices(matrix.shape[1], PRODUCT_ROWS)
-        )
-        gram = reduce(add, (piece @ piece.T for piece in pieces)) / count
+        gram = 0.0
+        for matrix, centre in parts:
+            for part in slices(matrix.shape[1], BLOCK // 4):
+                centred = matrix[:, part] - centre
+                product(basis.T, centred, turned := np.empty_like(centred))
+                gram = gram + inner(turned, turned) / count
         deviations = np.maximum(np.sqrt(gram.diagonal()), _UNRESOLVED)
         variances, directions = np.linalg.eigh(gram / deviations / deviations[:, None])
         basis = basis / deviations @ (directions / np.sqrt(np.maximum(variances, _UNRESOLVED)))
