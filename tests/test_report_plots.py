@@ -118,3 +118,23 @@ def test_a_survival_contour_has_its_value(ax, family):
 def test_bad_requests(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def band(ax, k):
+    """The times, and the lower and upper ends."""
+    points = pd.DataFrame(ax.collections[k].get_paths()[0].vertices).groupby(0)[1]
+    return points.min().index.to_numpy(), points.min(), points.max()
+
+
+@pytest.mark.parametrize(("draw", "of"), [(plotting.survival, "sf"), (plotting.hazard, "hazard")])
+def test_a_band_is_the_interval_of_estimate(ax, draw, of):
+    x, *ends = band(draw(RESULT, exog=[[1, 0.5]], level=0.8, ax=ax), 0)
+    found = RESULT.estimate(of, x, [[1, 0.5]], level=0.8)
+    assert_allclose(ends, [found.low[0], found.high[0]])
+
+
+def test_a_groups_band_is_that_of_its_mean_curve(ax):
+    x, *ends = band(plotting.survival(RESULT, by="arm", ax=ax), 1)
+    found = RESULT.estimate("sf", x, EXOG[EXOG.arm == 1], average=True)
+    assert_allclose(ends, [found.low, found.high], atol=1e-3)
+    assert not plotting.survival(RESULT, level=None, ax=Figure().subplots()).collections

@@ -1,34 +1,17 @@
 """Fitted survival and hazard functions, with their bands, over what the data alone give."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from operator import itemgetter
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from scipy import special
 
 from .._inference.intervals.intervals import read_level
-from .._joint.terms import MISSING
-from .._margins import functions
 from .._numerics.jet import Array
-from .._numerics.threads import quietly
 from .canvas import DATA, Axis, legend, prepare_axes
-from .columns import read_groups
-from .steps import Empirical, weights_of
+from .groups import Group, curve, groups_of
+from .steps import Empirical
 from .view import Result, View
-
-#: A group's curve is the mean of at most this many rows' curves.
-_MOST_AVERAGED = 400
-
-
-class _Group(NamedTuple):
-    label: str
-    #: The range of its follow-up.
-    span: tuple[float, float]
-    data: Empirical | None
-    #: The rows whose laws are averaged, and their weights.
-    covariates: Sequence[Array]
-    weights: Array
 
 
 def survival(
@@ -134,16 +117,12 @@ def _curves(
 ) -> Any:
     if by is not None and exog is not None:
         raise ValueError("Groups are shown at their own covariates, so `by` takes no `exog`.")
-    j, level = view.index(component), level if level is None else read_level(level)
-    if by is None:
-        covariates = [u[:, None] for u in view.covariates]
-        groups = [_Group("fit", view.span(j, 0.5), view.empirical(j), covariates, np.ones(1))]
-        axis = view.axis(j, log)
-    else:
-        groups, axis = (
-            list(_groups(view, j, by)),
-            Axis(view.names[j], view.axis(j, log or False).log),
-        )
+    j, z = (
+        view.index(component),
+        0.0 if level is None else special.ndtri((1 + read_level(level)) / 2),
+    )
+    groups = [Group.whole(view, j)] if by is None else list(groups_of(view, j, by))
+    axis = view.axis(j, log) if by is None else Axis(view.names[j], view.axis(j, log or False).log)
     ax, entries = prepare_axes(ax, axis, Axis("survival" if of == "sf" else of)), {}
     origin = view.margin(j).law.bounds[0] == 0 == view.margin(j).loc and not axis.log
     for k, group in enumerate(groups):
@@ -153,10 +132,10 @@ def _curves(
             ax.plot(*steps(group.data, span), **style, label=group.data.name)
         # A hazard may be infinite at the origin, so it starts with the data.
         x = axis.steps(*(span if of == "sf" else group.span), 200)
-        value, *band = _estimate(view, group, j, of, x, level)
+        value, low, high = curve(group.rows, j, of, x, z)
         (entries[group.label],) = ax.plot(x, value, color=colour, linewidth=2, label=group.label)
-        if band:
-            ax.fill_between(x, *band, color=colour, alpha=0.2, linewidth=0)
+        if z and np.isfinite(low).any():
+            ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
     if data := groups[0].data:
         from matplotlib.lines import Line2D
 
@@ -165,45 +144,3 @@ def _curves(
     falling = value[-1] < value[0] / 3
     legend(ax, "upper right" if falling else "lower left" if of == "sf" else "upper left", entries)
     return ax
-
-
-def _groups(view: View, j: int, by: Any) -> Iterator[_Group]:
-    fitted, sample = view.shown, view.recorded(j)
-    weights, comparable = weights_of(sample), not view.obstacle(j)
-    middle = np.full(sample.size, np.median(sample.x))
-    risks = quietly(functions.cumulative_hazard, fitted.joint().margins[j], middle)
-    for label, rows in read_groups(fitted, by).items():
-        rows = rows[sample.codes[0, 0, rows] != MISSING]
-        if not len(rows):
-            continue
-        own = sample.map(itemgetter((..., rows)))
-        shares = weights[rows]
-        if len(rows) > _MOST_AVERAGED:
-            # Equal steps through the rows in order of their risk keep the mean of their curves.
-            rows = rows[risks[rows].argsort()]
-            marks = (np.arange(_MOST_AVERAGED) + 0.5) / _MOST_AVERAGED * shares.sum()
-            rows, shares = np.unique(
-                rows[weights[rows].cumsum().searchsorted(marks)], return_counts=True
-            )
-        covariates = [u[:, rows] if len(u) else u for u in fitted.covariates()]
-        group = _Group(label, (own.x.min(), own.tops.max()), None, covariates, shares)
-        if comparable:
-            sf = partial(_estimate, view, group, j, "sf")
-            group = group._replace(data=Empirical.of(own, lambda x, sf=sf: sf(x, None)[0]))
-        yield group
-
-
-def _estimate(
-    view: View, group: _Group, j: int, of: str, x: Array, level: float | None
-) -> list[Array]:
-    """The curve of a group's mixture of laws."""
-    fitted = view.shown
-    margin = fitted.model.joint_at(
-        fitted.values, [u[..., None] for u in group.covariates]
-    ).component(j)
-    grid = np.broadcast_to(x, (len(group.weights), len(x)))
-    sf, pdf = (
-        np.average(quietly(f, margin, grid), 0, group.weights)
-        for f in (functions.sf, functions.pdf)
-    )
-    return [sf if of == "sf" else pdf / sf]

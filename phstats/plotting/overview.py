@@ -19,8 +19,8 @@ from .view import Result, View
 _MOST_COMPONENTS = 6
 #: More rows than this change nothing that a small picture shows.
 _MOST_ROWS = 20_000
-#: A profile refits the model many times. It is left out past this many rows times parameters.
-_MOST_PROFILED = 10_000
+#: A profile refits the model many times. It is left out past this many entries times parameters.
+_MOST_PROFILED = 20_000
 
 
 def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:
@@ -58,7 +58,8 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
     if model.dim > 1:
         rows.append([partial(draw, view, log=log) for draw in (contour, conditional_quantiles)])
         names = [p.name for p in model.dependence.parameters if p.name in free]
-        if names and fitted.spec.method == "ml" and size * len(free) <= _MOST_PROFILED:
+        valid = fitted.spec.method == "ml" and fitted.spec.cov_type == "information"
+        if names and valid and size * model.dim * max(len(free), model.dim) <= _MOST_PROFILED:
             rows[0].append(partial(profile, result, names[0]))
     for j in range(min(model.dim, _MOST_COMPONENTS)):
         if view.obstacle(j):
