@@ -138,3 +138,28 @@ def test_a_groups_band_is_that_of_its_mean_curve(ax):
     found = RESULT.estimate("sf", x, EXOG[EXOG.arm == 1], average=True)
     assert_allclose(ends, [found.low, found.high], atol=1e-3)
     assert not plotting.survival(RESULT, level=None, ax=Figure().subplots()).collections
+
+
+def test_a_factors_groups_have_its_levels_names(ax):
+    data = pd.DataFrame(DATA).assign(arm=np.where(EXOG.arm, "new", "old"))
+    result = phstats.regress(stats.weibull_min, "x ~ arm", data, censored="censored")
+    assert legend(plotting.survival(result, by="arm", ax=ax))[:2] == ["arm[new]", "arm[old]"]
+
+
+def test_values_past_a_plateau_count_as_survivors(ax):
+    rng = np.random.default_rng(1)
+    x = np.where(rng.random(1000) < 0.1 + 0.6 * EXOG.arm, np.inf, rng.weibull(2, 1000))
+    law = phstats.cure(stats.weibull_min)
+    result = phstats.fit(law, **right_censored(x, 3), on={"cured": EXOG[["arm"]]})
+    (x, data), fit = (line.get_xydata().T for line in plotting.survival(result, ax=ax).lines)
+    assert_allclose(data[x < 0.7], np.interp(x[x < 0.7], *fit), atol=0.04)
+    assert_allclose(data[-1], fit[1, -1], atol=0.06)
+
+
+def test_the_order_of_a_rotated_pair_matters(ax):
+    dist = phstats.joint([stats.norm(), stats.expon()], phstats.clayton_copula(3).rotated(90))
+    (path,) = plotting.contour(dist, (1, 0), of="sf", levels=0.1, ax=ax).collections[0].get_paths()
+    assert_allclose(dist.sf(path.vertices[:, ::-1]), 0.1, rtol=0.02)
+    ax.clear()
+    x, median = plotting.conditional_quantiles(dist, (1, 0), ax=ax).lines[0].get_xydata().T
+    assert_allclose(median, dist.conditional(x2=x).median())

@@ -114,3 +114,27 @@ def test_truncation_on_both_sides():
     x = np.array([0.3, 1, 1.9])
     found = phstats.fit(stats.expon, x, entry=0.2, cutoff=2, floc=0, fscale=1).residuals()
     assert_allclose(stats.norm.cdf(found), stats.truncexpon.cdf(x, 1.8, 0.2))
+
+
+def recurrent_events():
+    """Wide rows of risk intervals, with a gamma frailty of variance 1/2 and a unit hazard."""
+    rng = np.random.default_rng(1)
+    stop = (rng.exponential(size=(1000, 12)) / rng.gamma(2, 0.5, (1000, 1))).cumsum(axis=1)
+    start = np.c_[np.zeros(1000), stop[:, :-1]]
+    return np.where(start < 1, stop.clip(max=1), np.nan), (start < 1) & (stop > 1), start
+
+
+def test_a_risk_interval_is_taken_given_the_earlier_ones():
+    x, censored, start = recurrent_events()
+    result = phstats.frailty_copula([stats.expon] * 12).fit(
+        x,
+        censored=censored,
+        at_risk=np.where(start < 1, start, np.nan),
+        shared=True,
+        fixed={"scale": 1, "variance": 0.5},
+        nan_policy="marginal",
+    )
+    # After k events by the time s, the frailty is gamma with shape 2 + k and rate 2 + s.
+    expected = (2 + np.arange(12)) * np.log((2 + x) / (2 + start))
+    assert_allclose(result.residuals("cox-snell"), expected, atol=1e-10)
+    assert_normal(result.residuals(rng=1).ravel())

@@ -183,3 +183,10 @@ def test_other_truncation_is_other_data():
     fits = {"whole": NORMAL, "cut": phstats.fit(stats.norm, Y, cutoff=9)}
     with pytest.raises(ValueError, match="different data"):
         phstats.compare(fits)
+
+
+def test_a_spline_on_the_odds_scale_has_odds_ratios():
+    result = phstats.fit(phstats.spline(0, "odds"), np.exp(Y), exog=EXOG)
+    assert "odds ratio" in result.summary()
+    fisk = phstats.fit(stats.fisk, np.exp(Y), exog=EXOG.rename(columns={"c": "d"})).params
+    assert_allclose(result.to_frame()["ratio"]["a"], np.exp(-fisk["c"] * fisk["a"]), rtol=1e-4)

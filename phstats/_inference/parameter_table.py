@@ -54,7 +54,8 @@ def _ratio_name(fitted: Fitted, predictor: Predictor) -> str | None:
         timed = model.laws[j].bounds[0] >= 0 and fitted.spec.fixed.get(names.loc) == 0
         return "time ratio" if timed else "scale ratio"
     if parameter.low == -np.inf:
-        return None
+        odds = model.roles(j).get(model.laws[j].odds_intercept or "")
+        return "odds ratio" if predictor.parameter == odds else None
     return "ratio" if parameter.high == np.inf else "odds ratio"
 
 

@@ -1,6 +1,7 @@
 """The tables that describe one fit."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ _CENSORING = {
     MISSING: "missing",
 }
 _FORMATS = {"estimate": ".6g", "z": ".2f", "p": ".2g"}
-#: The censoring of more components than this is shown in total.
+#: No more components than this are listed one by one.
 _MOST_LISTED = 4
 
 
@@ -105,13 +106,22 @@ def _table(title: str, header: dict[str, str], rows: list[dict[str, Any]]) -> Ta
 
 
 def _dependence(fitted: Fitted) -> Iterator[Table]:
-    if fitted.model.dim > 1:
-        joint = fitted.model.joint(fitted.values)
-        row = [f"{float(measure(joint)):.3f}" for measure in MEASURES.values()]
+    model, names = fitted.model, fitted.labels.responses
+    if model.dependence.independent:
+        return
+    joint, alike = model.joint(fitted.values), model.dim <= 2 or model.dependence.exchangeable
+    pairs = [(0, 1)] if alike else list(combinations(range(min(model.dim, _MOST_LISTED)), 2))
+    rows = [
+        [f"{float(measure(joint, pair)):.3f}" for measure in MEASURES.values()] for pair in pairs
+    ]
+    title = "Dependence" + " within a cluster" * model.clustered
+    title += " at the mean covariates" * bool(model.predictors_of(None))
+    if alike:
+        yield Table(title, tuple(MEASURES), rows)
+    else:
+        rows = [[f"{names[j]}, {names[k]}", *row] for (j, k), row in zip(pairs, rows)]
         yield Table(
-            "Dependence" + " at the mean covariates" * bool(fitted.model.predictors_of(None)),
-            tuple(MEASURES),
-            [row],
+            title + " of the first pairs" * (model.dim > _MOST_LISTED), ("", *MEASURES), rows
         )
 
 

@@ -219,6 +219,11 @@ class Law(ABC):
         """The shape that covariates act on by default, in place of loc or scale."""
         return None
 
+    @property
+    def odds_intercept(self) -> str | None:
+        """The shape that is added to the log odds of failure at every time, if there is one."""
+        return None
+
     def for_data(self, events: Array, weights: Array | None) -> "Law":
         """The law to fit to a sample with these event times: a spline places its knots."""
         return self

@@ -61,6 +61,10 @@ class Spline(Law):
     def hazard_intercept(self) -> str | None:
         return "gamma0" if self.scale == "hazard" else None
 
+    @property
+    def odds_intercept(self) -> str | None:
+        return "gamma0" if self.scale == "odds" else None
+
     @cached_property
     def _spline(self) -> NaturalSpline:
         if self.count and not self.knots:

@@ -42,20 +42,29 @@ def read_column(fitted: Fitted, given: Any, argument: str) -> Array:
     return column if kept is None else column[kept]
 
 
+def _level_names(fitted: Fitted, term: str) -> set[str]:
+    """What a formula would call each level of a factor. One of them has no column."""
+    assert fitted.labels.covariates
+    factors = (
+        f for m in fitted.labels.covariates.matrices for f in getattr(m.encoding, "factors", ())
+    )
+    return {f"{term}[{level}]" for f in factors if f.label == term for level in f.levels or ()}
+
+
 def read_groups(fitted: Fitted, by: Any) -> dict[str, Array]:
     """The fitted rows of each group, by its label."""
     columns = _covariate(fitted, by, "by") if isinstance(by, str) else {}
     if columns and list(columns) != [by]:
         if not np.isin(sum(columns.values()), (0, 1)).all():
             raise ValueError(f"The term {by!r} does not sort rows into groups. Pass a column.")
-        values, prefix = (
-            np.select([u == 1 for u in columns.values()], list(columns), "reference"),
-            "",
-        )
+        unmarked = [name for name in _level_names(fitted, by) if name not in columns]
+        reference = unmarked[0] if len(unmarked) == 1 else "reference"
+        values = np.select([u == 1 for u in columns.values()], list(columns), reference)
     else:
-        values, prefix = read_column(fitted, by, "by"), f"{by} = " if columns else ""
+        values = read_column(fitted, by, "by")
     levels, codes = np.unique(values.astype(str) if values.dtype == object else values, False, True)
     if len(levels) > _MOST_GROUPS:
         raise ValueError(f"`by` has {len(levels)} groups, and a picture takes {_MOST_GROUPS}.")
+    prefix = f"{by} = " if isinstance(by, str) and by in columns else ""
     labels = [prefix + str(level).removesuffix(".0") for level in levels.tolist()]
     return {label: np.flatnonzero(codes == k) for k, label in enumerate(labels)}

@@ -9,7 +9,7 @@ from scipy import special
 from .._inference.intervals.intervals import read_level
 from .._numerics.jet import Array
 from .canvas import DATA, Axis, legend, prepare_axes
-from .groups import Group, curve, groups_of
+from .groups import Stratum, curve, groups_of
 from .steps import Empirical
 from .view import Result, View
 
@@ -85,7 +85,9 @@ def hazard(
     """
     view = View.of(result, exog)
     ax = _curves("hazard", _hazard_steps, view, component, by, exog, level, log, ax)
-    ax.set_ylim(bottom=0)
+    # A spike at the origin must not flatten the rest.
+    usual = np.nanquantile(np.concatenate([line.get_ydata() for line in ax.lines]), 0.95)
+    ax.set_ylim(0, min(ax.get_ylim()[1], 3 * usual))
     return ax
 
 
@@ -121,7 +123,7 @@ def _curves(
         view.index(component),
         0.0 if level is None else special.ndtri((1 + read_level(level)) / 2),
     )
-    groups = [Group.whole(view, j)] if by is None else list(groups_of(view, j, by))
+    groups = [Stratum.whole(view, j)] if by is None else list(groups_of(view, j, by))
     axis = view.axis(j, log) if by is None else Axis(view.names[j], view.axis(j, log or False).log)
     ax, entries = prepare_axes(ax, axis, Axis("survival" if of == "sf" else of)), {}
     origin = view.margin(j).law.bounds[0] == 0 == view.margin(j).loc and not axis.log
@@ -141,6 +143,7 @@ def _curves(
 
         name = data.name if of == "sf" else "data, in bins"
         entries[name] = Line2D([], [], color=DATA, linewidth=0.8)
-    falling = value[-1] < value[0] / 3
-    legend(ax, "upper right" if falling else "lower left" if of == "sf" else "upper left", entries)
+    first, *_, last = map(np.nanmean, np.array_split(value, 3))
+    place = "upper right" if last < first / 2 else "lower left" if of == "sf" else "upper left"
+    legend(ax, place, entries)
     return ax

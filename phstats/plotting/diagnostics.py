@@ -50,7 +50,7 @@ def residuals(
     kind : {"quantile", "cox-snell", "martingale"}, optional
         As in `FitResult.residuals`. Quantile residuals go against the normal law's quantiles, and
         Cox-Snell residuals against their estimated cumulative hazard. Both should follow the line.
-        Martingale residuals go against the fitted median.
+        Martingale residuals go against each row's fitted cdf at the data's median.
     against : str or array_like, optional
         A covariate's name, or a value for each row, to plot them against instead. The means of
         ten groups are marked, with twice their errors. They should be near zero.
@@ -93,8 +93,9 @@ def residuals(
         ax.axline((0, 0), slope=1, color=MODEL, zorder=1)
         return ax
     if against is None:
-        x = quietly(functions.ppf, fitted.joint().component(j), np.full(len(found), 0.5))
-        across = Axis("fitted median", bool(0 < 30 * x.min() < x.max()))
+        middle = np.full(len(found), np.median(fitted.sample.x[j, 0, rows]))
+        x = quietly(functions.cdf, fitted.joint().component(j), middle)
+        across = Axis(f"fitted probability of at most {middle[0]:.3g}")
     else:
         x = as_float(read_column(fitted, against, "against"), "against")
         across = Axis(against if isinstance(against, str) else str(getattr(against, "name", "")))

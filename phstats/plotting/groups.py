@@ -25,7 +25,7 @@ from .view import View
 _MOST_AVERAGED = 400
 
 
-class Group(NamedTuple):
+class Stratum(NamedTuple):
     label: str
     #: The range of its follow-up.
     span: tuple[float, float]
@@ -33,12 +33,12 @@ class Group(NamedTuple):
     rows: Rows
 
     @classmethod
-    def whole(cls, view: View, j: int) -> "Group":
+    def whole(cls, view: View, j: int) -> "Stratum":
         assert view.fitted
         return cls("fit", view.span(j, 0.5), view.empirical(j), Rows(view.fitted, view.covariates))
 
 
-def groups_of(view: View, j: int, by: Any) -> Iterator[Group]:
+def groups_of(view: View, j: int, by: Any) -> Iterator[Stratum]:
     fitted, sample = view.fitted, view.recorded(j)
     assert fitted
     weights, comparable = weights_of(sample), not view.obstacle(j)
@@ -56,7 +56,7 @@ def groups_of(view: View, j: int, by: Any) -> Iterator[Group]:
             shares = np.ones(_MOST_AVERAGED)
         rows = Rows(fitted, [u[:, index] if len(u) else u for u in fitted.covariates()], shares)
         data = Empirical.of(own, partial(_survival, rows, j)) if comparable else None
-        yield Group(label, (own.x.min(), own.tops.max()), data, rows)
+        yield Stratum(label, (own.x.min(), own.tops.max()), data, rows)
 
 
 def _survival(rows: Rows, j: int, x: Array) -> Array:

@@ -13,7 +13,7 @@ from .._data.sample import Sample
 from .._inference.dependent_censoring import competing_risks, gap_times
 from .._inference.fitted import Fitted
 from .._joint.joint import Joint
-from .._joint.terms import MISSING
+from .._joint.terms import MISSING, RIGHT
 from .._margins import functions
 from .._margins.law import Margin
 from .._numerics.jet import Array
@@ -89,7 +89,13 @@ class View:
             return sample
         move = partial(_moved, self.shown.joint().margins[j], self.joint.margins[j])
         ends = "x", "upper", "entry", "at_risk", "cutoff"
-        return replace(sample, **{end: move(getattr(sample, end)) for end in ends})
+        moved = replace(sample, **{end: move(getattr(sample, end)) for end in ends})
+        # A value past the plateau of a law with a cured share has outlasted all the others.
+        last = moved.tops.max(where=moved.tops < np.inf, initial=-np.inf)
+        if (past := (moved.tops == np.inf) & (sample.codes != MISSING)).any():
+            moved = replace(moved, status=np.where(past, RIGHT, sample.codes))
+        upper = None if moved.upper is None else np.minimum(moved.upper, last)
+        return replace(moved, x=np.minimum(moved.x, last), upper=upper)
 
     def index(self, component: int | str) -> int:
         if isinstance(component, str):
@@ -154,4 +160,4 @@ def _moved(source: Margin, target: Margin, x: Array | None) -> Any:
     with np.errstate(all="ignore"):
         logs = source.law.log_cumulative_hazard(source.standardise(x), *source.shapes)
         moved = target.quantile(logs)
-    return np.where(np.isfinite(x) & np.isfinite(moved), moved, x)
+    return np.where(np.isfinite(x) & (moved > -np.inf), moved, x)

@@ -144,6 +144,6 @@ class Functional(Smooth):
 
     def extremes(self, uncertainty: Uncertainty, z: float, columns: Array) -> Array:
         at = self._at(uncertainty)
-        shifts = [0 * at.axes[0], *(z * at.axes), *(-z * at.axes)]
+        shifts = [0 * at.axes.sum(axis=0), *(z * at.axes), *(-z * at.axes)]
         tables = [self.curve(at.moved(shift), columns[None]) for shift in shifts]
         return np.array([np.fmin.reduce(tables), np.fmax.reduce(tables)])
