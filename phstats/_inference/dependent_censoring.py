@@ -54,7 +54,7 @@ def _counts(sample: Sample) -> Array:
 
 def _pairs(censored: Array) -> list[tuple[int, int]]:
     """Each component that is ever censored, with each other one."""
-    some = censored.any(axis=1)
+    some = [row.any() for row in censored]
     return [(j, k) for j, k in permutations(range(len(some)), 2) if some[j]]
 
 

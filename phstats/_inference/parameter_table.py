@@ -17,7 +17,7 @@ from .intervals.intervals import read_level
 _LARGEST_LOG = 300.0
 
 
-class Effect(NamedTuple):
+class Coefficients(NamedTuple):
     """The coefficients that act on one parameter."""
 
     #: What they act on, as in "effects on the hazard".
@@ -29,7 +29,7 @@ class Effect(NamedTuple):
     terms: Mapping[str, tuple[str, ...]]
 
 
-def effects(fitted: Fitted) -> Iterator[Effect]:
+def effects(fitted: Fitted) -> Iterator[Coefficients]:
     """One for each predictor. Margins that share a coefficient each list it."""
     model, covariates = fitted.model, fitted.labels.covariates
     for p in model.predictors:
@@ -42,7 +42,7 @@ def effects(fitted: Fitted) -> Iterator[Effect]:
         subject = f"the {p.effect}" if p.effect else _link_name(model.parameters[p.parameter])
         if p.effect == "hazard" and not model.dependence.is_copula:
             subject += ", given the frailty"
-        yield Effect(subject, _ratio_name(fitted, p), p.coefficients, terms)
+        yield Coefficients(subject, _ratio_name(fitted, p), p.coefficients, terms)
 
 
 def _ratio_name(fitted: Fitted, predictor: Predictor) -> str | None:

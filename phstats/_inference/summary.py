@@ -82,8 +82,8 @@ def _parameter_tables(fitted: Fitted) -> Iterator[Table]:
                 if ":" not in name and model.names.count(names) == 1:
                     rows[name]["parameter"] += f" ({response})"
     groups: dict[tuple[str, str | None], list[dict[str, Any]]] = {}
-    for subject, ratio, names, _ in effects(fitted):
-        groups.setdefault((subject, ratio), []).extend(rows.pop(n) for n in names if n in rows)
+    for subject, ratio, listed, _ in effects(fitted):
+        groups.setdefault((subject, ratio), []).extend(rows.pop(n) for n in listed if n in rows)
     header = {"estimate": "estimate", "stderr": "stderr"}
     limits = {"low": "Wald 2.5%", "high": "97.5%"}
     yield _table("", {"parameter": "parameter"} | header | limits, list(rows.values()))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._numerics.jet import Array
+from .._numerics.jet import Array, Value
 
 MODEL, DATA, CENSORED = "C0", "0.25", "C1"
 #: A scatter shows no more rows than this.
@@ -20,7 +20,7 @@ class Axis(NamedTuple):
         """Points that look evenly spaced."""
         return np.geomspace(low, high, count) if self.log else np.linspace(low, high, count)
 
-    def position(self, x: Array) -> Array:
+    def position(self, x: Value) -> Value:
         return np.log(x) if self.log else x
 
     def stretch(self, x: Array) -> Array:

@@ -59,7 +59,7 @@ def forest(
     ax.hlines(places, low, high, color=MODEL)
     ax.plot(value, places, "s", color=MODEL, markersize=5)
     if log:  # plain numbers, about evenly spaced
-        ticks = np.geomspace(*ax.get_xlim(), 7)[1:-1]
+        ticks = across.steps(ax.get_xlim()[0], ax.get_xlim()[1], 7)[1:-1]
         step = np.log(ticks[1] / ticks[0])
         digits = int(np.clip(1.5 - np.log10(3 * step), 1, 6))
         ticks = np.array(

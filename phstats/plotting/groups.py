@@ -10,7 +10,7 @@ import numpy as np
 from .._estimation.estimate import trial_arithmetic
 from .._inference.intervals.contrasts import Average, Contrast
 from .._inference.intervals.curves import marginal, of_margin
-from .._inference.intervals.functionals import Rows
+from .._inference.intervals.functionals import CovariateRows
 from .._inference.intervals.quantities import Smooth
 from .._inference.intervals.wald import delta_method
 from .._joint.terms import MISSING
@@ -30,12 +30,14 @@ class Stratum(NamedTuple):
     #: The range of its follow-up.
     span: tuple[float, float]
     data: Empirical | None
-    rows: Rows
+    rows: CovariateRows
 
     @classmethod
     def whole(cls, view: View, j: int) -> "Stratum":
         assert view.fitted
-        return cls("fit", view.span(j, 0.5), view.empirical(j), Rows(view.fitted, view.covariates))
+        return cls(
+            "fit", view.span(j, 0.5), view.empirical(j), CovariateRows(view.fitted, view.covariates)
+        )
 
 
 def groups_of(view: View, j: int, by: Any) -> Iterator[Stratum]:
@@ -54,16 +56,18 @@ def groups_of(view: View, j: int, by: Any) -> Iterator[Stratum]:
             marks = (np.arange(_MOST_AVERAGED) + 0.5) / _MOST_AVERAGED * shares.sum()
             index = index[weights[index].cumsum().searchsorted(marks)]
             shares = np.ones(_MOST_AVERAGED)
-        rows = Rows(fitted, [u[:, index] if len(u) else u for u in fitted.covariates()], shares)
+        rows = CovariateRows(
+            fitted, [u[:, index] if len(u) else u for u in fitted.covariates()], shares
+        )
         data = Empirical.of(own, partial(_survival, rows, j)) if comparable else None
         yield Stratum(label, (own.x.min(), own.tops.max()), data, rows)
 
 
-def _survival(rows: Rows, j: int, x: Array) -> Array:
+def _survival(rows: CovariateRows, j: int, x: Array) -> Array:
     return curve(rows, j, "sf", x, 0.0)[0]
 
 
-def curve(rows: Rows, j: int, of: str, x: Array, z: float) -> list[Array]:
+def curve(rows: CovariateRows, j: int, of: str, x: Array, z: float) -> list[Array]:
     """The "sf" or "hazard" of the mixture of the rows' laws, and its limits at `z` errors."""
 
     def mean(name: str) -> Smooth:

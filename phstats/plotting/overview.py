@@ -51,7 +51,8 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
     >>> len(plotting.panel(result, figure=Figure()).axes)
     3
     """
-    view, fitted = View.of(result, exog), result._fitted
+    view: Any = View.of(result, exog)  # each picture takes it in place of the result
+    fitted = result._fitted
     model, size, free = fitted.model, fitted.sample.size, fitted.spec.free
     view = replace(view, rows=thinned(np.arange(size), _MOST_ROWS))
     rows: list[list[Callable[..., Any]]] = []

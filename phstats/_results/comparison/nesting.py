@@ -57,8 +57,8 @@ def _at_edge(parameter: Parameter, value: float) -> bool:
 
 def _locate(null: Fitted, full: Fitted) -> Place | None:
     place: Place = {}
-    for j in range(full.model.dim):
-        part = _locate_margin(null, full, j)
+    for component in range(full.model.dim):
+        part = _locate_margin(null, full, component)
         if part is None or any(place.setdefault(name, at) != at for name, at in part.items()):
             return None
     inner, outer = _by_target(null), _by_target(full)
