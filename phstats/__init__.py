@@ -17,6 +17,7 @@ from ._distributions.copulas import (
     pareto_copula,
 )
 from ._distributions.flexible import cure, spline
+from ._distributions.elliptical import gaussian_copula, skew_conditional_copula, t_copula
 from ._distributions.frailty import frailty_copula
 from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
@@ -71,7 +72,10 @@ __all__ = [
     "fit",
     "frailty_copula",
     "frank_copula",
+    "gaussian_copula",
     "gumbel_copula",
+    "skew_conditional_copula",
+    "t_copula",
     "independence_copula",
     "joe_copula",
     "joint",

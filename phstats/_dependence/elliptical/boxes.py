@@ -23,14 +23,8 @@ _FARTHEST = 1e150
 
 def log_box(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Value:
     """Each variable has a finite limit. `rho` holds the correlations 12, 13, ..., 23, ...."""
-    # Turned so, each range lies mostly in the upper tail, and its lower limit is finite.
-    turned = [value_of(a) + value_of(b) < 0 for a, b in zip(lower, upper)]
-    lower, upper = (
-        [np.where(turn, -b, a) if np.any(turn) else a for turn, a, b in zip(turned, *ends)]
-        for ends in ((lower, upper), (upper, lower))
-    )
-    pairs = combinations(turned, 2)
-    rho = [x * (1.0 - 2.0 * (i ^ j)) if np.any(i ^ j) else x for x, (i, j) in zip(rho, pairs)]
+    lower, upper, signs = zip(*map(turned_up, lower, upper))
+    rho = [x * (a * b) for x, (a, b) in zip(rho, combinations(signs, 2))]
     if len(lower) == 1:
         return _log_interval(*lower, *upper, inverse_df)
     if len(lower) == 2:
@@ -38,6 +32,16 @@ def log_box(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Val
     return (_by_integral if len(lower) == 3 else quasi_random.log_box)(
         lower, upper, rho, inverse_df
     )
+
+
+def turned_up(lower: Value, upper: Value) -> tuple[Value, Value, Value]:
+    """A range or its mirror image, whichever lies higher, and the sign. It starts finitely."""
+    turn = value_of(lower) + value_of(upper) < 0
+    if not np.any(turn):
+        return lower, upper, 1.0
+    if np.all(turn):
+        return -upper, -lower, -1.0
+    return np.where(turn, -upper, lower), np.where(turn, -lower, upper), 1.0 - 2.0 * turn
 
 
 def _log_interval(lower: Value, upper: Value, inverse_df: Value) -> Value:

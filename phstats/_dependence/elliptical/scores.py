@@ -12,13 +12,12 @@ from ..._numerics.ranges import greatest, least
 from ..._numerics.special import log_sum
 from ..._numerics.subsets import recompute
 from ..entries import Values, observed_sum
+from ..logs import LOG_ZERO
 
 #: An interval this narrow, relative to its place, is its midpoint. Either way it keeps ten digits.
 _NARROW = 3e-6
 #: The logs of the largest t scores used: observed, confining a component to a tail, and any.
 _LOG_OBSERVED, _LOG_CONFINING, _LOG_ANY = 100.0, 230.0, 300.0
-#: Stands in for the log H of a value on the very end of its support, which has no finite score.
-_LOG_END = -1e6
 #: A width this large stands for none.
 _LOG_UNBOUNDED = 300.0
 
@@ -44,13 +43,13 @@ def scores(
         return Scores(lower, upper, observed, offset)
     offset = offset - student.log_constant(s) * observed_sum(observed, [1.0] * len(lower))
     roots = Scores(lower, upper, observed, offset)
-    if any(is_large(root, s, np.log(1e-2 / _NARROW)) for root in (*lower, *upper)):
+    if any(_is_large(root, s, np.log(1e-2 / _NARROW)) for root in (*lower, *upper)):
         return _shrunk(roots, s)
     lower, upper = ([_score(root, s) for root in end] for end in (lower, upper))
     return Scores(lower, upper, observed, offset)
 
 
-def is_large(root: Value, s: Value, log_size: float) -> bool:
+def _is_large(root: Value, s: Value, log_size: float) -> bool:
     """Whether any finite root may have a score beyond exp(log_size) sqrt(df)."""
     root = value_of(root)
     size = max(greatest(root), -least(root))
@@ -61,31 +60,30 @@ def is_large(root: Value, s: Value, log_size: float) -> bool:
 
 def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) -> Values:
     """One component's share of `Scores`, as roots, and without the t density's constant."""
-    upper, offset = np.inf, 0.0
+    upper, offset, from_zero = np.inf, 0.0, False
+    if not least(value_of(log)) > LOG_ZERO:
+        from_zero = log <= LOG_ZERO
+        # At the end of a support the density's limit is 0.
+        offset = np.where(from_zero & observed, -np.inf, 0.0) if np.any(observed) else 0.0
+        log = np.where(from_zero, np.where(observed, 0.0, -np.inf), log)
     if log_width is not None:
-        from_start = greatest(value_of(log)) == -np.inf
-        if greatest(value_of(log_width)) >= _LOG_UNBOUNDED:
-            log_width = np.where(log_width < _LOG_UNBOUNDED, log_width, np.inf)
-        if not from_start:
-            narrow = log_width < np.log(_NARROW) + np.minimum(value_of(log), 0.0)
-            if np.any(narrow):
-                half = np.where(narrow, np.exp(log_width - log) / 2, 0.0)
-                x, log = x + x * half, log + np.log1p(half)
-                observed, offset = observed | narrow, np.where(narrow, log_width, 0.0)
-            log = np.where(log > -np.inf, log, -np.inf)
-        upper = _root(log_width if from_start else log_sum([log, log_width]), s)
+        if not greatest(value_of(log_width)) < _LOG_UNBOUNDED:
+            log_width = np.where(log_width >= _LOG_UNBOUNDED, np.inf, log_width)
+        if np.all(from_zero):
+            return _root(log, s), _root(log_width, s), observed, offset
+        upper = _root(log_sum([log, log_width]), s)
+        narrow = log_width < np.log(_NARROW) + np.minimum(value_of(log), 0.0)
+        if np.any(narrow):
+            half = np.where(narrow, np.exp(log_width - log) / 2, 0.0)
+            x, log = x + x * half, log + np.log1p(half)
+            observed, offset = observed | narrow, offset + np.where(narrow, log_width, 0.0)
+    lower = _root(log, s)
     if not np.any(observed):
-        return _root(log, s), upper, False, offset
-    if least(value_of(log)) == -np.inf:
-        log = np.where(observed & (value_of(log) == -np.inf), _LOG_END, log)
-    lower, observed = _root(log, s), True if np.all(observed) else observed
+        return lower, upper, False, offset
     own = lower * lower * (0.5 + 0.5 * s) - x
-    return (
-        lower,
-        upper,
-        observed,
-        offset + (own if observed is True else np.where(observed, own, 0.0)),
-    )
+    if np.all(observed):
+        return lower, np.inf, True, own + offset
+    return lower, upper, observed, np.where(observed, own, 0.0) + offset
 
 
 def _root(log: Value, s: Value) -> Value:

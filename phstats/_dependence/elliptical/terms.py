@@ -1,5 +1,6 @@
 """A row's term: the density of its observed scores, times the chance of the rest given them."""
 
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -16,7 +17,7 @@ _LEFT_OUT, _CENSORED, _OBSERVED = range(3)
 
 
 def log_given(
-    count: Value, square: Value, ranges: list[Values], covariances: Values, s: Value
+    count: Value, square: Value, ranges: Sequence[Values], covariances: Values, s: Value
 ) -> Value:
     """The term, less half the log determinant of the observed components' correlations.
 
@@ -35,24 +36,30 @@ def log_given(
     return term + log_box(lower, upper, rho, student.raised(s, count))
 
 
-def log_pair(row: Scores, rho: Value, s: Value) -> Value:
+def by_kind(term: Callable[..., Value], row: Scores, *theta: Value) -> Value:
+    """A pair's terms, from ``term(observed scores, censored ranges, *theta)`` on like rows."""
+
+    def of_kinds(kinds: tuple[int, int], *arguments: Value) -> Value:
+        known = [arguments[j] for j in (0, 1) if kinds[j] == _OBSERVED]
+        ranges = [arguments[j:4:2] for j in (0, 1) if kinds[j] == _CENSORED]
+        return term(known, ranges, *arguments[4:]) if known or ranges else 0.0
+
     first, second = (
         _OBSERVED if known is True else np.where(known, _OBSERVED, np.isfinite(a) | np.isfinite(b))
         for a, b, known in zip(*row[:3])
     )
-    arguments = rho, s, *row.lower, *row.upper
+    arguments = *row.lower, *row.upper, *theta
     case = np.asarray(3 * first + second)
     case = np.broadcast_to(case, shape_of(case, *arguments)) if case.ndim else case
-    return row.offset + by_case(case, lambda c, own: localise(_pair, divmod(c, 3), *own), arguments)
+    found = by_case(case, lambda c, own: localise(of_kinds, divmod(c, 3), *own), arguments)
+    return row.offset + found
 
 
-def _pair(kinds: tuple[int, int], rho: Value, s: Value, *limits: Value) -> Value:
-    known = [limits[j] for j in (0, 1) if kinds[j] == _OBSERVED]
-    ends = [limits[j::2] for j in (0, 1) if kinds[j] == _CENSORED]
+def log_pair(known: Values, ranges: Sequence[Values], rho: Value, s: Value) -> Value:
     if not known:
-        return log_box(*([own[end] for own in ends] for end in (0, 1)), [rho], s) if ends else 0.0
+        return log_box([own[0] for own in ranges], [own[1] for own in ranges], [rho], s)
     square, mean, variance = known[0] * known[0], rho * known[0], (1.0 - rho) * (1.0 + rho)
     if len(known) == 1:
-        return log_given(1, square, [(*own, mean, variance) for own in ends], [], s)
+        return log_given(1, square, [(*own, mean, variance) for own in ranges], [], s)
     gap = known[1] - mean
     return log_given(2, square + gap * gap / variance, [], [], s) - 0.5 * np.log(variance)

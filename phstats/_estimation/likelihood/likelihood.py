@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._data.sample import Sample, pick
 from ..._dependence.dependence import Dependence
+from ..._dependence.pairwise import Pairwise
 from ..._joint.terms import MISSING
 from ..._numerics.blocks import BLOCK, slices
 from ..._numerics.jet import Array
@@ -16,6 +17,7 @@ from ..._numerics.threads import map_threads
 from ..model.specification import Specification
 from .assembly import Sums
 from .clusters import ClusteredRows
+from .pairwise_rows import PairwiseRows
 from .predictors import Predictors
 from .rows import Block, IndependentEntries, JoinedRows
 from .standardisers import Stack, Standardiser
@@ -122,6 +124,10 @@ class Likelihood:
         for j in range(model.dim):
             alike.setdefault(self._structure(j), []).append(j)
         stacks = [self._stack(components) for components in alike.values()]
+        if isinstance(dependence, Pairwise) and model.dim > 2:
+            for span in slices(sample.size, max(8 * BLOCK // model.dim**2, 1024)):
+                yield PairwiseRows(stacks, dependence, theta, _rows(sample, span), rows[span])
+            return
         for span in slices(sample.size, max(2 * BLOCK // model.dim**2, 256)):
             yield JoinedRows(stacks, dependence, theta, _rows(sample, span), rows[span])
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special, stats
 
 from ..._data.sample import Sample
 from ..._joint.terms import INTERVAL, MISSING, OBSERVED, RIGHT
@@ -87,3 +88,14 @@ def rough_tau(sample: Sample, orders: Sequence[Array]) -> Array:
     squares, pairs = np.vecdot(scores, scores).sum(axis=0), np.vecdot(members, members - 1)
     rho = (np.vecdot(totals, totals) - squares) * members.sum(axis=-1) / (squares * pairs + 1e-9)
     return np.arcsin((2 * np.sin(np.pi / 6 * rho.clip(-1, 1))).clip(-1, 1))[:, None] * (2 / np.pi)
+
+
+def score_correlations(sample: Sample) -> Array:
+    """Each sample's correlations of normal scores, over the rows that have both of a pair."""
+    present = np.broadcast_to(sample.codes != MISSING, sample.x.shape)
+    ranks = stats.rankdata(np.where(present, sample.x, np.inf), axis=-1)
+    scores = np.where(present, special.ndtri(ranks / (present.sum(-1, keepdims=True) + 1)), 0.0)
+    scores, present = scores.transpose(1, 0, 2), present.transpose(1, 0, 2) * 1.0
+    weighted = scores if sample.weights is None else scores * sample.weights[:, None]
+    squares = (weighted * scores) @ present.mT
+    return weighted @ scores.mT / np.sqrt(squares * squares.mT + 1e-9)

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from ..._data.sample import Sample, own
+from ..._dependence.pairwise import Pairwise
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..likelihood.assembly import Sums, jacobian, pull_back
 from ..likelihood.likelihood import Likelihood
 from ..model.specification import Specification
 from .charts import Charts
 from .coordinates import Inputs, MarginCoordinates
-from .empirical import EmpiricalMargin, rough_tau
+from .empirical import EmpiricalMargin, rough_tau, score_correlations
 from .least_squares import without_covariates
 from .starts import margin_starts
 
@@ -198,7 +199,11 @@ class Objective:
     def _dependence_starts(self, known: Mapping[str, Value]) -> Array:
         dependence, points = self.spec.model.dependence, []
         orders = [empirical.order for empirical in self._empiricals]
-        for guess in dependence.guesses(rough_tau(self._plain, orders)):
+        if isinstance(dependence, Pairwise) and dependence.dim > 2:
+            guesses = [dependence.guess_from_pairs(score_correlations(self._plain), known)]
+        else:
+            guesses = [*dependence.guesses(rough_tau(self._plain, orders))]
+        for guess in guesses:
             values = {p.name: x for p, x in zip(dependence.parameters, guess)} | dict(known)
             points.append(self._table({p.name: p.to_search(values[p.name]) for p in self._theta}))
         return np.stack(points)
