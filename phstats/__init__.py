@@ -16,8 +16,8 @@ from ._distributions.copulas import (
     joe_copula,
     pareto_copula,
 )
-from ._distributions.flexible import cure, spline
 from ._distributions.elliptical import gaussian_copula, skew_conditional_copula, t_copula
+from ._distributions.flexible import cure, spline
 from ._distributions.frailty import frailty_copula
 from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
@@ -74,8 +74,6 @@ __all__ = [
     "frank_copula",
     "gaussian_copula",
     "gumbel_copula",
-    "skew_conditional_copula",
-    "t_copula",
     "independence_copula",
     "joe_copula",
     "joint",
@@ -91,8 +89,10 @@ __all__ = [
     "reflected",
     "regress",
     "simulation_study",
+    "skew_conditional_copula",
     "spearman_rho",
     "spline",
     "sur_tobit",
+    "t_copula",
     "tail_dependence",
 ]

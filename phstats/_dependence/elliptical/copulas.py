@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -14,11 +14,10 @@ from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter
 from ..._numerics.special import softplus
 from ..._numerics.subsets import recompute
-from ..dependence import Given, Values
-from ..pairwise import Pairwise, SummedCurvature
-from ..dependence import Dependence
+from ..dependence import Dependence, Given, Values
 from ..entries import exponentials
 from ..independence import Independence
+from ..pairwise import Pairwise, SummedCurvature
 from .dense import DenseTerms
 from .matrix import completed, is_positive_definite, matrix_of, rho_names
 from .orthant import inflation
@@ -122,7 +121,9 @@ class GaussianCopula(Pairwise):
             score = student.score_of(student.inverse(log, later), later) * spread + centre
             return student.root_of(score, s), s
 
-        return self._regressed(back, super().conditional_inverse, component, log_target, given, theta)
+        return self._regressed(
+            back, super().conditional_inverse, component, log_target, given, theta
+        )
 
     def _regressed(
         self,
@@ -137,9 +138,18 @@ class GaussianCopula(Pairwise):
         if not given:
             return log
         rho, s = self._split(self.marginal([*given, component], theta)[1])
-        known = [student.score_of(student.inverse(np.nan_to_num(x, True, np.nan, *_LOG_ENDS[::-1]), s), s) for x in given.values()]
+        known = [
+            student.score_of(
+                student.inverse(np.nan_to_num(x, True, np.nan, *_LOG_ENDS[::-1]), s), s
+            )
+            for x in given.values()
+        ]
         if len(known) == 1:
-            centre, square, spread = rho[0] * known[0], known[0] ** 2, np.sqrt((1 - rho[0]) * (1 + rho[0]))
+            centre, square, spread = (
+                rho[0] * known[0],
+                known[0] ** 2,
+                np.sqrt((1 - rho[0]) * (1 + rho[0])),
+            )
         else:
             root = np.linalg.cholesky(matrix_of(rho))
             stacked = np.stack(np.broadcast_arrays(*known), axis=-1)
@@ -205,7 +215,9 @@ class StudentCopula(GaussianCopula):
     def _roots(self, normal: Array, s: Value, rng: Any) -> Array:
         # For a small df the chi-square would underflow, so it is drawn as a log.
         size = normal.shape[1]
-        log_chi = np.log(2 * rng.standard_gamma(0.5 / s + 1, size)) - 2 * s * exponentials(rng, size)
+        log_chi = np.log(2 * rng.standard_gamma(0.5 / s + 1, size)) - 2 * s * exponentials(
+            rng, size
+        )
         return np.copysign(np.sqrt(softplus(np.log(normal * normal) - log_chi) / s), normal)
 
     def log_density_mean(self, theta: Values) -> Array:

@@ -36,7 +36,9 @@ class DenseTerms:
             )
         self.variables = [*score, *rho, *width, s]
         matrices = matrix_of([*map(value_of, rho)])
-        self._which = self.columns([np.arange(matrices[..., 0, 0].size).reshape(matrices.shape[:-2])])
+        self._which = self.columns(
+            [np.arange(matrices[..., 0, 0].size).reshape(matrices.shape[:-2])]
+        )
         matrices = matrices.reshape(-1, self.dim, self.dim)
         self._valid = is_positive_definite(matrices)
         self._matrices = np.where(self._valid[:, None, None], matrices, np.eye(self.dim))

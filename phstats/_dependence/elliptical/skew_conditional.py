@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from ..._numerics import student
-from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
 from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import LOG_2, log1mexp, log_sum
@@ -63,7 +63,9 @@ class SkewConditional(Dependence):
         return [student.log_cumulative(z, 0.0) for z in (first, second)]
 
     def log_density_mean(self, theta: Values) -> Array:
-        return _mean(lambda x, _: sum(special.xlogy(p, 2 * p) for p in special.ndtr([x, -x])), *theta)
+        return _mean(
+            lambda x, _: sum(special.xlogy(p, 2 * p) for p in special.ndtr([x, -x])), *theta
+        )
 
     def spearman_rho(self, theta: Values) -> Array:
         return 12 * _mean(lambda x, centred: centred * special.erf(x / np.sqrt(2)), *theta)

@@ -56,7 +56,9 @@ class Sweep:
         self._entries = np.triu_indices(count + 1)
         inputs = [*rest.mT[:, *self._entries].T, *rows.width[each, self._censored].T]
         if differentiate:
-            inputs = [Jet.variable(x, i) if np.isfinite(x).any() else x for i, x in enumerate(inputs)]
+            inputs = [
+                Jet.variable(x, i) if np.isfinite(x).any() else x for i, x in enumerate(inputs)
+            ]
         inputs.append(Jet.variable(s.value, len(inputs)) if isinstance(s, Jet) else s)
         self._term, self._inputs = _term(rows.observed.sum(axis=1), count, inputs), len(inputs)
         #: Without the determinant.
@@ -98,7 +100,11 @@ class Sweep:
 
     def slopes(self, variables: Array) -> Array:
         """Of the inputs in some variables, in rising order, with the axes (row, input, variable)."""
-        (a, b), (i, j), first_width = self._entries, self.cells(variables), _cells(self._dim).shape[1]
+        (a, b), (i, j), first_width = (
+            self._entries,
+            self.cells(variables),
+            _cells(self._dim).shape[1],
+        )
         slopes = np.zeros((len(self._swept), self._inputs, len(variables)))
         left, right = self._sweep[..., i], self._sweep[..., j]
         slopes[:, : len(a), : len(i)] = left[:, a] * right[:, b] + right[:, a] * left[:, b]

@@ -7,6 +7,7 @@ import numpy as np
 from ..._data.labels import Labels
 from ..._data.sample import Sample
 from ..._dependence.entries import MOST_INTERVALS, require_few_intervals
+from ..._dependence.pairwise import Pairwise
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
 from ..._numerics.ranges import within
@@ -58,10 +59,18 @@ _COMPLAINTS = {
 }
 
 
+def _rows_needed(spec: Specification) -> int:
+    """One for each free parameter, but a correlation matrix needs only one for each component."""
+    dim, count = spec.model.dim, len(spec.free)
+    if not isinstance(spec.model.dependence, Pairwise) or dim == 2:
+        return count
+    return min(count, dim + max((count - dim * (dim - 1) // 2) // dim, 1))
+
+
 def _flaws(spec: Specification, sample: Sample) -> list[tuple[Termination, int, Array]]:
     """Each kind of degeneracy, with its column and the samples that have it."""
     rows = sample.size if sample.weights is None else np.count_nonzero(sample.weights, axis=-1)
-    flaws = [(Termination.TOO_FEW_ROWS, 0, np.maximum(rows, sample.nobs) < len(spec.free))]
+    flaws = [(Termination.TOO_FEW_ROWS, 0, np.maximum(rows, sample.nobs) < _rows_needed(spec))]
     for names, group in spec.model.groups.items():
         slopes = [name for p in spec.model.predictors_of(group[0]) for name in p.coefficients]
         free = [name for name in (*names.all, *slopes) if name not in spec.fixed]
@@ -110,7 +119,7 @@ def refuse_degenerate(spec: Specification, sample: Sample, labels: Labels) -> No
         if termination == Termination.TOO_FEW_ROWS:
             raise ValueError(
                 f"`{labels.argument}` has fewer rows ({sample.size}) than the model has free "
-                f"parameters ({len(spec.free)})."
+                f"parameters ({len(spec.free)}). It needs at least {_rows_needed(spec)}."
             )
         raise ValueError(
             f"Nothing can be fitted, since {labels.column(j)} {_COMPLAINTS[termination]}."
