@@ -91,3 +91,10 @@ def test_known_limits_allow_censoring_on_both_sides():
     result = phstats.fit(stats.norm, x.clip(-1, 1), censored=np.trunc(x).clip(-1, 1))
     tobit = sur_tobit(x.clip(-1, 1), None, left=-1, right=1).goodness_of_fit(99, rng=1)
     assert_allclose([*result.goodness_of_fit(99, left=-1, right=1, rng=1)], [*tobit], rtol=1e-6)
+
+
+def test_the_statistic_allows_for_right_truncation():
+    x = stats.truncexpon.rvs(1, size=100, random_state=1)
+    result = phstats.fit(stats.expon, x, cutoff=1, floc=0, fscale=1)
+    uniform = phstats.fit(stats.uniform, stats.truncexpon.cdf(x, 1), floc=0, fscale=1)
+    assert_allclose(*(fit.goodness_of_fit(1).statistic for fit in (result, uniform)))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._inference.fitted import Fitted
 from .canvas import pyplot, thinned
 from .curves import survival
 from .diagnostics import residuals
@@ -54,13 +55,16 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
     view: Any = View.of(result, exog)  # each picture takes it in place of the result
     fitted = result._fitted
     model, size, free = fitted.model, fitted.sample.size, fitted.spec.free
-    view = replace(view, rows=thinned(np.arange(size), _MOST_ROWS))
+    share = ""
+    # A member's residual needs the rest of its cluster.
+    if size > _MOST_ROWS and not (model.clustered and view.obstacle(0)):
+        view = replace(view, rows=thinned(np.arange(size), _MOST_ROWS))
+        share = f": {_MOST_ROWS:,} of {size:,} rows"
     rows: list[list[Callable[..., Any]]] = []
     if model.dim > 1:
         rows.append([partial(draw, view, log=log) for draw in (contour, conditional_quantiles)])
         names = [p.name for p in model.dependence.parameters if p.name in free]
-        valid = fitted.spec.method == "ml" and fitted.spec.cov_type == "information"
-        if names and valid and size * model.dim * max(len(free), model.dim) <= _MOST_PROFILED:
+        if names and _can_profile(fitted):
             rows[0].append(partial(profile, result, names[0]))
     for j in range(min(model.dim, _MOST_COMPONENTS)):
         if view.obstacle(j):
@@ -74,6 +78,13 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
         width = 6 // len(row)
         for k, draw in enumerate(row):
             draw(ax=figure.add_subplot(grid[i, k * width : (k + 1) * width]))
-    share = f": {_MOST_ROWS:,} of {size:,} rows" if size > _MOST_ROWS else ""
     figure.suptitle(textwrap.shorten(model.name, 100) + share, parse_math=False)
     return figure
+
+
+def _can_profile(fitted: Fitted) -> bool:
+    """Whether a profile is valid and quick. Quadrature and differences cost about tenfold."""
+    spec, model = fitted.spec, fitted.model
+    closed = model.exact_derivatives and (model.dependence.is_copula or model.dependence.additive)
+    work = fitted.sample.size * model.dim * max(len(spec.free), model.dim) * (1 if closed else 10)
+    return spec.method == "ml" and spec.cov_type == "information" and work <= _MOST_PROFILED

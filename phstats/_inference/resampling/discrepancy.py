@@ -34,9 +34,14 @@ def discrepancy(model: Model, values: Array, sample: Sample) -> Array:
 
 
 def _alone(joint: Joint, sample: Sample) -> Array:
-    log_survival = partial_log_terms(joint, {0: (sample.x[0], RIGHT)})
-    if sample.entry is not None:
-        log_survival = log_survival - partial_log_terms(joint, {0: (sample.entry[0], RIGHT)})
+    def beyond(x: Array) -> Array:
+        found = partial_log_terms(joint, {0: (x, RIGHT)})
+        return found if sample.cutoff is None else found + np.log(-np.expm1(past_cutoff - found))
+
+    if sample.cutoff is not None:
+        past_cutoff = partial_log_terms(joint, {0: (sample.cutoff[0], RIGHT)})
+    entry = np.full(1, -np.inf) if sample.entry is None else sample.entry[0]
+    log_survival = beyond(sample.x[0]) - beyond(entry)
     return _residuals(log_survival, sample.codes[0], _ALONE).sum(axis=1)[None]
 
 
