@@ -24,6 +24,7 @@ from ._distributions.joint_family import JointFamily
 from ._distributions.measures import kendall_tau, medial_correlation, spearman_rho, tail_dependence
 from ._distributions.proportional import kwg, phf, phn, reflected
 from ._distributions.regress import regress
+from ._distributions.select import select
 from ._distributions.study import simulation_study
 from ._distributions.tobit import sur_tobit
 from ._inference.messages import FitWarning
@@ -33,6 +34,7 @@ from ._inference.resampling.study import Study
 from ._inference.wald_tests import TermTests
 from ._results.comparison.comparison import Comparison, compare
 from ._results.comparison.likelihood_ratio import likelihood_ratio_test
+from ._results.comparison.selection import Selection
 from ._results.estimate import Estimate
 from ._results.log_likelihood import LogLikelihood
 from ._results.result import FitResult
@@ -53,6 +55,7 @@ __all__ = [
     "JointDistribution",
     "JointFamily",
     "LogLikelihood",
+    "Selection",
     "Significance",
     "Study",
     "TermTests",
@@ -88,6 +91,7 @@ __all__ = [
     "plotting",
     "reflected",
     "regress",
+    "select",
     "simulation_study",
     "skew_conditional_copula",
     "spearman_rho",

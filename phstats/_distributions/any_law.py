@@ -1,7 +1,12 @@
 """Fit any continuous law, or get its likelihood."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from .._data.labels import Labels
+from .._data.sample import Sample
+from .._estimation.model.specification import Specification
+from .._inference.fitted import Family
 from .._results.log_likelihood import LogLikelihood
 from .._results.result import FitResult
 from .baselines import is_frozen, read_frozen, read_law
@@ -69,10 +74,18 @@ def likelihood(family: Any, x: Any, **fit_arguments: Any) -> LogLikelihood:
     >>> print(f"{ll([0.6, 0, 0, 1, 1]):.6f} {bphn.logpdf(x, 0.5, 1.2, 0.6).sum():.6f}")
     -286.356185 -286.356185
     """
+    return LogLikelihood(*prepared(family, x, fit_arguments)[1:3])
+
+
+def prepared(
+    family: Any, x: Any, options: Mapping[str, Any], lifetime: bool = False
+) -> tuple[Family, Specification, Sample, Labels]:
+    """All that a fit does before its search. A `lifetime` starts at zero in any call."""
     if isinstance(family, JointFitting):
-        return LogLikelihood(*family._prepare(x, **fit_arguments)[1:3])
+        return family._prepare(x, **options)
     own, start = _univariate(family)
-    return LogLikelihood(*own._prepare(x, (), fit_arguments, other_start=start)[:2])
+    options = {name: value for name, value in options.items() if name != "method"}
+    return own, *own._prepare(x, (), options, lifetime, other_start=start)
 
 
 def _univariate(law: Any) -> tuple[Univariate, dict[str, Any] | None]:

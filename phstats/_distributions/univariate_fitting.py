@@ -73,7 +73,12 @@ class UnivariateFitting:
         return FitResults(self._fit(samples, guesses, options, stacked=True, argument="samples"))
 
     def _prepare(
-        self, x: Any, guesses: Sequence[float], options: dict[str, Any], **layout: Any
+        self,
+        x: Any,
+        guesses: Sequence[float],
+        options: dict[str, Any],
+        lifetime: bool = False,
+        **layout: Any,
     ) -> tuple[Specification, Sample, Labels]:
         if x is None:
             raise TypeError("`fit` needs data.")
@@ -83,7 +88,7 @@ class UnivariateFitting:
         given = {name for name, value in options.items() if value is not None}
         if "cluster" not in given and (joining := sorted(given & {"frailty", "copula"})):
             raise ValueError(f"`{joining[0]}` joins the rows of a cluster, so it needs `cluster`.")
-        options["scipy_call"] = not given & _BEYOND_SCIPY
+        options["scipy_call"] = not (lifetime or given & _BEYOND_SCIPY)
         if isinstance(x, stats.CensoredData):
             if clash := sorted(given & _BY_ROW):
                 raise ValueError(

@@ -15,6 +15,7 @@ from .same_data import read_rivals
 
 _BANDS = ("negative", "weak", "positive", "strong", "very strong")
 _BAND_STARTS = (0, 2, 6, 10)
+_COLUMNS = "aic bic hqic loglik n_params aic_weight bic_weight bf_star evidence".split()  # noqa: SIM905
 
 
 class Comparison(Printed):
@@ -43,9 +44,11 @@ class Comparison(Printed):
     ('gumbel_r', 'positive')
     """
 
-    def __init__(self, fits: Mapping[str, Fitted], reference: str | None) -> None:
+    def __init__(
+        self, fits: Mapping[str, Fitted], reference: str | None, order: str = "AIC"
+    ) -> None:
         found = {name: criteria(fitted) for name, fitted in fits.items()}
-        names = sorted(fits, key=lambda name: found[name]["AIC"][0])
+        names = sorted(fits, key=lambda name: found[name][order][0])
         self.aic, self.bic, self.hqic = (
             {name: float(found[name][key][0]) for name in names} for key in ("AIC", "BIC", "HQIC")
         )
@@ -66,7 +69,7 @@ class Comparison(Printed):
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """The columns by name, as ``pandas.DataFrame`` takes them."""
-        return {key: dict(column) for key, column in vars(self).items() if isinstance(column, dict)}
+        return {key: dict(getattr(self, key)) for key in _COLUMNS}
 
     def to_frame(self, backend: Any = "pandas") -> Any:
         """A row for each ``fit``, best first. `backend` is as in `FitResult.to_frame`."""

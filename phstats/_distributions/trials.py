@@ -1,0 +1,118 @@
+"""Fit the candidates of a selection, and keep each one's fit or the reason why it has none."""
+
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._estimation.model.model import Model
+from .._inference.criteria import criteria
+from .._inference.fitted import Fitted
+from .._inference.fitting import run
+from .._inference.messages import describe
+from .._inference.resampling.progress import progress_bar
+from .._inference.resampling.workers import Workers, map_jobs
+from .._numerics.threads import single_threaded
+from .._results.comparison.selection import Selection
+from .._results.result import FitResult
+from .any_law import prepared
+from .baselines import is_frozen, read_baseline
+from .copula import joint
+from .univariate import family_of
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One law, some laws and a copula, or a copula alone."""
+
+    laws: tuple[Any, ...]
+    copula: Any = None
+    #: Whether one law that starts at zero holds loc there, as a joint model's margins do.
+    positive: bool = False
+    #: Each margin's own fit, to start from.
+    alone: Sequence[Fitted] = ()
+
+    @property
+    def name(self) -> str:
+        laws = ", ".join(read_baseline(law).name for law in self.laws)
+        copula = self.copula and getattr(self.copula, "family", self.copula)._model.name
+        return "; ".join(filter(None, (laws, copula)))
+
+    def fit(self, x: Any, options: dict[str, Any]) -> Fitted | str:
+        """Its fit, or the reason why it has none."""
+        try:
+            family = joint(self.laws, self.copula) if self.alone else self.copula or self.laws[0]
+            if not self.copula and is_frozen(family):  # it is held, as in a joint model
+                family = family_of(read_baseline(family))
+                options = {**options, "floc": 0, "fscale": 1}
+            family, spec, sample, labels = prepared(family, x, options, lifetime=self.positive)
+            if self.alone:
+                spec = replace(spec, starts=(*spec.starts, self._start(spec.model)))
+            fitted = run(family, spec, sample, labels)
+        except ValueError as error:
+            return str(error)
+        return fitted if fitted.estimates.success[0] else describe(spec, fitted.estimates, 0)
+
+    def _start(self, model: Model) -> dict[str, float]:
+        start = {}
+        for j, own in enumerate(self.alone):
+            values = own.model.reported(own.values)
+            names = list(model.roles(j).items())
+            for mine, theirs in zip(own.model.predictors, model.predictors_of(j)):
+                names += zip(mine.coefficients, theirs.coefficients)
+            start |= {name: values[role] for role, name in names if role in own.spec.free}
+        return start
+
+
+@dataclass
+class Trials:
+    x: Any
+    options: dict[str, Any]
+    criterion: str
+    workers: Workers
+    progress: bool | None
+    fits: dict[str, Fitted] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def fit(self, candidates: Sequence[Candidate]) -> list[Any]:
+        """Each candidate's fit, or None. They are noted by name too."""
+        job, found = partial(_fit_one, candidates, self.x, self.options), []
+        # Small fits spend their time in Python, where threads would only queue.
+        with (
+            single_threaded() if len(self.x) < 10_000 else nullcontext(),
+            progress_bar("select", len(candidates), self.progress) as advance,
+            closing(map_jobs(job, len(candidates), self.workers)) as results,
+        ):
+            for candidate, result in zip(candidates, results, strict=True):
+                name = candidate.name
+                while name in self.fits or name in self.failures:
+                    name += "'"
+                if isinstance(result, str):
+                    self.failures[name] = result
+                else:
+                    self.fits[name] = result
+                found.append(self.fits.get(name))
+                advance(1)
+        return found
+
+    def score(self, fitted: Fitted | None) -> float:
+        return criteria(fitted)[self.criterion][0] if fitted else np.inf
+
+    @property
+    def reasons(self) -> str:
+        return " ".join(f"{name}: {reason}" for name, reason in self.failures.items())
+
+    def selection(self) -> Selection:
+        if not self.fits:
+            raise ValueError(f"No candidate could be fitted. {self.reasons}")
+        results = {name: FitResult(fitted) for name, fitted in self.fits.items()}
+        return Selection(results, self.failures, self.criterion)
+
+
+def _fit_one(
+    candidates: Sequence[Candidate], x: Any, options: dict[str, Any], k: int
+) -> Fitted | str:
+    return candidates[k].fit(x, options)
