@@ -12,12 +12,12 @@ import numpy as np
 from scipy import special, stats
 
 from .._numerics.jet import Array, Value, localise, value_of
-from .._numerics.normal import LOG_SQRT_2PI
 from .._numerics.parameter import Parameter, real
-from .._numerics.remainders import exp_remainder, stirling_remainder
+from .._numerics.remainders import exp_remainder
 from .._numerics.subsets import by_case, recompute
 from .law import Chart, Law, Limit, Margin
 from .lifetimes import log_deviation
+from .scipy_densities import log_gamma_density
 from .scipy_law import ScipyLaw
 
 #: Below this q, incomplete gamma functions lose more digits than a saddlepoint expansion does.
@@ -74,12 +74,12 @@ class _LogGammaFormulas(stats.rv_continuous):
         return _quantile(False, mass, q)
 
     def _logpdf(self, w: Value, q: Value) -> Value:
-        return w * w * -exp_remainder(q * w) - (stirling_remainder(q * q + 1e-300) + LOG_SQRT_2PI)
+        return log_gamma_density(w, q)
 
 
 class _LogGamma(ScipyLaw):
     def _density_jet(self, z: Value, *shapes: Value) -> Value:
-        return localise(self._tails.density_formula, z, *shapes)
+        return localise(log_gamma_density, z, *shapes)
 
     def _tail_scales(
         self, logs: Callable[..., Array], centre: Array, z: Array, *shapes: Value

@@ -8,26 +8,43 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from .._numerics.box_cox import scaled_log1p
 from .._numerics.jet import Value
 from .._numerics.normal import LOG_SQRT_2PI
-from .._numerics.special import LOG_2
+from .._numerics.remainders import exp_remainder, stirling_remainder
+from .._numerics.special import LOG_2, log_cdf, log_sum, softplus
+from .._numerics.tracing import apply
 
 
 def _log_bessel_k(order: Value, x: Value) -> Value:
-    return np.log(special.kve(order, x)) - x
+    return np.log(apply(special.kve, order, x)) - x
 
 
-def _softplus(x: Value) -> Value:
-    return -special.log_expit(-x)
+def log_gamma_density(w: Value, q: Value) -> Value:
+    """Of w = log(G / a) / q, where G is gamma with shape a = 1 / q**2. It is normal at q = 0."""
+    return w * w * -exp_remainder(q * w) - (stirling_remainder(q * q + 1e-300) + LOG_SQRT_2PI)
 
 
 def _burr(x: Value, c: Value, d: Value) -> Value:
     log_x = np.log(x)
-    return np.log(c * d) - (c + 1) * log_x - (d + 1) * _softplus(-c * log_x)
+    return np.log(c * d) - (c + 1) * log_x - (d + 1) * softplus(-c * log_x)
+
+
+def _dpareto_lognorm(x: Value, u: Value, s: Value, a: Value, b: Value) -> Value:
+    log_x = np.log(x)
+    z = (log_x - u) / s
+    sides = [k * (0.5 * k - y) + special.log_ndtr(y - k) for k, y in ((a * s, z), (b * s, -z))]
+    return log_sum(sides) + np.log(a * b / (a + b)) - log_x
+
+
+def _exponweib(x: Value, a: Value, c: Value) -> Value:
+    log_x = np.log(x)
+    log_power = c * log_x
+    return np.log(a * c) + (a - 1) * log_cdf(log_power) + log_power - np.exp(log_power) - log_x
 
 
 def _genhyperbolic(x: Value, p: Value, a: Value, b: Value) -> Value:
-    root, radius = np.sqrt((a - b) * (a + b)), np.hypot(1.0, x)
+    root, radius = np.sqrt((a - b) * (a + b)), apply(np.hypot, 1.0, x)
     constant = p * np.log(root) - (p - 0.5) * np.log(a) - _log_bessel_k(p, root) - LOG_SQRT_2PI
     return _log_bessel_k(p - 0.5, a * radius) + (p - 0.5) * np.log(radius) + b * x + constant
 
@@ -40,7 +57,13 @@ def _jf_skew_t(x: Value, a: Value, b: Value) -> Value:
     """The logit of a beta variable is twice the angle, so no power of 2 overflows."""
     logit = 2 * np.arcsinh(x / np.sqrt(a + b))
     constant = 2 * LOG_2 - special.betaln(a, b) - 0.5 * np.log(a + b)
-    return constant - (a + 0.5) * _softplus(-logit) - (b + 0.5) * _softplus(logit)
+    return constant - (a + 0.5) * softplus(-logit) - (b + 0.5) * softplus(logit)
+
+
+def _pearson3(x: Value, skew: Value) -> Value:
+    q = 0.5 * skew
+    w = scaled_log1p(x, q)
+    return log_gamma_density(w, q) - q * w
 
 
 def _recipinvgauss(x: Value, mu: Value) -> Value:
@@ -51,6 +74,11 @@ def _skewnorm(x: Value, a: Value) -> Value:
     return special.log_ndtr(a * x) - 0.5 * x * x + (LOG_2 - LOG_SQRT_2PI)
 
 
+def _trapezoid(x: Value, c: Value, d: Value) -> Value:
+    height = np.where(x < c, x / c, np.where(x > d, (1 - x) / (1 - d), 1.0))
+    return np.log(2 * height / (1 + d - c))
+
+
 def _truncnorm(x: Value, a: Value, b: Value) -> Value:
     high, low = (special.log_ndtr(np.where(a > 0, -u, v)) for u, v in ((a, b), (b, a)))
     return -0.5 * x * x - (high + np.log(-np.expm1(low - high)) + LOG_SQRT_2PI)
@@ -58,11 +86,16 @@ def _truncnorm(x: Value, a: Value, b: Value) -> Value:
 
 LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "burr": _burr,
-    "cauchy": lambda x: -2 * np.log(np.hypot(1.0, x)) - np.log(np.pi),
+    "cauchy": lambda x: -2 * np.log(apply(np.hypot, 1.0, x)) - np.log(np.pi),
+    "dpareto_lognorm": _dpareto_lognorm,
+    "exponweib": _exponweib,
     "genhyperbolic": _genhyperbolic,
     "geninvgauss": _geninvgauss,
     "jf_skew_t": _jf_skew_t,
+    "pearson3": _pearson3,
     "recipinvgauss": _recipinvgauss,
     "skewnorm": _skewnorm,
+    "trapezoid": _trapezoid,
+    "triang": lambda x, c: _trapezoid(x, c, c),
     "truncnorm": _truncnorm,
 }

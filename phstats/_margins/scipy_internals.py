@@ -70,7 +70,7 @@ def _around_overflow(formula: Callable[..., Any], vectors: Sequence[Array], halv
     """Boost raises for a whole call if one element overflows. Give NaN near those elements."""
     try:
         return np.asarray(formula(*vectors), dtype=float)
-    except OverflowError:
+    except (OverflowError, SystemError):  # the second, if it goes on to warn of another element
         size = max(map(len, vectors))
         if size == 1 or not halvings:
             return np.full(size, np.nan)

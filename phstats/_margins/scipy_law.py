@@ -13,7 +13,6 @@ from .._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from .._numerics.ranges import within
 from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import recompute, shape_of
-from .._numerics.tracing import trace
 from .outline import Outline, Stretch
 from .scipy_values import CUMULATIVE, LOG_CUMULATIVE, LOG_HAZARD, ScipyValues
 
@@ -25,14 +24,14 @@ _AT_ANCHOR, _HIGHEST = -np.expm1(-1.0), 1 - 1e-12
 
 class ScipyLaw(ScipyValues):
     def _density_jet(self, z: Value, *shapes: Value) -> Jet | None:
-        return trace(self._tails.density_formula, z, *shapes)
+        return self._tails.density_jet(z, *shapes)
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
         if not any_jet(z, *shapes):
             return super().log_density(z, *shapes)
         self._require_differentiable(shapes)
         jet = self._density_jet(z, *shapes)
-        if jet is None:
+        if not isinstance(jet, Jet):
             return self._differenced_density(z, *shapes)
         values = [value_of(shape) for shape in shapes]
         low, high = self.support(*values)

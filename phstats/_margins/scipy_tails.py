@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ import numpy as np
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import least, within
 from .._numerics.special import log1mexp, log_hazard_of_log_cdf
-from .._numerics.subsets import by_case, take
+from .._numerics.subsets import by_case, recompute, take
+from .._numerics.tracing import trace
 from . import scipy_internals
 from .mills_ratio import CONVERGED, log_mills_ratio
 from .scipy_densities import LOG_DENSITIES
@@ -75,14 +76,17 @@ class Tails:
     def _own_density(self) -> Callable[..., Value] | None:
         return LOG_DENSITIES.get(self.dist.name) if is_scipys_own(self.dist) else None
 
-    @cached_property
-    def density_formula(self) -> Callable[..., Value]:
-        """The log density as it is written, with no checks or broadcasting."""
-        return self._own_density or scipy_internals.formula(self.dist, "logpdf")
+    def density_jet(self, z: Value, *shapes: Value) -> Value:
+        """The log density on jets, or None if its formula does not take them."""
+        if self._own_density:
+            return self._own_density(z, *shapes)
+        return trace(scipy_internals.formula(self.dist, "logpdf"), z, *shapes)
 
     def log_density(self, z: Array, *shapes: Value) -> Array:
         if self._own_density:
-            return self._own_density(z, *shapes)
+            density = self._own_density(z, *shapes)
+            # At the very start of the support, the formulas here do not give the limit.
+            return recompute(density, z == 0, partial(self.call, "logpdf"), z, *shapes)
         density = self.call("logpdf", z, *shapes)
         if least(density) >= self.least_log_density:
             return density

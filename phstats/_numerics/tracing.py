@@ -61,6 +61,11 @@ _RULES: dict[Any, Callable[..., Value]] = {
 _STEPS = {np.sign, np.equal, np.not_equal, np.isinf}
 
 
+def apply(ufunc: np.ufunc, *arguments: Value) -> Value:
+    """Call a ufunc on arrays or jets, also if only `_RULES` knows its derivatives."""
+    return (_RULES.get(ufunc, ufunc) if any_jet(*arguments) else ufunc)(*arguments)
+
+
 class _Traced(NDArrayOperatorsMixin):
     """A jet or an array that is never changed in place."""
 
@@ -71,9 +76,7 @@ class _Traced(NDArrayOperatorsMixin):
         if method != "__call__" or set(options) - {"out"}:
             return NotImplemented
         values = [x.inner if isinstance(x, _Traced) else x for x in inputs]
-        if ufunc in _STEPS or not any_jet(*values):
-            return ufunc(*map(value_of, values))
-        result = _RULES.get(ufunc, ufunc)(*values)
+        result = ufunc(*map(value_of, values)) if ufunc in _STEPS else apply(ufunc, *values)
         return _Traced(result) if isinstance(result, Jet) else result
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
