@@ -3,7 +3,7 @@
 A flip exchanges H = -log S with -log F, and right with left censoring. It never forms 1 - u.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add, or_
@@ -36,6 +36,13 @@ def what_it_joins(flips: Sequence[bool]) -> str:
         return "cdfs" if flips[0] else SURVIVALS
     kinds = ("cdf" if flip else "survival function" for flip in flips)
     return " and ".join(f"{kind} {j}" for j, kind in enumerate(kinds, start=1))
+
+
+def boundary_limit(term_at: Callable[[float], Value]) -> Value:
+    """The limit of a term as a probability exp(-depth) vanishes: it settles, or it diverges."""
+    term = term_at(800.0)
+    growth = value_of(term_at(1600.0)) - value_of(term)
+    return np.where(np.abs(growth) < 1e-9, term, growth * np.inf)
 
 
 class _Entry(NamedTuple):
@@ -121,7 +128,7 @@ class Rotated(Dependence):
     def _log_limit(
         self, x: Values, masks: Values, widths: Values, theta: Values, logs: Values | None
     ) -> Value:
-        """At an observed H of 0 a flip is infinite. The term there settles, or else diverges."""
+        """At an observed H of 0 a flip is infinite. Take the limit."""
         logs = finite_logs(x, logs)
 
         def at(depth: float) -> Value:
@@ -131,9 +138,7 @@ class Rotated(Dependence):
             ]
             return self.log_box(x, masks, widths, theta, own)
 
-        term = at(800.0)
-        growth = value_of(at(1600.0)) - value_of(term)
-        return np.where(np.abs(growth) < 1e-9, term, growth * np.inf)
+        return boundary_limit(at)
 
     def _turned(self, component: int, log: Array) -> Array:
         return mirror(log) if self.flips[component] else log

@@ -7,6 +7,8 @@ import numpy as np
 from .._dependence.dependence import Values
 from .._numerics.jet import Array
 from .._numerics.ranges import greatest
+from .._dependence.rotated import boundary_limit
+from .._margins.functions import logpdf as margin_logpdf
 from .boxes import mend_near_one, orthant, rectangle
 from .joint import Joint
 
@@ -27,7 +29,24 @@ def _logpdf(joint: Joint, x: Array) -> Array:
     total = total - joint.log_scale
     for log_hazard in log_hazards:
         total += log_hazard
+    if not greatest(total) <= np.inf and joint.dependence.is_copula:
+        ends = np.isnan(total) & np.isfinite(x).all(axis=0)
+        if ends.any():
+            total[ends] = joint.on_rows(ends, _logpdf_at_end, x)
     return _zero_where_impossible(total, x, cumulative, log_hazards)
+
+
+def _logpdf_at_end(joint: Joint, x: Array) -> Array:
+    """Where a support ends, H is infinite. The limit, if the copula's density has a finite one."""
+    cumulative = joint.cumulative_hazards(x)
+
+    def log_copula(depth: float) -> Array:
+        hazards = [np.where(value == np.inf, depth, value) for value in cumulative]
+        return sum(hazards, joint.dependence.log_term(hazards, [True] * len(x), joint.theta))
+
+    limit = boundary_limit(log_copula)
+    margins = sum(map(margin_logpdf, joint.margins, x))
+    return np.where(np.isfinite(limit), limit + margins, np.nan)
 
 
 def pdf(joint: Joint, x: Array) -> Array:

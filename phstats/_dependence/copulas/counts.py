@@ -37,7 +37,7 @@ def log_stirling_sum(order: Value, log_h: Value, complement: Value) -> Value:
     rest = 0.0
     if np.max(order) > 2:
         rest = np.zeros(shape_of(order, log_h, complement))
-        rest = recompute(rest, order > 2, log_rest, order, log_h, complement)
+        rest = recompute(rest, np.greater(order, 2), log_rest, order, log_h, complement)
     total = softplus(finite_log(complement) + log_h + rest)
     return total if np.min(order) > 1 else np.where(order > 1, total, 0.0)
 
