@@ -8,7 +8,7 @@ from scipy import stats
 
 import phstats
 
-from .agreement import same_maximum, same_values
+from .agreement import same_maximum
 from .timing import Cost, Deferred, Peer, Race
 
 #: Parameters at a Kendall's tau of about 1/2.
@@ -48,7 +48,9 @@ def function_race(name, degrees, function, n, label):
     dist = ours(name, degrees)(*FAMILIES[name])
     call, peer = calls(dist, theirs(name, degrees), u)[function]
     check = partial(np.allclose, rtol=1e-6, atol=1e-8)
-    return Race(label, call, [Peer("pyvinecopulib", peer, 2)], check, seconds=0.2, set=f"{name}, n = {n:,}")
+    return Race(
+        label, call, [Peer("pyvinecopulib", peer, 2)], check, seconds=0.2, set=f"{name}, n = {n:,}"
+    )
 
 
 def fit_race(name, n, label):
@@ -69,11 +71,16 @@ def censored_fits(name, degrees, n):
     family = phstats.joint([stats.weibull_min] * 2, ours(name, degrees))
     x = family.rvs(1.5, 1.5, *FAMILIES[name], size=n, random_state=0)
     low, high = np.quantile(x, [0.3, 0.7])
-    coarse, start = (x > 0.25) & (np.random.default_rng(1).random(x.shape) < 0.34), np.floor(4 * x) / 4
+    coarse, start = (
+        (x > 0.25) & (np.random.default_rng(1).random(x.shape) < 0.34),
+        np.floor(4 * x) / 4,
+    )
     return {
         "right": partial(family.fit, np.minimum(x, high), censored=x > high),
         "left": partial(family.fit, np.maximum(x, low), censored=-1 * (x < low)),
-        "interval": partial(family.fit, np.where(coarse, start, x), upper=np.where(coarse, start + 0.25, x)),
+        "interval": partial(
+            family.fit, np.where(coarse, start, x), upper=np.where(coarse, start + 0.25, x)
+        ),
     }
 
 

@@ -37,7 +37,9 @@ def log_probability(name, theta, degrees, x, observed, widths, digits):
                 width = min(start, 1) / 10**22
                 unit *= width
             ends = start, mp.inf if width is None else start + width
-            ranges.append([mp.exp(-h) for h in ends] if flip else [-mp.expm1(-h) for h in ends[::-1]])
+            ranges.append(
+                [mp.exp(-h) for h in ends] if flip else [-mp.expm1(-h) for h in ends[::-1]]
+            )
         total = mp.fsum(
             (-1) ** sum(lower) * CDF[name](u, *theta)
             for lower in product((0, 1), repeat=len(x))

@@ -14,6 +14,7 @@ import numpy as np
 from .._numerics.increasing_root import newton_root
 from .._numerics.jet import Array, Value, localise, value_of
 from .._numerics.quadrature import exponential_rule, legendre
+from .._numerics.ranges import least
 from .._numerics.special import log1mexp, log_cdf, log_sum
 from .._numerics.subsets import recompute
 from .boxes import log_integral_from_zero
@@ -46,7 +47,7 @@ class Archimedean(Dependence):
     log_frailty_mean: Callable[..., Value] | None = None
 
     def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
-        """Required: the log t at which psi(t) = exp(-x). For x = 0, `log_x` is `LOG_ZERO`."""
+        """Required: the log t at which psi(t) = exp(-x)."""
         raise NotImplementedError
 
     def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
@@ -89,10 +90,8 @@ class Archimedean(Dependence):
         self, x: Values, observed: Values, log_widths: Values, theta: Values, logs: Values | None
     ) -> tuple[Value, Values, Value]:
         """log t, the log of each interval's step in t, and the log of the observed dt/dx."""
-        points = [
-            (value, log, LOG_ZERO if is_log_zero(log) else self.log_generator(value, log, theta))
-            for value, log in zip(x, finite_logs(x, logs))
-        ]
+        logs = finite_logs(x, logs)
+        points = [(value, log, self._log_t(value, log, theta)) for value, log in zip(x, logs)]
         steps = [
             self.log_step(*point, log_width, theta)
             for point, log_width in zip(points, log_widths)
@@ -107,6 +106,13 @@ class Archimedean(Dependence):
             steps,
             observed_sum(observed, slopes),
         )
+
+    def _log_t(self, x: Value, log_x: Value, theta: Values) -> Value:
+        if is_log_zero(log_x):
+            return LOG_ZERO
+        log_t = self.log_generator(x, log_x, theta)
+        zero = least(value_of(log_x)) <= LOG_ZERO
+        return np.where(log_x > LOG_ZERO, log_t, LOG_ZERO) if zero else log_t
 
     def log_step(
         self, x: Value, log_x: Value, log_t: Value, log_width: Value, theta: Values

@@ -66,7 +66,10 @@ class Rotated(Dependence):
         def turned(clause: str) -> str:
             if SURVIVALS in clause:
                 return clause.replace(SURVIVALS, what_it_joins(self.flips))
-            return f"{clause}, before its rotation" if clause and self._sign < 0 else clause
+            if self._sign > 0 or not clause:
+                return clause
+            opposite = clause.replace("no negative", "no positive")
+            return opposite if opposite != clause else f"{clause}, before its rotation"
 
         own = self.copula.parameters
         return tuple(replace(p, edges=(turned(p.edges[0]), turned(p.edges[1]))) for p in own)

@@ -5,10 +5,10 @@ from functools import reduce
 import numpy as np
 
 from .._dependence.dependence import Values
-from .._numerics.jet import Array
-from .._numerics.ranges import greatest
 from .._dependence.rotated import boundary_limit
 from .._margins.functions import logpdf as margin_logpdf
+from .._numerics.jet import Array
+from .._numerics.ranges import greatest
 from .boxes import mend_near_one, orthant, rectangle
 from .joint import Joint
 
