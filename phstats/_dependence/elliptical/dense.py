@@ -1,6 +1,6 @@
 """The terms of three or more components, in rows of any patterns of censoring."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class DenseTerms:
 
     def total(
         self,
-        spared: Array = np.zeros(0, int),
+        spared: Container[int] = (),
         visit: Callable[..., Any] | None = None,
         parts: Value = 0,
     ) -> Value:

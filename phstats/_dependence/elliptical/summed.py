@@ -61,7 +61,7 @@ def summed_curvature(
         other = other if len(inverse) > 1 else other.sum(axis=0, keepdims=True)
         paired[sample] += inverse[:, *half].T @ other[:, *half]
 
-    term = terms.total(moving[plain], visit, samples)
+    term = terms.total(set(moving[plain]), visit, samples)
     i, j = (side[moving[plain] - dim] for side in np.triu_indices(dim, 1))
     cross, block = np.split(through_inputs, [len(owners)], axis=1)
     cross += crossed[..., i, j] + crossed[..., j, i]

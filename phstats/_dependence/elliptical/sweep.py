@@ -99,7 +99,7 @@ class Sweep:
         return cells[:, variables[variables < cells.shape[1]]]
 
     def slopes(self, variables: Array) -> Array:
-        """Of the inputs in some variables, in rising order, with the axes (row, input, variable)."""
+        """Of the inputs in some sorted variables, with the axes (row, input, variable)."""
         (a, b), (i, j), first_width = (
             self._entries,
             self.cells(variables),

@@ -23,6 +23,8 @@ from .starts import margin_starts
 #: Larger samples are first searched on about this many of their rows.
 _PILOT_ROWS = 2048
 _MOST_COMBINATIONS = 9
+#: More margins than this change their guesses only together: each start is then a long climb.
+_MOST_VARIED = 10
 
 
 class Objective:
@@ -215,6 +217,7 @@ def _combinations(counts: Sequence[int]) -> Array:
         return np.array(list(product(*map(range, counts)))).T
     parts = range(len(counts))
     single = [tuple(k * (i == j) for i in parts) for j in parts for k in range(counts[j])]
+    single = single if len(parts) <= _MOST_VARIED else []
     together = [tuple(min(k, count - 1) for count in counts) for k in range(max(counts))]
     return np.array(list(dict.fromkeys(single + together))).T
 
