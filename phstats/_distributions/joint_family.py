@@ -44,7 +44,9 @@ class JointFamily(JointFitting, Seeded):
         """Join scipy or phstats laws, frozen or not."""
         frozen = {j: read_frozen(margin) for j, margin in enumerate(margins) if is_frozen(margin)}
         laws = [frozen[j].law if j in frozen else read_law(dist) for j, dist in enumerate(margins)]
-        name = f"{name}({', '.join(law.name for law in laws)})"
+        names = [law.name for law in laws]
+        many = len(names) > 6 and len(set(names)) == 1
+        name = f"{name}({f'{len(names)} of {names[0]}' if many else ', '.join(names)})"
         model = Model.multivariate(name, laws, dependence)
         known = {
             label: float(value)

@@ -12,6 +12,7 @@ from .._joint.measures import MEASURES
 from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
 from .criteria import criteria
 from .fitted import Fitted
+from .many_components import condense
 from .messages import describe
 from .parameter_table import effects, parameter_table
 from .tables import Report, Table
@@ -86,7 +87,9 @@ def _parameter_tables(fitted: Fitted) -> Iterator[Table]:
         groups.setdefault((subject, ratio), []).extend(rows.pop(n) for n in listed if n in rows)
     header = {"estimate": "estimate", "stderr": "stderr"}
     limits = {"low": "Wald 2.5%", "high": "97.5%"}
+    condensed = list(condense(fitted, rows))
     yield _table("", {"parameter": "parameter"} | header | limits, list(rows.values()))
+    yield from condensed
     header = {"parameter": "coefficient"} | header | {"z": "z", "p": "p"}
     for (subject, ratio), own in groups.items():
         ratios = {"ratio": ratio or ""} | {f"ratio_{end}": text for end, text in limits.items()}
