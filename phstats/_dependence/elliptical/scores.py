@@ -66,7 +66,11 @@ def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) ->
         # At the end of a support the density's limit is 0.
         offset = np.where(from_zero & observed, -np.inf, 0.0) if np.any(observed) else 0.0
         log = np.where(from_zero, np.where(observed, 0.0, -np.inf), log)
+    if not greatest(value_of(log)) < np.inf:  # beyond the support, or NaN
+        offset = offset - np.where(log < np.inf, 0.0, value_of(log))
     if log_width is not None:
+        if not least(value_of(log_width)) > LOG_ZERO:  # empty, or NaN
+            offset = offset + np.where(log_width > LOG_ZERO, 0.0, value_of(log_width) * np.inf)
         if not greatest(value_of(log_width)) < _LOG_UNBOUNDED:
             log_width = np.where(log_width >= _LOG_UNBOUNDED, np.inf, log_width)
         if np.all(from_zero):
