@@ -88,6 +88,24 @@ def ridges(objective: Objective, points: Array, samples: Array, box: Array, floo
     return Ridges(rows, coordinates, (outward[:, 0] > 0) * 1, path, np.isnan(wider), wider)
 
 
+def crossings(objective: Objective, points: Array) -> Ridges:
+    """For each sample that has one among its `points`, both ways into a limit law inside the box.
+
+    A chart can pass through such a law, where its coordinate is zero and a parameter has a pole.
+    The axes of `points` are (sample, point, coordinate).
+    """
+    flat = points.reshape(-1, points.shape[-1])
+    low, high = np.full((2, *flat.shape), np.inf) * np.array([-1, 1])[:, None, None]
+    objective.charts.restarts(flat, low, high)  # it bounds the points that are too near
+    nearest = np.minimum(np.abs(low), np.abs(high))
+    rows, coordinates = (index.repeat(2) for index in np.nonzero(nearest < np.inf))
+    ends = np.resize([0, 1], len(rows))
+    steps = ((1 - 2 * ends) * nearest[rows, coordinates])[:, None] / SHARES
+    own = np.eye(flat.shape[1], dtype=bool)[coordinates, None]
+    path = np.where(own, steps[..., None], flat[rows, None])
+    return Ridges(rows // points.shape[1], coordinates, ends, path, rows >= 0, rows * np.nan)
+
+
 def short_of_overflow(objective: Objective, points: Array, samples: Array, box: Array) -> Array:
     """`box`, drawn in past each point where the arithmetic fails if a shape goes a bit farther."""
     spec, found = objective.spec, np.zeros(box.shape, bool)

@@ -56,6 +56,8 @@ class Bracket:
     measured: Any = 0.0
     rate: Any = np.nan
     levelling: Any = False
+    #: Whether the next fit only takes up the last.
+    resumed: Any = False
     #: How many fits in a row have got nowhere.
     stalls: Any = 0
     #: The limit's distance, or NaN if it is not known.
@@ -124,7 +126,10 @@ def _judge(target: Target, ends: Endpoints, bracket: Bracket, found: ProfilePoin
 
     bracket.finish(arrived & ~widened, reached + (z - root) * root / slope)
     stuck = inside & found.converged & (np.abs(reached - bracket.reached) < 1e-7 * bracket.guess)
-    bracket.finish(stuck & ~widened, np.where(falls, np.nan, np.fmax(reached, bracket.inner)))
+    bracket.finish(
+        stuck & ~widened & ~bracket.resumed,
+        np.where(falls, np.nan, np.fmax(reached, bracket.inner)),
+    )
     bracket.finish(inside & target.rounds_to_end(ends, found.reach), np.inf)
 
     asked = np.abs(bracket.wanted - bracket.reached)
@@ -152,7 +157,8 @@ def _advance(bracket: Bracket, found: ProfilePoints, bisect: bool) -> None:
     outer = np.where(found.converged & ~inside, reached, bracket.outer)
     outer = np.where(outer > inner, outer, np.inf)
     newton = reached + (z - root) * root / slope
-    ceiling = np.minimum(outer, 3 * np.maximum(inner, bracket.guess / 2))
+    stride = 3 * 10.0**bracket.stalls  # a longer one may clear what stalled the last
+    ceiling = np.minimum(outer, stride * np.maximum(inner, bracket.guess / 2))
     sound = found.converged & (slope > 0) & (root > 0.1) & (newton > inner) & (newton < ceiling)
     sound &= (outer == np.inf) | (not bisect)
     # An edge can hold a fit outside against the penalty. Then go back, and ask for less.
@@ -161,7 +167,7 @@ def _advance(bracket: Bracket, found: ProfilePoints, bisect: bool) -> None:
     wanted = np.where(sound, newton, np.where(closed < np.inf, (inner + closed) / 2, ceiling))
     slope = np.where(sound, slope * z / root, np.where(trusted, np.maximum(slope, 0), 0.0))
     # A fit that ran out of steps near the region goes on from where it is, with the same aim.
-    resumed = ~found.converged & (root < z + 1) & (bracket.stalls == 0)
+    bracket.resumed = resumed = ~found.converged & (root < z + 1) & (bracket.stalls == 0)
     bracket.safe = np.where(inside[:, None], found.points, bracket.safe)
     bracket.points = np.where((trusted | resumed)[:, None], found.points, bracket.safe)
     bracket.wanted = np.where(resumed, bracket.wanted, wanted)

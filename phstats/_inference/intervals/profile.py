@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._estimation.solver.diagnosis import Termination
+from ..._estimation.solver.edges import crossings
 from ..._estimation.solver.multistart import Multistart
 from ..._numerics.jet import Array
 from ..fitted import Fitted
@@ -74,22 +75,44 @@ class Profiler:
         bracket.done |= ~np.broadcast_to(wanted, target.size)[ends.elements]
         solve(target, ends, bracket, MOST_ROUNDS - _SCOUTING)
         self._keep(bracket)
-        if self._try_other_branches(target, ends, bracket):
+        self._try_other_branches(target, ends, bracket)
+        if target.coupled:  # one element's limit may lie beyond another's, on a branch of its own
+            _, seen, farthest = self._known(target, ends, cutoffs)
+            known = np.fmax(known, seen)
+            rows = np.flatnonzero(_passes(known, bracket) & (known < np.inf))
+            self._go_on(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
+        reach = np.where(_passes(known, bracket), known, bracket.centre + bracket.distance)
+        return ProfileLimits(ends.sides * reach, bracket.points)
+
+    def _go_on(
+        self,
+        target: Target,
+        ends: Endpoints,
+        bracket: Bracket,
+        rows: Array,
+        points: Array,
+        known: Array,
+    ) -> None:
+        """Search again for some `rows`, from `points` whose distances are `known` to be inside."""
+        if len(rows):
+            old = bracket.take(rows)
+            given = old.cutoff, old.centre, old.error, known, points, old.safe, old.box
+            again = Bracket(*given, wanted=known, slope=old.slope)
+            solve(target, ends.take(rows), again)
+            again.distance = np.fmax(again.distance, known)
+            bracket.put(rows, again)
             self._keep(bracket)
-        reach = bracket.centre + bracket.distance
-        passed = (known > bracket.centre + _OVERSHOOT * bracket.distance) | np.isinf(known)
-        return ProfileLimits(ends.sides * np.where(passed, known, reach), bracket.points)
 
     def _keep(self, bracket: Bracket) -> None:
         at_limit = (bracket.distance > 0) & (bracket.distance < np.inf)
         points = np.where(at_limit[:, None], bracket.points, bracket.safe)
         self._add_seeds(points, bracket.cutoff, np.ones(len(points), bool))
 
-    def _try_other_branches(self, target: Target, ends: Endpoints, bracket: Bracket) -> bool:
+    def _try_other_branches(self, target: Target, ends: Endpoints, bracket: Bracket) -> None:
         """A profile has a branch for each maximum, and a shape's edge often has one of its own."""
         low, high = self.fitted.objective.low[:, None], self.fitted.objective.high[:, None]
         on_bound = ((self.seeds <= low) | (self.seeds >= high)).any(axis=2)
-        rows, changed = np.flatnonzero(on_bound.any(axis=1)[ends.samples]), False
+        rows = np.flatnonzero(on_bound.any(axis=1)[ends.samples])
         edge = np.take_along_axis(self.seeds, on_bound.argmax(axis=1)[:, None, None], axis=1)
         starts = np.concatenate([self._starts, edge], axis=1)
         for _ in range(min(self._starts.shape[1] - 1, 3)):
@@ -103,37 +126,33 @@ class Profiler:
             best = constrained_fit(target, own, rivals, aim, stiffness, old.box)
             cut = self.fitted.estimates.loglik[own.samples] - old.cutoff**2 / 2
             beaten = best.height > cut - old.slope**2 / (2 * stiffness) + _TIE
-            rows, old, points = rows[beaten], old.take(beaten), best.points[beaten]
-            known, changed = old.distance, changed or beaten.any()
-            again = Bracket(
-                old.cutoff,
-                old.centre,
-                old.error,
-                known,
-                points,
-                old.safe,
-                old.box,
-                known,
-                old.slope,
-            )
-            solve(target, ends.take(rows), again)
-            again.distance = np.fmax(again.distance, known)
-            bracket.put(rows, again)
-        return changed
+            rows = rows[beaten]
+            self._go_on(target, ends, bracket, rows, best.points[beaten], old.distance[beaten])
+
+    def _known(self, target: Target, ends: Endpoints, cutoffs: Array) -> list[Array]:
+        """The reach of the estimate, the farthest that the seeds show, and the seed that has it."""
+        (samples, elements, sides), (count, width, dim) = ends, self.seeds.shape
+        everyone = np.arange(count).repeat(width)
+        at_seeds = target.values(self.seeds.reshape(-1, dim), everyone).reshape(count, width, -1)
+        reaches = sides[:, None] * at_seeds[samples, :, elements]
+        reaches[self._roots[samples] > cutoffs[:, None]] = np.nan
+        known = np.fmax.reduce(reaches, axis=1)
+        farthest = self.seeds[samples, (reaches == known[:, None]).argmax(axis=1)]
+        poles = crossings(target.objective, self.seeds).for_each(2 * target.size)
+        return [
+            reaches[:, 0],
+            np.where(target.runs_off(poles, ends, np.zeros(len(known))), np.inf, known),
+            farthest,
+        ]
 
     def _first_steps(
         self, target: Target, ends: Endpoints, cutoffs: Array
     ) -> tuple[Bracket, Array]:
         """The start of each search, and the farthest reach that is known to be in the region."""
-        (samples, elements, sides), (count, width, dim) = ends, self.seeds.shape
-        fitted, estimate, box = self.fitted, self.seeds[samples, 0], target.box(ends)
-        everyone = np.arange(count).repeat(width)
-        at_seeds = target.values(self.seeds.reshape(-1, dim), everyone).reshape(count, width, -1)
-        reaches = sides[:, None] * at_seeds[samples, :, elements]
-        reaches[self._roots[samples] > cutoffs[:, None]] = np.nan
-        centre, known = reaches[:, 0], np.fmax.reduce(reaches, axis=1)
-        farthest = self.seeds[samples, (reaches == known[:, None]).argmax(axis=1)]
+        fitted, (samples, _, sides), box = self.fitted, ends, target.box(ends)
+        estimate = self.seeds[samples, 0]
         slopes, error, move = target.tangents(ends)
+        centre, known, farthest = self._known(target, ends, cutoffs)
         move = move * (sides * cutoffs)[:, None]
         share = np.minimum(1.5 / np.abs(move).max(axis=1), 1.0)  # a long move leaves the ridge
         straight = np.clip(estimate + share[:, None] * move, box[:, 0], box[:, 1])
@@ -152,3 +171,7 @@ class Profiler:
         blurred = target.rounds_to_end(ends._replace(sides=-sides), -known)
         bracket.finish(~np.isfinite(known) | (guess == 0) | blurred, np.fmax(known - centre, 0.0))
         return bracket, known
+
+
+def _passes(known: Array, bracket: Bracket) -> Array:
+    return (known > bracket.centre + _OVERSHOOT * bracket.distance) | np.isinf(known)

@@ -13,7 +13,7 @@ from ..fitted import Fitted
 from .quantities import Smooth
 
 #: In the solver's coordinates, where the data's own scale is 1.
-_STEP = 3e-4
+_STEP, _ONE_SIDED, _TOUCHING = 3e-4, 1e-6, 1e-7
 #: Nearer than this to an end of its range, relatively, a value has too few digits to difference.
 _BLURRED = 1e-10
 #: A change along a ridge of less than this many standard errors may be rounding.
@@ -49,6 +49,8 @@ class Target:
     size: int
     #: g diverges along a ridge if doubling the distance adds this many times the last change.
     divergence: float
+    #: Whether each element is cheap enough to be tried at all the others' limits.
+    coupled = False
 
     def __init__(self, fitted: Fitted) -> None:
         self.fitted, self.objective = fitted, fitted.objective
@@ -135,46 +137,47 @@ class FunctionTarget(Target):
         gap = np.abs(scale.inverse(ends.sides * reach, columns) - end)
         return gap < _BLURRED * np.abs(end) * self.quantity.rounded
 
-    def _axes(self, points: Array, ends: Endpoints) -> Array:
-        """Orthonormal rows for each point. g depends on the point along these alone."""
+    def _axes(self, points: Array, ends: Endpoints, steps: Array) -> Array:
+        """Orthonormal rows for each point, in units of `steps`. g changes along these alone."""
         count, dim = points.shape
         inputs = self.quantity.inputs(self.objective.natural(points, ends.samples), ends.elements)
         jets = [x for x in inputs if isinstance(x, Jet)]
-        if len(jets) >= dim:
+        if not 0 < len(jets) < dim:
             return np.broadcast_to(np.eye(dim), (count, dim, dim))
-        return np.linalg.qr(np.nan_to_num(jacobian(jets, count, dim)).mT).Q.mT
+        return np.linalg.qr(np.nan_to_num(jacobian(jets, count, dim) * steps[:, None]).mT).Q.mT
 
     def derivatives(self, points: Array, ends: Endpoints) -> Sums:
-        """By differences, about a centre that is just inside any bound that the point is on."""
-        low, high = self.objective.low[ends.samples], self.objective.high[ends.samples]
-        inside = np.clip(points, low + 2 * _STEP, high - 2 * _STEP)
-        centres = np.where((low <= points) & (points <= high), inside, points)
-        axes, value = self._axes(points, ends), self.own(points, ends)
+        """By differences, with steps that shrink near a bound and are one-sided on it."""
+        below, above = np.abs(self.box(ends) - points[:, None]).transpose(1, 0, 2)
+        room = np.minimum(below, above)
+        steps = np.where(room < _TOUCHING, 0.0, np.minimum(_STEP, room / 30))
+        axes, value = self._axes(points, ends, steps), self.own(points, ends)
 
-        def at(moves: Array) -> Array:
-            stencil = (centres[:, None] + _STEP * moves).reshape(-1, points.shape[1])
+        def change(moves: Array) -> Array:
+            stencil = (points[:, None] + steps[:, None] * moves).reshape(-1, points.shape[1])
             rows = np.arange(len(points)).repeat(moves.shape[1])
-            return self.own(stencil, ends.take(rows)).reshape(moves.shape[:2])
+            return self.own(stencil, ends.take(rows)).reshape(moves.shape[:2]) - value[:, None]
 
-        if not axes.size:
-            return Sums(value, 0 * points, 0 * points[:, None] * points[..., None])
-        level = value[:, None] if (centres == points).all() else at(0 * axes[:, :1])
-        up, down = np.split(at(np.concatenate([axes, -axes], axis=1)) - level, 2, axis=1)
+        up, down = np.split(change(np.concatenate([axes, -axes], axis=1)), 2, axis=1)
         bends = (up + down)[..., None] * np.eye(axes.shape[1])
         active = ((up != 0) | (down != 0)).any(axis=0)
         i, j = np.nonzero(np.triu(np.outer(active, active), 1))
         if len(i):
-            bends[:, i, j] = bends[:, j, i] = (
-                at(axes[:, i] + axes[:, j]) - level - up[:, i] - up[:, j]
-            )
-        hessian = axes.mT @ bends @ axes / _STEP**2
-        gradient = (up - down)[:, None] @ axes / (2 * _STEP) + (points - centres)[:, None] @ hessian
-        return Sums(value, gradient[:, 0], hessian)
+            bends[:, i, j] = bends[:, j, i] = change(axes[:, i] + axes[:, j]) - up[:, i] - up[:, j]
+        axes = axes / np.where(steps > 0, steps, np.inf)[:, None]
+        gradient = ((up - down)[:, None] @ axes)[:, 0] / 2
+        rows, held = np.nonzero(steps == 0)
+        if len(rows):
+            inward = np.where(below < above, _ONE_SIDED, -_ONE_SIDED)[rows, held]
+            moved = points[rows] + inward[:, None] * np.eye(points.shape[1])[held]
+            gradient[rows, held] = (self.own(moved, ends.take(rows)) - value[rows]) / inward
+        return Sums(value, gradient, axes.mT @ bends @ axes)
 
 
 class ParameterTarget(Target):
     #: A loc or a scale can run off with a shape as slowly as the log of its log.
     divergence = 0.75
+    coupled = True
 
     def __init__(self, fitted: Fitted, names: Sequence[str]) -> None:
         super().__init__(fitted)
