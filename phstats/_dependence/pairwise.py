@@ -33,3 +33,7 @@ class Pairwise(Dependence):
     def guess_from_pairs(self, correlations: Array, known: Mapping[str, Value]) -> Values:
         """A start from each sample's correlations of normal scores, which suits `known` values."""
         raise NotImplementedError
+
+    def is_singular(self, theta: Values) -> Value:
+        """Whether its matrix is so near to singular that Newton's method is lost in rounding."""
+        raise NotImplementedError

@@ -86,6 +86,17 @@ class Parameter:
         return self.high - self.low < np.inf
 
 
+@dataclass(frozen=True)
+class WideParameter(Parameter):
+    """One on the whole line whose limits are far out, so that a fit moves it by factors there."""
+
+    def to_search(self, value: Value) -> Value:
+        return np.arcsinh(value)
+
+    def from_search(self, coordinate: Value) -> Value:
+        return 0.5 * (np.expm1(coordinate) - np.expm1(-coordinate))
+
+
 def real(name: str, bound: float = np.inf) -> Parameter:
     """A parameter on the whole line, sought within `bound` of zero."""
     return Parameter(name, -np.inf, np.inf, search=(-bound, bound))

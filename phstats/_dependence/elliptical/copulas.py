@@ -19,7 +19,7 @@ from ..entries import exponentials
 from ..independence import Independence
 from ..pairwise import Pairwise, SummedCurvature
 from .dense import DenseTerms
-from .matrix import completed, is_positive_definite, matrix_of, rho_names
+from .matrix import completed, is_positive_definite, least_eigenvalue, matrix_of, rho_names
 from .orthant import inflation
 from .scores import scores
 from .summed import summed_curvature
@@ -47,6 +47,8 @@ DF = Parameter(
 )
 #: Stand in for the log H of a component that is given at an end of its support.
 _LOG_ENDS = -1e6, 14.0
+#: A Hessian's condition number is about the inverse square of the matrix's least eigenvalue.
+_NEARLY_SINGULAR = 1e-6
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,15 @@ class GaussianCopula(Pairwise):
 
     def require(self, theta: Values) -> None:
         if not np.all(self.admits(theta)):
-            least = np.linalg.eigvalsh(matrix_of(self._split(theta)[0])).min()
+            least = least_eigenvalue(matrix_of(self._split(theta)[0])).min()
             raise ValueError(
                 "`rho` is not a correlation matrix: it must be positive definite, but its least "
                 f"eigenvalue is {least:.3g}."
             )
+
+    def is_singular(self, theta: Values) -> Value:
+        least = least_eigenvalue(matrix_of(self._split(theta)[0]))
+        return self.dim > 2 and least < _NEARLY_SINGULAR
 
     def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
         if len(components) == 1:
@@ -172,6 +178,8 @@ class GaussianCopula(Pairwise):
     def guess_from_pairs(self, correlations: Array, known: Mapping[str, Value]) -> Values:
         held = np.array([known.get(name, np.nan) for name in rho_names(self.dim)], float)
         rho = completed(correlations, held).T[..., None]
+        if not is_positive_definite(matrix_of(rho)).all():
+            raise ValueError("No correlation matrix has the given values of `rho` together.")
         return [*rho, *self.guesses(np.zeros(()))[0][len(rho) :]]
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:

@@ -8,9 +8,9 @@ import numpy as np
 from ..._numerics.jet import Array
 from ..dependence import Values
 
-#: A start keeps its eigenvalues near this or above, so that its likelihood is not a cliff.
-_LEAST_START = 0.01
-_MOST_PROJECTIONS = 200
+#: A start keeps this far from singular, where the likelihood is no cliff, if held entries allow.
+_LEAST_EIGENVALUE = 2e-3
+_MOST_SWEEPS = 200
 
 
 def correlation_matrix(entries: Array) -> Array:
@@ -22,11 +22,15 @@ def correlation_matrix(entries: Array) -> Array:
     return matrix
 
 
+def least_eigenvalue(matrices: Array) -> Array:
+    """It is 0 for a matrix that is not finite."""
+    finite = np.isfinite(matrices).all(axis=(-2, -1), keepdims=True)
+    return np.linalg.eigvalsh(np.where(finite, matrices, 0.0))[..., 0]
+
+
 def is_positive_definite(matrices: Array) -> Array:
     """By a margin that rounding in a factorisation cannot undo."""
-    finite = np.isfinite(matrices).all(axis=(-2, -1))
-    least = np.linalg.eigvalsh(np.where(finite[..., None, None], matrices, 0.0))[..., 0]
-    return least > matrices.shape[-1] * np.finfo(float).eps
+    return least_eigenvalue(matrices) > matrices.shape[-1] * np.finfo(float).eps
 
 
 def matrix_of(rho: Values) -> Array:
@@ -37,17 +41,21 @@ def matrix_of(rho: Values) -> Array:
 def completed(matrices: Array, held: Array) -> Array:
     """The entries of correlation matrices near some rough ones, with the `held` that are not NaN.
 
-    It projects in turn on the held entries and on the positive definite matrices.
+    Iterative proportional scaling gives each held pair its law, and keeps the rest's given it.
     """
-    above = np.triu_indices(matrices.shape[-1], 1)
-    for _ in range(_MOST_PROJECTIONS):
-        entries = np.where(np.isnan(held), matrices[..., *above], held)
-        values, vectors = np.linalg.eigh(correlation_matrix(entries))
-        if values.min() > _LEAST_START / 10:
-            break
-        matrices = (vectors * np.maximum(values, _LEAST_START)[..., None, :]) @ vectors.mT
+    values, vectors = np.linalg.eigh(matrices)
+    matrices = (vectors * np.maximum(values, _LEAST_EIGENVALUE)[..., None, :]) @ vectors.mT
+    above, free = np.array(np.triu_indices(matrices.shape[-1], 1)), np.isnan(held)
+    for _ in range(_MOST_SWEEPS):
         spreads = np.sqrt(matrices.diagonal(axis1=-2, axis2=-1))
         matrices = matrices / (spreads[..., None] * spreads[..., None, :])
+        entries = np.where(free, matrices[..., *above], held)
+        if np.all(least_eigenvalue(correlation_matrix(entries)) > least_eigenvalue(matrices) / 2):
+            break
+        for pair, rho in zip(above.T[~free], held[~free]):
+            own = matrices[..., pair[:, None], pair]
+            slopes = np.linalg.pinv(own, hermitian=True) @ matrices[..., pair, :]
+            matrices = matrices + slopes.mT @ ([[1.0, rho], [rho, 1.0]] - own) @ slopes
     return entries
 
 

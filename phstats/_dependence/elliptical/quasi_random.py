@@ -21,7 +21,7 @@ from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from ..._numerics.special import log1mexp, softplus
 from ..._numerics.subsets import shape_of
 from ..._numerics.threads import map_threads
-from .matrix import correlation_matrix
+from .matrix import correlation_matrix, least_eigenvalue
 
 #: The Hessian needs fewer digits than the value, and costs an estimate for each argument.
 _POINTS, _HESSIAN_POINTS = 2**12, 2**9
@@ -77,7 +77,7 @@ def _derivatives(
     """Move each entry a little, for the Hessian and for the share of the tilt in the gradient."""
     steps = np.full(boxes.shape, _STEP)
     steps[:, :dim] *= 1.0 + np.abs(boxes[:, :dim])
-    steps[:, 2 * dim :] *= np.linalg.eigvalsh(correlation_matrix(boxes[:, 2 * dim :]))[:, :1]
+    steps[:, 2 * dim :] *= least_eigenvalue(correlation_matrix(boxes[:, 2 * dim :]))[:, None]
     moves = np.eye(boxes.shape[1] + 1, boxes.shape[1])[[*moving, -1]] * steps[:, None]
     moved = (boxes[:, None] + moves).reshape(-1, boxes.shape[1])
     found = _estimate(moved, s.repeat(len(moving) + 1), dim, _HESSIAN_POINTS)

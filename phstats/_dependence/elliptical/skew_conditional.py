@@ -12,7 +12,7 @@ from scipy import special
 
 from ..._numerics import student
 from ..._numerics.jet import Array, Value
-from ..._numerics.parameter import Parameter
+from ..._numerics.parameter import WideParameter
 from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import LOG_2, log1mexp, log_sum
 from ..._numerics.subsets import recompute, shape_of
@@ -22,7 +22,7 @@ from .orthant import log_orthant
 from .scores import scores
 from .terms import by_kind
 
-SKEW = Parameter(
+SKEW = WideParameter(
     "skew",
     -np.inf,
     search=(-1e6, 1e6),

@@ -135,4 +135,6 @@ def _read_values(given: Any, argument: str, model: Model) -> dict[str, float]:
         if np.ndim(values[name]):
             raise ValueError(f"`{argument}[{name!r}]` must be one number, not an array.")
         model.parameters[name].require(values[name])
+    if all(parameter.name in values for parameter in model.dependence.parameters):
+        model.dependence.require([values[p.name] for p in model.dependence.parameters])
     return values

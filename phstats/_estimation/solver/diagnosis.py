@@ -31,6 +31,7 @@ class Termination(IntEnum):
     KINK = 8
     #: A search's word for an ascent that could not beat a rival.
     GIVEN_UP = 9
+    SINGULAR = 10
 
 
 EXPLANATIONS = {
@@ -42,6 +43,10 @@ EXPLANATIONS = {
     Termination.UNBOUNDED: (
         "The likelihood grows without bound as the density soars at some of the data, and no "
         "maximum was found elsewhere, so these values are not estimates."
+    ),
+    Termination.SINGULAR: (
+        "The correlation matrix tends to a singular one: some components all but determine "
+        "another, so these values are not estimates. Leave that one out."
     ),
     Termination.NO_START: (
         "The likelihood is zero at every start that was tried. Check that the law's support can "

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._dependence.dependence import Dependence
+from ..._dependence.pairwise import Pairwise
 from ..._numerics.jet import Array
 from .diagnosis import Termination
 from .newton import MOST_STEPS, Ascent, maximise
@@ -107,5 +108,10 @@ class Multistart:
                     name, ascents.point[:, i], ascents.gradient[:, i], samples
                 )
                 terminations[spike] = Termination.UNBOUNDED
+        stalled = np.flatnonzero(terminations == Termination.NOT_CONVERGED)
+        if len(stalled) and isinstance(dependence := likelihood.dependence, Pairwise):
+            values = objective.natural(ascents.point[stalled], samples[stalled], jets=False)
+            singular = dependence.is_singular([values[p.name] for p in dependence.parameters])
+            terminations[stalled[np.resize(singular, len(stalled))]] = Termination.SINGULAR
         terminations[ascents.value == -np.inf] = Termination.NO_START
         return ascents, terminations

@@ -1,6 +1,6 @@
 """What a search needs to know of a law's shapes. It is worked out once for each law."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -9,8 +9,7 @@ from scipy import stats
 
 from ..._dependence.dependence import Values
 from ..._margins.law import Law
-from ..._numerics.jet import Value
-from ..._numerics.parameter import Parameter
+from ..._numerics.parameter import Parameter, WideParameter
 
 _LINKED = (0.1, 0.7, -0.5, 1.5, -1.5, 2.5, 4.0, -3.0, 6.0, -6.0, 10.0)
 
@@ -27,24 +26,13 @@ def shape_grid(shapes: tuple[Parameter, ...]) -> list[Values]:
     return [[float(p.inverse_link(value)) for p, value in zip(shapes, row)] for row in linked]
 
 
-@dataclass(frozen=True)
-class _WideShape(Parameter):
-    """A shape on the whole line whose limits are far out, so that it moves by factors there."""
-
-    def to_search(self, value: Value) -> Value:
-        return np.arcsinh(value)
-
-    def from_search(self, coordinate: Value) -> Value:
-        return 0.5 * (np.expm1(coordinate) - np.expm1(-coordinate))
-
-
 @lru_cache(maxsize=256)
 def searched_shapes(law: Law, by_gaps: bool) -> list[Parameter]:
     """The shapes, each with the coordinate in which a fit moves it."""
     shapes = []
     for p in law.shapes:
         if p.low == -np.inf and 1e3 <= p.search[1] < np.inf:
-            p = _WideShape(p.name, p.low, p.high, search=p.search)
+            p = WideParameter(p.name, p.low, p.high, search=p.search)
         # As a gap widens, shapes follow a power of it: a straight line on plain log scales.
         shapes.append(replace(p, offset=0.0) if by_gaps else p)
     return shapes

@@ -104,6 +104,7 @@ _REASONS = {
     _UNIDENTIFIED: "left a parameter unidentified",
     Termination.NOT_CONVERGED: "did not converge",
     Termination.UNBOUNDED: "had an unbounded likelihood",
+    Termination.SINGULAR: "had a singular correlation matrix",
     Termination.NO_START: "had no finite likelihood",
     Termination.TOO_FEW_ROWS: "had too few rows",
     Termination.CONSTANT: "had a constant column",
