@@ -36,10 +36,11 @@ def rivals(law, shapes, x):
         theirs = [float(value) for value in law.fit(x, **held_shapes(law, shapes))]
     except (stats.FitError, OverflowError, NotImplementedError):
         theirs = truth
-    return [theirs, *search(law, x, truth, theirs, count=32, seconds=2.5).tolist()]
+    rows, settled = search(law, x, truth, theirs, count=32, seconds=2.5)
+    return [theirs, *rows.tolist()], settled
 
 
-def judge(law, x, result, rows):
+def judge(law, x, result, rows, settled):
     """How the fit compares with the best point off a spike, and then with scipy's."""
     values = loglik(law, x, np.array(rows))
     spikes = np.array([on_spike(law, x, row) for row in rows]) | (values == np.inf)
@@ -47,12 +48,11 @@ def judge(law, x, result, rows):
     best = np.max(values[~spikes], initial=-np.inf)
     # Ours is scored by scipy's density too.
     ours = loglik(law, x, np.array(list(result)))[0] if result.success else -np.inf
-    if result.success and not abs(ours - result.loglik) < CLOSE:
-        ours = min(ours, result.loglik)
-    if result.success or best > -np.inf:
+    if result.success:
+        ours = min(ours, result.loglik) if np.isfinite(ours) else result.loglik  # scipy's overflows
         verdict = "reached" if ours > best - CLOSE else "missed"
     else:
-        verdict = "no maximum"
+        verdict = "no maximum" if best == -np.inf else "missed" if settled else "undecided"
     if ours > values[0] - CLOSE or values[0] == -np.inf:
         return verdict, "not below scipy", ours, best
     return verdict, "scipy on a spike" if spikes[0] else "below scipy", ours, best
@@ -74,7 +74,7 @@ def main(names, seeds, cache):
         began = time.process_time()
         result = phstats.fit(law, x, **held_shapes(law, shapes))
         took = time.process_time() - began
-        verdict, against, ours, best = judge(law, x, result, rows)
+        verdict, against, ours, best = judge(law, x, result, *rows)
         counts.update([verdict, against])
         if verdict != "reached" or against == "below scipy":
             label = f"{name}, n = {n}, seed {seed}"

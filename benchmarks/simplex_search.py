@@ -33,40 +33,64 @@ def on_spike(law, x, row):
         return bool((logs[0] - np.fmax(logs[1:3], logs[3:]) > [[0.02], [1.0]]).any())
 
 
+def _fold(u, limit):
+    """Reflect into (-limit, limit). Clipping would make a plateau for simplexes to rest on."""
+    return limit - np.abs((u + limit) % (4 * limit) - 2 * limit)
+
+
 class Space:
-    """Free parameters on the whole line. Shapes that must be whole numbers are held."""
+    """Free parameters on the whole line. Shapes that must be whole numbers are held.
+
+    A simplex sticks on a curved wall. So an end of the support that is always finite takes the
+    place of loc, or else of scale, as the square root of its distance from the data.
+    """
 
     def __init__(self, law, truth, x):
-        self.truth, self.centre = np.array(truth, float), np.median(x)
-        self.spread = stats.iqr(x)
+        self.law, self.truth, self.spread = law, np.array(truth, float), stats.iqr(x)
+        self.marks = np.quantile(x, [0, 1, 0.5])
         infos = law._shape_info()
-        self.ends = {i: info.endpoints for i, info in enumerate(infos) if not info.integrality}
+        self.domains = {i: info.endpoints for i, info in enumerate(infos) if not info.integrality}
+        trials = self.shapes(np.random.default_rng(0).normal(size=(50, len(self.domains))))
+        self.sides = [k for k, end in enumerate(law.support(*trials.T)) if not np.isinf(end).any()]
+
+    def shapes(self, points):
+        shapes = np.tile(self.truth[:-2], (len(points), 1))
+        for (i, (low, high)), u in zip(self.domains.items(), _fold(points.T, np.log(LIMIT))):
+            if np.isfinite(low):
+                shapes[:, i] = low + ((high - low) * special.expit(u) if high < np.inf else np.exp(u))
+            else:
+                shapes[:, i] = np.sinh(u)
+        return shapes
 
     def rows(self, points):
-        rows = np.tile(self.truth, (len(points), 1))
-        for (i, (low, high)), u in zip(self.ends.items(), points.T):
-            u = u.clip(-np.log(LIMIT), np.log(LIMIT))
-            if np.isfinite(low):
-                rows[:, i] = low + ((high - low) * special.expit(u) if high < np.inf else np.exp(u))
-            else:
-                rows[:, i] = np.sinh(u)
-        rows[:, -2] = self.centre + self.spread * np.sinh(points[:, -2].clip(-12, 12))
-        rows[:, -1] = self.spread * np.exp(points[:, -1])
-        return rows
+        shapes, scale = self.shapes(points), self.spread * np.exp(points[:, -1])
+        loc = self.marks[2] + self.spread * np.sinh(_fold(points[:, -2], 12))
+        if self.sides:
+            ends, gaps = self.law.support(*shapes.T), np.sinh(_fold(points[:, -2:].T, 6)) ** 2
+            at = [self.marks[k] + (2 * k - 1) * self.spread * (gap + 1e-13) for k, gap in zip(self.sides, gaps)]
+            if len(at) == 2:
+                scale = (at[1] - at[0]) / (ends[1] - ends[0])
+            loc = at[0] - scale * ends[self.sides[0]]
+        return np.column_stack([shapes, loc, scale])
 
     def points(self, rows):
-        columns = []
-        for i, (low, high) in self.ends.items():
-            above = rows[:, i] - low
+        *shapes, loc, scale = rows.T
+        columns, ends = [], self.law.support(*rows.T)
+        for i, (low, high) in self.domains.items():
+            above = shapes[i] - low
             bounded = special.logit(above / (high - low)) if high < np.inf else np.log(above)
-            columns.append((bounded if np.isfinite(low) else np.arcsinh(rows[:, i])).clip(-14, 14))
-        loc = np.arcsinh((rows[:, -2] - self.centre) / self.spread)
-        return np.column_stack([*columns, loc, np.log(rows[:, -1] / self.spread)])
+            linked = bounded if np.isfinite(low) else np.arcsinh(shapes[i])
+            columns.append(linked.clip(-np.log(LIMIT), np.log(LIMIT)))
+        placing = [np.arcsinh((loc - self.marks[2]) / self.spread), np.log(scale / self.spread)]
+        for i, k in enumerate(self.sides):
+            placing[i] = np.arcsinh(np.sqrt(np.abs(ends[k] - self.marks[k]) / self.spread))
+        return np.column_stack([*columns, *placing])
 
 
 def random_starts(law, x, space, count, rng):
     """Random shapes, placed to match two quantiles, and widened until they hold the data."""
-    rows = space.rows(rng.normal(size=(4 * count, len(space.ends) + 2)) * 1.7)
+    rows = np.ones((4 * count, len(space.truth)))
+    rows[:, :-2] = space.shapes(1.7 * rng.normal(size=(len(rows), len(space.domains))))
     rows[: count // 4] = space.truth
     try:
         low, high = law.ppf([[0.25], [0.75]], *rows.T[:-2]) + np.zeros(len(rows))
@@ -118,7 +142,7 @@ def search(law, x, truth, given, count, seconds):
     """The ends of searches from `given`, the truth and `count` random starts, in that order.
 
     A simplex can collapse early. So the first search, and whichever is the best off a spike, start
-    afresh in several ways until that gains nothing. Any other that is left unconfirmed is lower.
+    afresh in several ways until that gains nothing. Also return whether that ended in time.
     """
     rng, space, began = np.random.default_rng(0), Space(law, truth, x), time.process_time()
 
@@ -148,6 +172,6 @@ def search(law, x, truth, given, count, seconds):
             if spikes[i] or not gain > 1e-4:
                 best = np.where(spikes, -np.inf, values).argmax()
                 if best == i:
-                    break
+                    return space.rows(points), True
                 i = best
-    return space.rows(points)
+    return space.rows(points), bool(spikes.all())

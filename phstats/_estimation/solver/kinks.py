@@ -10,6 +10,8 @@ from ..._numerics.jet import Array
 MOST_COORDINATES = 16
 #: A cloud has shrunk onto its maximum when its better points differ by less than this.
 _LEVEL = 1e-7
+#: A cloud that gains less than this in many generations is creeping along a ridge to a limit.
+_CREEP = 1e-4
 
 
 def evolve(
@@ -34,7 +36,8 @@ def evolve(
     rate = 1 / (1 + weights @ weights * (free + 1) ** 2 / 4)
     means, roots = points.copy(), np.tile(width * np.eye(dim), (count, 1, 1))
     best, highest = points.copy(), np.nan_to_num(values_at(points, rows), nan=-np.inf)
-    for _ in range(60 * free):
+    earlier = np.full(count, -np.inf)
+    for generation in range(1, 60 * free):
         steps = rng.standard_normal((16 * free, dim)) @ roots[rows]
         trials = np.clip(means[rows, None] + steps, low[rows, None], high[rows, None])
         values = values_at(trials.reshape(-1, dim), rows.repeat(16 * free)).reshape(len(rows), -1)
@@ -51,6 +54,9 @@ def evolve(
         spread = values[:, 0] - values[:, -1]
         done = (spread < _LEVEL) | (highest[rows] + 30 * spread < wanted[rows])
         done |= np.abs(roots[rows] * moving[rows, None]).max(axis=(1, 2)) < 1e-14
+        if generation % (8 * free) == 0:
+            done |= np.abs(values[:, -1] - earlier[rows]) < _CREEP
+            earlier[rows] = values[:, -1]
         if not len(rows := rows[~done]):
             break
     return best, highest

@@ -76,11 +76,13 @@ def trace(
         going[rows] = ~(settled & (rung.value < top[rows] - _VALLEY)) & (
             misses[rows] < _MOST_MISSES
         )
+        # A profile that has levelled off below the peak is at a lower limit.
+        going[rows] &= ~(settled & (np.abs(rung.value - here.value) < 0.01 * np.minimum(fall, 0.2)))
         for field, new in zip(last, rung):
             field[rows[sound]] = new[sound]
         # A path that has left the maxima for a spike turns back. One that has met none goes on.
         overshot = ~sound & (here.value > -np.inf)
-        moves[rows] *= np.where(overshot, 0.45, growth[rows])[:, None]
+        moves[rows] *= np.select([overshot, sound & ~settled], [0.45, 1.0], growth[rows])[:, None]
     return found
 
 

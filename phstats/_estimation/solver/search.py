@@ -18,7 +18,7 @@ from .multistart import Multistart
 from .newton import MOST_STEPS, Ascent
 from .ridges import trace
 from .roughness import is_rough, scan
-from .spikes import FAR, has_no_limit, on_spike
+from .spikes import FAR, STEEP, has_no_limit, on_spike
 from .trimming import inliers
 
 #: Maxima closer than this in log-likelihood are the same one, and the earlier is kept.
@@ -43,14 +43,9 @@ class Search(Multistart):
         self.best, self.terminations = self._race(starts, everyone, np.full(len(starts), -np.inf))
         information = invert_information(objective, self.best, self._moving)
         clean = not (self.terminations.any() or information.flat.any())
-        if edged := information.edge.any():
-            clean &= np.abs(self.best.point * information.edge).max() < REMOTE
+        clean &= np.abs(self.best.point * information.edge).max(initial=0.0) < REMOTE
         if not (clean and self._trusted and information.inverse.max(initial=0.0) < LOOSE):
-            information, edged = self._explore(starts, information), True
-        if edged:
-            own = self._among(self._margins) & ~self._gaps
-            steep = has_no_limit(objective, self.best, information.edge * own)
-            self.terminations[steep & (self.terminations == 0)] = Termination.UNBOUNDED
+            information = self._explore(starts, information)
         return self.best, self.terminations, information
 
     @property
@@ -90,6 +85,11 @@ class Search(Multistart):
         """The best ascent from each sample's starts. Any that stall near `peaks` are finished."""
         (count, width, _), (ascents, terminations) = starts.shape, self.all(starts, samples)
         values, kinds = ascents.value.reshape(count, width), terminations.reshape(count, width)
+        slopes = np.abs(ascents.gradient).max(axis=1, initial=0.0)
+        if len(rows := np.flatnonzero((slopes > STEEP) & (terminations == Termination.CONVERGED))):
+            watched = self._among(self._margins) & ~self._gaps
+            endless = has_no_limit(self.objective, ascents.take(rows), samples[rows // width], watched)
+            terminations[rows[endless]] = Termination.UNBOUNDED
         if (stalled := kinds == Termination.NOT_CONVERGED).any():
             peaks = np.maximum(peaks, np.where(kinds == 0, values, -np.inf).max(axis=1))
             rows = np.flatnonzero(stalled & (values > peaks[:, None] - _BEHIND))
@@ -120,7 +120,7 @@ class Search(Multistart):
         going, gain = np.arange(len(rows)), np.full(len(rows), np.inf)
         terminations[rows] = Termination.NOT_CONVERGED
         # A cloud can collapse early, so it starts afresh until that gains nothing.
-        for width in (0.3, 1e-3, 0.03, 1e-3, 0.03, 1e-3, None):
+        for width in (0.3, 1e-3, 0.03, 1e-3, 0.03, None):
             if not len(going):
                 return
             spike = on_spike(self.objective, ascents.point[rows[going]], samples[going])

@@ -13,9 +13,9 @@ from .objective import Objective
 #: log density has fallen this far. A cusp of finite height falls by less.
 _SHARES, _FALLS = np.array([[1e-9, 1e-5], [0.02, 1.0]])[..., None, None]
 #: A shape's bound stands for an end of its domain if it is this far out on its logarithmic scale.
-FAR = 7.0
+FAR = 5.0
 #: A density that collapses gains about half a unit, or more, for each unit of a shape's logarithm.
-_STEEP = 0.2
+STEEP = 0.2
 #: Even an approach to a limit as slow as 1 / log(shape) loses more of its slope over that unit.
 _LEVELLING = 0.02
 
@@ -38,16 +38,18 @@ def on_spike(objective: Objective, points: Array, samples: Array) -> Array:
     return found
 
 
-def has_no_limit(objective: Objective, ascent: Ascent, edge: Array) -> Array:
-    """Whether a coordinate at a far bound is on a spike, or its profile does not level off."""
-    slopes = ascent.gradient * edge * (np.abs(ascent.point) > FAR)
-    found = slopes.max(axis=1, initial=0.0) > _STEEP
+def has_no_limit(objective: Objective, ascent: Ascent, samples: Array, watched: Array) -> Array:
+    """Whether a `watched` coordinate rests on a far bound with a profile that does not level off."""
+    point = ascent.point
+    edge = (point >= objective.high[samples]) * 1 - (point <= objective.low[samples])
+    slopes = ascent.gradient * edge * (watched & (np.abs(point) > FAR))
+    found = slopes.max(axis=1) > STEEP
     if len(rows := np.flatnonzero(found)):
-        hessian, outward = ascent.hessian[rows], (edge * (slopes > _STEEP))[rows]
+        hessian, outward = ascent.hessian[rows], (edge * (slopes > STEEP))[rows]
         values, directions, _ = diagonalise(hessian, edge[rows] == 0, objective.sample.size)
         turn = outward[:, None] @ hessian
         pull = (turn @ directions)[:, 0]
         bend = np.vecdot(turn[:, 0], outward) + np.vecdot(pull, pull / np.maximum(values, 1e-9))
         steady = bend > -_LEVELLING * slopes[rows].max(axis=1)
-        found[rows] = steady | on_spike(objective, ascent.point[rows], rows)
+        found[rows] = steady | on_spike(objective, point[rows], samples[rows])
     return found
