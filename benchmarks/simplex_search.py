@@ -27,7 +27,10 @@ def loglik(law, x, rows):
 
 def on_spike(law, x, row):
     """Whether the density soars at some value, within a tiny share of the data's spread."""
-    steps = np.array([[0], [1e-9], [1e-5], [-1e-9], [-1e-5]]) * stats.iqr(x)
+    # `LIMIT` can stop a shape on its way up a spike that is still fairly wide.
+    stopped = any(0 < abs(shape) < 2 / LIMIT or abs(shape) > LIMIT / 2 for shape in row[:-2])
+    wide = 1e-3 if stopped else 1e-5
+    steps = np.array([[0], [1e-9], [wide], [-1e-9], [-wide]]) * stats.iqr(x)
     with np.errstate(all="ignore"):
         logs = law.logpdf(x + steps, *row)
         return bool((logs[0] - np.fmax(logs[1:3], logs[3:]) > [[0.02], [1.0]]).any())
@@ -57,7 +60,9 @@ class Space:
         shapes = np.tile(self.truth[:-2], (len(points), 1))
         for (i, (low, high)), u in zip(self.domains.items(), _fold(points.T, np.log(LIMIT))):
             if np.isfinite(low):
-                shapes[:, i] = low + ((high - low) * special.expit(u) if high < np.inf else np.exp(u))
+                shapes[:, i] = low + (
+                    (high - low) * special.expit(u) if high < np.inf else np.exp(u)
+                )
             else:
                 shapes[:, i] = np.sinh(u)
         return shapes
@@ -67,7 +72,10 @@ class Space:
         loc = self.marks[2] + self.spread * np.sinh(_fold(points[:, -2], 12))
         if self.sides:
             ends, gaps = self.law.support(*shapes.T), np.sinh(_fold(points[:, -2:].T, 6)) ** 2
-            at = [self.marks[k] + (2 * k - 1) * self.spread * (gap + 1e-13) for k, gap in zip(self.sides, gaps)]
+            at = [
+                self.marks[k] + (2 * k - 1) * self.spread * (gap + 1e-13)
+                for k, gap in zip(self.sides, gaps)
+            ]
             if len(at) == 2:
                 scale = (at[1] - at[0]) / (ends[1] - ends[0])
             loc = at[0] - scale * ends[self.sides[0]]

@@ -13,20 +13,20 @@ from .._dependence.independence import Independence
 from .._margins.functions import logpdf
 from .._margins.law import nan_if_out_of_reach
 from .._numerics.blocks import slices
-from .._numerics.jet import Array, Value
+from .._numerics.jet import Array
 from .._numerics.threads import map_threads
 from .augmented import augmented_estimate
 from .likelihood.assembly import as_columns, jacobian
 from .model.specification import Specification
 from .ranks import as_fitted
-from .solver.coordinates import MarginCoordinates
 from .solver.covariance import Information, sandwich
 from .solver.diagnosis import Termination, degeneracy
+from .solver.multistart import Multistart
 from .solver.newton import Ascent
 from .solver.objective import Objective
-from .solver.regularity import irregular_parameters
 from .solver.robust import rank_scores, score_variance
-from .solver.search import Search
+from .solver.search import search
+from .solver.verdict import judge
 
 #: The most samples, and the most rows in all, that share one search.
 _CHUNK_SAMPLES, _CHUNK_ROWS = 1000, 2**17
@@ -139,11 +139,11 @@ def _estimate_sound(
     objective = Objective(spec, sample)
     if spec.method != "ml":
         return _report(objective, *_in_two_stages(objective, rng))
-    ascent, terminations, information = Search(objective).run(objective.starts())
+    ascent, terminations, information = search(Multistart(objective), objective.starts())
     for _ in range(3):
         if (more := objective.charts.restarts(ascent.point, objective.low, objective.high)) is None:
             break
-        ascent, terminations, information = Search(objective).run(more)
+        ascent, terminations, information = search(Multistart(objective), more)
     if spec.cov_type == "robust":
         meat = score_variance(
             objective,
@@ -172,13 +172,13 @@ def _in_two_stages(
 ) -> tuple[Ascent, Array, Information]:
     model = objective.spec.model
     late = np.isin(objective.spec.free, [p.name for p in model.dependence.parameters])
-    alone = Search(objective, held=late, dependence=Independence(model.dim))
-    first, first_terminations, margins = alone.run(objective.starts())
+    alone = Multistart(objective, held=late, dependence=Independence(model.dim))
+    first, first_terminations, margins = search(alone, objective.starts())
     if rng is None or not late.any():
-        second, terminations, _ = Search(objective, held=~late).run(first.point[:, None])
+        second, terminations, _ = search(Multistart(objective, held=~late), first.point[:, None])
     else:
         points = augmented_estimate(objective, first.point, late, rng)
-        second, terminations, _ = Search(objective, held=np.ones_like(late)).run(points[:, None])
+        second, terminations, _ = search(Multistart(objective, np.ones_like(late)), points[:, None])
     information = sandwich(objective, second, margins, alone.likelihood, late)
     sound = np.isin(first_terminations, (Termination.CONVERGED, Termination.KINK))
     return (
@@ -192,73 +192,18 @@ def _report(
     objective: Objective, ascent: Ascent, terminations: Array, information: Information
 ) -> Estimates:
     """Go from the coordinates of the search to the model's parameters."""
-    spec, (count, dim) = objective.spec, ascent.point.shape
-    order = spec.model.order
-    natural = objective.natural(ascent.point, slice(None))
-    values = as_columns(list(natural.values()), count)
-    kinked = terminations == Termination.KINK
-    terminations = np.where(kinked, Termination.CONVERGED, terminations)
-    overflowed = (terminations == Termination.CONVERGED) & ~np.isfinite(values).all(axis=1)
-    terminations = np.where(overflowed, Termination.NOT_CONVERGED, terminations).astype(np.int8)
-    found = (terminations == Termination.CONVERGED)[:, None]
-    slopes = jacobian(list(natural.values()), count, dim)
+    natural, (count, dim) = objective.natural(ascent.point, slice(None)), ascent.point.shape
+    jets = list(natural.values())
+    values, slopes = as_columns(jets, count), jacobian(jets, count, dim)
+    found = (terminations == Termination.CONVERGED) | (terminations == Termination.KINK)
+    terminations[found & ~np.isfinite(values).all(axis=1)] = Termination.NOT_CONVERGED
+    *flags, invalid = judge(objective, terminations, information, natural, values, slopes)
+    terminations[terminations == Termination.KINK] = Termination.CONVERGED
+    values[terminations == Termination.NO_START] = np.nan
     point_cov = information.inverse / objective.unit[:, None, None]
-    unidentified, runaway = (found * flags for flags in _drifts(spec, natural, information))
-    free = [order.index(name) for name in spec.free]
-    edge = np.zeros(values.shape, np.int8)
-    edge[:, free] = information.edge * (terminations <= Termination.NOT_CONVERGED)[:, None]
-    objective.charts.orient(edge, slopes)
-    invalid, irregular = unidentified | (edge != 0) | ~found, np.zeros(values.shape, bool)
-    for coordinates, (j, *_) in zip(objective.margins, spec.model.groups.values()):
-        _mark_artefacts(coordinates, order, edge, invalid)
-        named = dict(zip(order, values.T))
-        for name, blunt in irregular_parameters(coordinates, spec.model.laws[j], named).items():
-            irregular[:, order.index(name)] |= blunt
-    irregular &= ~invalid | irregular.all(axis=1, keepdims=True)
-    # Far out towards a limit, derivatives fail for lack of digits, and there need be no kink.
-    limit = edge[:, [order.index(n) for names in spec.model.groups for n in names.shapes]].any(
-        axis=1
-    )
-    irregular = (irregular | (kinked & ~limit)[:, None]) & found
-    invalid |= kinked[:, None]
-    edge += runaway
-    invalid = (invalid | irregular) & np.array([name not in spec.fixed for name in order])
     full_cov = slopes @ point_cov @ slopes.mT
     full_cov = (full_cov + full_cov.mT) / 2
     cov = np.where(invalid[:, None] | invalid[..., None], np.nan, full_cov)
-    values[terminations == Termination.NO_START] = np.nan
-    loglik, nobs = ascent.value * objective.unit, objective.sample.nobs
-    searched = ascent.point, point_cov, information.flat @ information.flat.transpose(0, 2, 1)
-    return Estimates(
-        values, cov, full_cov, loglik, nobs, terminations, edge, unidentified, irregular, *searched
-    )
-
-
-def _drifts(
-    spec: Specification, natural: dict[str, Value], information: Information
-) -> tuple[Array, Array]:
-    """Which reported parameters move where the likelihood is flat; and which way, to a limit."""
-    count, dim = information.scaling.shape
-    if not information.flat.any():
-        return np.zeros((count, len(natural)), bool), np.zeros((count, len(natural)), np.int8)
-    centred, linked = {p.parameter for p in spec.model.predictors}, spec.model.linked(natural)
-    slopes = jacobian([(linked if n in centred else natural)[n] for n in natural], count, dim)
-    drift = np.abs(slopes @ information.flat).max(axis=2, initial=0.0)
-    least = 1e-3 * np.vecdot(np.abs(slopes), information.scaling[:, None])
-    pull = np.vecdot(slopes, information.ridge[:, None])
-    runs = np.abs(pull) > 1e-3 * np.vecdot(np.abs(slopes), np.abs(information.ridge[:, None]))
-    return drift > least, (np.sign(pull) * (runs & (drift > least))).astype(np.int8)
-
-
-def _mark_artefacts(
-    coordinates: MarginCoordinates, order: Sequence[str], edge: Array, invalid: Array
-) -> None:
-    """Mark the parameters of a margin whose values an edge makes artefacts of the search bound."""
-    names = coordinates.names
-    shapes = [order.index(name) for name in names.shapes]
-    placing = [order.index(names.loc), order.index(names.scale)]
-    invalid[:, placing] |= edge[:, shapes].any(axis=1, keepdims=True)
-    for name in coordinates.gaps:
-        invalid[:, shapes + placing] |= edge[:, order.index(name), None] > 0
-    if names.scale not in coordinates.gaps:
-        invalid[:, shapes + placing] |= edge[:, order.index(names.scale), None] != 0
+    totals = ascent.value * objective.unit, objective.sample.nobs, terminations.astype(np.int8)
+    searched = ascent.point, point_cov, information.flat @ information.flat.mT
+    return Estimates._make((values, cov, full_cov, *totals, *flags, *searched))

@@ -60,6 +60,9 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
     for name in flagged(spec, edge * ~flat):
         remote = abs(estimates.point[i, spec.positions[name]]) >= REMOTE
         sentences.append(_edge(spec, name, sides[name], remote))
+    blank = np.isnan(estimates.stderr[i]) & ~flat & ~estimates.irregular[i]
+    if (edge * ~flat).any() and (names := flagged(spec, blank)):
+        sentences.append(f"So there is no standard error for {', '.join(names)}.")
     if names := flagged(spec, edge * flat):
         ends = [f"{n} {'grows' if sides[n] else 'falls'}" for n in names]
         sentences.append(
@@ -133,6 +136,6 @@ def _edge(spec: Specification, name: str, upper: bool, remote: bool) -> str:
     if own and model.dim > 1 and tendency:
         tendency = f"in {subject}, {tendency}"
     sentence = f"{name} is at its {'upper' if upper else 'lower'} edge"
-    sentence += f": {tendency}." if tendency else ", so the best law is a limit of this family."
-    artefacts = [n for names in own for n in (names.loc, names.scale) if n not in spec.fixed]
-    return sentence + (f" It and {', '.join(artefacts)} have no errors." if artefacts else "")
+    if tendency or model.parameters[name].closed[upper]:
+        return f"{sentence}: {tendency}." if tendency else f"{sentence}."
+    return f"{sentence}, so the best law is a limit of this family."

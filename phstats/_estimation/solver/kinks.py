@@ -1,46 +1,90 @@
 """Maxima that Newton's method cannot confirm: on a kink, as Laplace's is, or against a wall."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..._numerics.jet import Array
+from .covariance import Information
+from .diagnosis import Termination
+from .multistart import Multistart
+from .newton import Ascent
+from .spikes import on_spike
 
 #: With more coordinates than this, the search is too slow, and may stall short of a maximum.
-MOST_COORDINATES = 16
+_MOST_COORDINATES = 16
+#: The clouds that are tried in turn, in units of a typical standard error.
+_WIDTHS = 0.3, 1e-3, 0.03, 1e-3, 0.03
 #: A cloud has shrunk onto its maximum when its better points differ by less than this.
 _LEVEL = 1e-7
 #: A cloud that gains less than this in many generations is creeping along a ridge to a limit.
 _CREEP = 1e-4
+#: The step that tests a curvature, in standard errors. The falls to both sides sum to its square.
+_PROBE = 0.3
+
+
+def finish(
+    climber: Multistart,
+    ascents: Ascent,
+    terminations: Array,
+    rows: Array,
+    samples: Array,
+    wanted: Array,
+) -> None:
+    """Carry on with some `rows` of ascents, in place, unless they cannot reach `wanted`."""
+    objective, dim = climber.objective, ascents.point.shape[1]
+    going, gain = np.arange(len(rows)), np.full(len(rows), np.inf)
+    terminations[rows] = Termination.NOT_CONVERGED
+    # A cloud can collapse early, so it starts afresh until that gains nothing.
+    for width in (*_WIDTHS, None):
+        if not len(going):
+            break
+        spike = on_spike(objective, ascents.point[rows[going]], samples[going])
+        arrived = ~spike & (gain[going] < _CREEP)
+        terminations[rows[going[spike]]] = Termination.UNBOUNDED
+        terminations[rows[going[arrived]]] = Termination.KINK
+        going = going[~spike & ~arrived]
+        at, own = rows[going], samples[going]
+        low, high = climber.bounds(ascents.point[at], own)
+        if not (width and 0 < (low < high).sum(axis=1).max(initial=0) <= _MOST_COORDINATES):
+            break
+        width /= np.sqrt(objective.sample.size)
+        ascents.point[at], values = evolve(climber, ascents.point[at], own, width, wanted[going])
+        gain[going], ascents.value[at] = values - ascents.value[at], values
+        ascents.gradient[at], ascents.hessian[at] = 0.0, -np.eye(dim)  # none is known
+        going = going[values > wanted[going]]
+    kinked = terminations[rows] == Termination.KINK
+    if kinked.any() and not climber.rough.any():
+        # Newton's method may only have lost its way to a smooth maximum.
+        at = rows[kinked]
+        smooth, kinds = climber.climb(ascents.point[at], samples[kinked], steps=8)
+        kept = (kinds == Termination.CONVERGED) & (smooth.value > ascents.value[at] - _LEVEL)
+        for field, new in zip((*ascents, terminations), (*smooth, kinds)):
+            field[at[kept]] = new[kept]
 
 
 def evolve(
-    values_at: Callable[[Array, Array], Array],
-    points: Array,
-    low: Array,
-    high: Array,
-    width: float,
-    wanted: Array,
+    climber: Multistart, points: Array, samples: Array, width: float, wanted: Array
 ) -> tuple[Array, Array]:
-    """Climb from each of `points` with no derivatives, calling ``values_at(points, their rows)``.
+    """Climb from each of `points` with no derivatives.
 
     A normal cloud of trial points, `width` across at first, takes the mean and the covariance of
     its best quarter (Hansen's rank-mu update), and so learns the direction of any ridge or wall.
     A row is given up once it cannot reach its `wanted` value. Return the best points and values.
     """
     (count, dim), rng = points.shape, np.random.default_rng(0)
+    low, high = climber.bounds(points, samples)
     moving, rows = low < high, np.arange(count)
     free = int(moving.sum(axis=1).max())
     weights = np.log(4 * free + 0.5) - np.log(np.arange(1, 4 * free + 1))
     weights /= weights.sum()
     rate = 1 / (1 + weights @ weights * (free + 1) ** 2 / 4)
     means, roots = points.copy(), np.tile(width * np.eye(dim), (count, 1, 1))
-    best, highest = points.copy(), np.nan_to_num(values_at(points, rows), nan=-np.inf)
+    best, highest = points.copy(), np.fmax(climber.values(points, samples), -np.inf)
     earlier = np.full(count, -np.inf)
     for generation in range(1, 60 * free):
         steps = rng.standard_normal((16 * free, dim)) @ roots[rows]
         trials = np.clip(means[rows, None] + steps, low[rows, None], high[rows, None])
-        values = values_at(trials.reshape(-1, dim), rows.repeat(16 * free)).reshape(len(rows), -1)
+        values = climber.values(trials.reshape(-1, dim), samples[rows].repeat(16 * free))
+        values = values.reshape(len(rows), -1)
         order = np.argsort(-values, axis=1)[:, : len(weights)]
         ranked = np.arange(len(rows))[:, None], order
         values, steps = np.fmax(values[ranked], -np.inf), steps[ranked]
@@ -62,24 +106,29 @@ def evolve(
     return best, highest
 
 
-def curvature_misleads(
-    values_at: Callable[[Array], Array],
-    point: Array,
-    room: Array,
-    cov: Array,
-    flat: Array,
-    size: int,
-) -> bool:
-    """Between kinks a likelihood can look flat, and across one too curved. So take real steps.
+def misled(climber: Multistart, ascent: Ascent, information: Information, samples: Array) -> Array:
+    """Those of `samples` whose Hessian gives a false picture, as real steps show.
 
-    `room` is each coordinate's distance from its nearer bound.
+    Between kinks a likelihood can look flat, and across one too curved.
     """
-    errors, flat = np.sqrt(cov.diagonal()), flat.T[flat.any(axis=0)]
-    curved = 0.3 * cov[errors > 0] / errors[errors > 0, None]
-    curved = curved[(np.abs(curved) <= room).all(axis=1)]
-    flat = flat / np.linalg.norm(flat, axis=1, keepdims=True)
-    steps = np.vstack([curved, flat * (2 / np.sqrt(size))])
-    values = values_at(point + np.vstack([np.zeros(len(point)), steps, -steps]))
-    falls = (values[0] - values[1:]).reshape(2, -1)
-    too_curved = falls[:, : len(curved)].sum(axis=0) < 0.6 * 0.3**2
-    return bool(too_curved.any() or not (np.abs(falls[:, len(curved) :]) < 0.2).all())
+    point, cov, flat = (
+        ascent.point[samples],
+        information.inverse[samples],
+        information.flat[samples],
+    )
+    low, high = (bound[:, None] for bound in climber.bounds(point, samples))
+    point, errors = point[:, None], np.sqrt(cov.diagonal(axis1=1, axis2=2))
+    lengths = np.linalg.norm(flat, axis=1) * np.sqrt(climber.objective.sample.size) / 2
+    steps = np.concatenate([_PROBE * cov / errors[..., None], flat.mT / lengths[..., None]], axis=1)
+    curved = np.arange(steps.shape[1]) < point.shape[-1]
+    inside = (np.abs(steps) <= np.minimum(point - low, high - point)).all(axis=2)
+    rows, axes = np.nonzero(np.where(curved, inside, np.isfinite(steps).all(axis=2)))
+    if not len(rows):
+        return rows
+    trials = np.clip(
+        point[rows, 0] + np.multiply.outer([1, -1], steps[rows, axes]), low[rows, 0], high[rows, 0]
+    )
+    values = climber.values(trials.reshape(2 * len(rows), -1), np.tile(samples[rows], 2))
+    falls = ascent.value[samples[rows]] - values.reshape(2, -1)
+    too_curved, not_flat = falls.sum(axis=0) < 0.6 * _PROBE**2, ~(np.abs(falls) < 0.2).all(axis=0)
+    return samples[np.unique(rows[np.where(curved[axes], too_curved, not_flat)])]

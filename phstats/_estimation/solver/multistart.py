@@ -1,6 +1,8 @@
 """Climb from several starts for each sample, as rows of one batch."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from .diagnosis import Termination
 from .newton import MOST_STEPS, Ascent, maximise
 from .objective import Objective
 from .pruning import Pruning
+from .shapes import is_rough
 
 #: On a pilot sample, a maximum this far below the best is not pursued.
 _HOPELESS = 6.0
@@ -30,15 +33,46 @@ class Multistart:
         slack: float = 0.0,
     ) -> None:
         self.objective, self.held, self._slack = objective, held, slack
-        self.likelihood, self._pilot = objective.likelihood, objective.pilot
+        self.likelihood, self.pilot = objective.likelihood, objective.pilot
+        self.moving: Array | bool = True if held is None else ~held
+        self._doubtful = [
+            m for m in objective.margins if not m.law.unimodal and self._among(m.free).any()
+        ]
+        #: Whether the usual starts are known to reach every maximum.
+        self.unimodal = not self._doubtful
         if dependence:
             self.likelihood = replace(self.likelihood, dependence=dependence)
-            self._pilot = self._pilot and replace(self._pilot, dependence=dependence)
+            self.pilot = self.pilot and replace(self.pilot, dependence=dependence)
+
+    def _among(self, names: Iterable[str]) -> Array:
+        wanted = set(names)
+        return np.array([name in wanted for name in self.objective.spec.free], bool) & self.moving
+
+    @cached_property
+    def shapes(self) -> Array:
+        """Which coordinates are the margins' shapes, and move."""
+        return self._among(name for m in self.objective.margins for name in m.names.shapes)
+
+    @cached_property
+    def gaps(self) -> Array:
+        return self._among(name for m in self.objective.margins for name in m.gaps)
+
+    @cached_property
+    def scales(self) -> Array:
+        return self._among(m.names.scale for m in self.objective.margins) & ~self.gaps
+
+    @cached_property
+    def rough(self) -> Array:
+        """The shapes and loc of margins with a rough density: what can move it across the data."""
+        rough = [m.names for m in self._doubtful if is_rough(m.law)]
+        return self._among(name for names in rough for name in (*names.shapes, names.loc))
 
     @property
-    def patience(self) -> int:
-        """The most steps of an ascent."""
-        return MOST_STEPS
+    def _patience(self) -> int:
+        """Among kinks, or in the noise of differences, a search with no derivatives is quicker."""
+        if self._doubtful and self.rough.any():
+            return 15
+        return MOST_STEPS if self.objective.spec.model.exact_derivatives else 60
 
     def values(self, points: Array, samples: Array) -> Array:
         return self.objective.values(points, samples, self.likelihood)
@@ -57,7 +91,7 @@ class Multistart:
         count, width, dim = starts.shape
         own = (np.arange(count) if samples is None else samples).repeat(width)
         starts = starts.reshape(len(own), dim)
-        if self._pilot is None:
+        if self.pilot is None:
             return self.climb(starts, own, width)
         rough, terminations = self.climb(starts, own, width, pilot=True)
         found = (terminations == Termination.CONVERGED).reshape(count, width)
@@ -83,7 +117,7 @@ class Multistart:
         steps: int | None = None,
     ) -> tuple[Ascent, Array]:
         """Each `width` consecutive rows are rivals. `goal` and `steps` are as for `maximise`."""
-        objective, likelihood = self.objective, self._pilot if pilot else self.likelihood
+        objective, likelihood = self.objective, self.pilot if pilot else self.likelihood
         assert likelihood
         low, high = self.bounds(points, samples, held)
         slack = self._slack + _HOPELESS * pilot
@@ -96,7 +130,7 @@ class Multistart:
             likelihood.sample.size,
             pruning=pruning,
             goal=goal,
-            steps=steps or self.patience,
+            steps=steps or self._patience,
         )
         terminations = np.where(ascents.converged, Termination.CONVERGED, Termination.NOT_CONVERGED)
         if pruning:

@@ -10,7 +10,9 @@ import numpy as np
 
 from ..._numerics.jet import Array
 from .coordinates import REMOTE
+from .covariance import LOOSE
 from .diagnosis import Termination
+from .incumbent import GAIN, Incumbent
 from .multistart import Multistart
 from .newton import Ascent, diagonalise
 
@@ -18,7 +20,8 @@ from .newton import Ascent, diagonalise
 _VALLEY = 3.0
 #: Values of a profile that are closer than this are level.
 _LEVEL = 1e-5
-_MOST_RUNGS, _MOST_MISSES, _STEPS_PER_RUNG = 7, 3, 8
+#: A path ends after so many rungs, or so many that had no maximum within so many steps.
+_MOST_RUNGS, _MOST_MISSES, _STEPS = 7, 3, 8
 
 
 class Profiles(NamedTuple):
@@ -31,58 +34,100 @@ class Profiles(NamedTuple):
     fall: Array
 
 
-def trace(
-    climber: Multistart, base: Ascent, samples: Array, moves: Array, growth: Array, peak: Array
-) -> Profiles:
+def follow_ridges(best: Incumbent, starts: Array, samples: Array) -> Array:
+    """Trace the coordinates in doubt both ways, and restart from what that shows.
+
+    Return the side on which each coordinate rises to a limit, or 0. Each sample has one start.
+    """
+    climber, objective, dim = best.climber, best.climber.objective, starts.shape[1]
+    strides = np.minimum((objective.high - objective.low)[samples] / 4, 1.0)
+    remote = (np.abs(best.ascent.point * best.information.edge)[samples] >= REMOTE).any(axis=1)
+    doubtful = _in_doubt(best, samples, strides, remote)
+    limits = np.zeros(doubtful.shape, np.int8)
+    if not doubtful.any():
+        return limits
+    owners, axes = (index.repeat(2) for index in np.nonzero(doubtful))
+    own, sides, starts = samples[owners], np.resize([-1, 1], len(axes)), starts[owners]
+    base, peaks = best.ascent.take(own), best.peaks[own]
+    lost = peaks == -np.inf
+    base.point[lost], base.value[lost], base.hessian[lost] = starts[lost], -np.inf, -np.eye(dim)
+    moves = np.eye(dim)[axes] * (sides * strides[owners, axes])[:, None]
+    found = _trace(climber, base, own, moves)
+    table = np.full((len(samples), dim, 2, dim), np.nan)
+    table[owners, axes, (sides + 1) // 2] = found.promising
+    best.restart(table.reshape(len(samples), -1, dim), samples)
+    level = (found.holds | remote[owners]) & (found.fall == 0) & ~lost
+    limit = level & (found.fall.reshape(-1, 2)[:, ::-1].ravel() > GAIN)
+    # The way back can be too long or too curved to trace. Then ask how high the start can get.
+    if len(rows := np.flatnonzero(level & ~limit & (np.vecdot(base.point - starts, moves) > 1))):
+        held, own = moves[rows] != 0, own[rows]
+        back, _ = climber.climb(starts[rows], own, held=held)
+        inside = (back.point > objective.low[own]) & (back.point < objective.high[own]) | held
+        limit[rows] = back.converged & inside.all(axis=1) & (back.value < peaks[rows] - GAIN)
+    limits[owners[limit], axes[limit]] = sides[limit]
+    return limits
+
+
+def _in_doubt(best: Incumbent, samples: Array, strides: Array, remote: Array) -> Array:
+    """The coordinates along which there may be a limit, or another maximum."""
+    climber, information = best.climber, best.information
+    variances = information.inverse[samples].diagonal(axis1=1, axis2=2)
+    flat = np.abs(information.flat[samples])
+    doubtful = (flat > 0.1 * flat.max(axis=1, keepdims=True, initial=0.0)).any(axis=2)
+    doubtful |= (variances > LOOSE) | climber.shapes & remote[:, None]
+    if not climber.unimodal:
+        loose = (variances > (strides / 2) ** 2) | (information.edge[samples] != 0)
+        doubtful |= climber.shapes & (loose | doubtful.any(axis=1, keepdims=True))
+    # A profile is no guide among kinks, and a large sample has no maximum that its starts miss.
+    hopeful = not climber.rough.any() and climber.pilot is None
+    smooth = best.terminations[samples, None] == Termination.CONVERGED
+    return np.where(smooth, doubtful, (climber.shapes | climber.gaps) & hopeful)
+
+
+def _trace(climber: Multistart, base: Ascent, samples: Array, moves: Array) -> Profiles:
     """Each path makes its row of `moves`, which is along one coordinate, in growing strides.
 
-    The other coordinates climb at each rung. `peak` is the value to beat, or -inf for none.
+    The other coordinates climb at each rung. A `base` whose value is -inf is no maximum.
     """
-    count, dim = moves.shape
+    (count, dim), lost = moves.shape, base.value == -np.inf
     low, high = climber.bounds(base.point, samples)
     pinned, last, moves = moves != 0, base.take(np.arange(count)), moves.copy()
-    bounded = ((base.point <= low) | (base.point >= high)) & (np.abs(base.point) < REMOTE)
+    at_edge = ((base.point <= low) | (base.point >= high)) & (np.abs(base.point) < REMOTE)
     found = Profiles(np.full((count, dim), np.nan), np.zeros(count, bool), np.zeros(count))
-    promise, top, going = np.full(count, -np.inf), peak.copy(), np.ones(count, bool)
-    misses = np.zeros(count, int)
+    promise, top, misses = np.full(count, -np.inf), base.value.copy(), np.zeros(count)
     for _ in range(_MOST_RUNGS):
         shift = np.clip(last.point + moves, low, high) - last.point
-        if not len(rows := np.flatnonzero(going & (np.abs(shift) > 1e-9).any(axis=1))):
+        rows = np.flatnonzero((misses < _MOST_MISSES) & (np.abs(shift) > 1e-9).any(axis=1))
+        if not len(rows):
             break
-        here, own = last.take(rows), samples[rows]
-        starts = _predict(climber, here, own, shift[rows], low[rows], high[rows])
-        rung, terminations = climber.climb(
-            starts, own, held=pinned[rows], goal=top[rows], steps=_STEPS_PER_RUNG
-        )
-        sound = (terminations != Termination.NO_START) & (terminations != Termination.UNBOUNDED)
-        slope, lost = np.vecdot(rung.gradient, shift[rows]), peak[rows] == -np.inf
-        rising = (slope > _LEVEL) | (rung.value > here.value + _LEVEL)
-        # With no maximum known, the highest rungs lead back to a spike. So take the last to rise.
-        last_rise = (slope > -_LEVEL) | (promise[rows] == -np.inf)
-        better = sound & np.where(lost, last_rise, rising & (rung.value > promise[rows]))
-        found.promising[rows[better]], promise[rows[better]] = (
-            rung.point[better],
-            rung.value[better],
-        )
-        fall = peak[rows] - rung.value
-        found.holds[rows] |= sound & (fall < _LEVEL)
-        # A fall says nothing of the profile if the climb stalled, or if a bound caused it.
-        free = ~((rung.point <= low[rows]) | (rung.point >= high[rows])) | (bounded | pinned)[rows]
-        fell = rows[known := sound & rung.converged & free.all(axis=1) & (fall >= _LEVEL)]
-        found.fall[fell] = np.maximum(found.fall[fell], fall[known])
-        settled = sound & rung.converged
-        top[rows[settled]] = np.maximum(top[rows], rung.value)[settled]
-        misses[rows] += ~settled & ~(lost & (terminations == Termination.UNBOUNDED))
-        going[rows] = ~(settled & (rung.value < top[rows] - _VALLEY)) & (
-            misses[rows] < _MOST_MISSES
-        )
-        # A profile that has levelled off below the peak is at a lower limit.
-        going[rows] &= ~(settled & (np.abs(rung.value - here.value) < 0.01 * np.minimum(fall, 0.2)))
+        here, own, bounds = last.take(rows), samples[rows], (low[rows], high[rows])
+        starts = _predict(climber, here, own, shift[rows], *bounds)
+        rung, kinds = climber.climb(starts, own, held=pinned[rows], goal=top[rows], steps=_STEPS)
+        spike, settled = kinds == Termination.UNBOUNDED, kinds == Termination.CONVERGED
+        sound, fall = ~spike & (rung.value > -np.inf), base.value[rows] - rung.value
         for field, new in zip(last, rung):
             field[rows[sound]] = new[sound]
+
+        slope, rise = np.vecdot(rung.gradient, shift[rows]), rung.value - here.value
+        highest = (np.maximum(slope, rise) > _LEVEL) & (rung.value > promise[rows])
+        # With no maximum known, the highest rungs lead back to a spike. So take the last to rise.
+        latest = (slope > -_LEVEL) | (promise[rows] == -np.inf)
+        kept = sound & np.where(lost[rows], latest, highest)
+        found.promising[rows[kept]], promise[rows[kept]] = rung.point[kept], rung.value[kept]
+
+        found.holds[rows] |= sound & (fall < _LEVEL)
+        # A fall says nothing of the profile if the climb stalled, or if a bound caused it.
+        free = (rung.point > bounds[0]) & (rung.point < bounds[1]) | (at_edge | pinned)[rows]
+        fell = settled & free.all(axis=1) & (fall >= _LEVEL)
+        found.fall[rows] = np.maximum(found.fall[rows], np.where(fell, fall, 0.0))
+
+        top[rows] = np.maximum(top[rows], np.where(settled, rung.value, -np.inf))
+        at_lower_limit = np.abs(rise) < 0.01 * np.minimum(fall, 0.2)
+        ended = settled & (at_lower_limit | (rung.value < top[rows] - _VALLEY))
+        misses[rows] += np.where(ended, np.inf, ~settled & ~(lost[rows] & spike))
         # A path that has left the maxima for a spike turns back. One that has met none goes on.
-        overshot = ~sound & (here.value > -np.inf)
-        moves[rows] *= np.select([overshot, sound & ~settled], [0.45, 1.0], growth[rows])[:, None]
+        cases = [~sound & (here.value > -np.inf), sound & ~settled, lost[rows]]
+        moves[rows] *= np.select(cases, [0.45, 1.0, 1.4], 2.0)[:, None]
     return found
 
 

@@ -1,33 +1,17 @@
 """Laws with a kink, a cusp or a dip, whose likelihood has a local maximum near every value."""
 
-from functools import lru_cache
 
 import numpy as np
 
-from ..._margins.law import Law
 from ..._numerics.jet import Array
 from .multistart import Multistart
-from .shapes import shape_grid
 
 #: The points of a scan along one coordinate, and the most peaks that are climbed from.
 _SCAN, _PEAKS = 96, 8
 
 
-@lru_cache(maxsize=256)
-def is_rough(law: Law) -> bool:
-    """Whether the log density, at some plain shapes, bends far more at one point than around it."""
-    grid = [shapes for shapes in shape_grid(law.shapes) if law.admits(*shapes)]
-    for shapes in grid[:3]:
-        low, high = np.clip(law.support(*shapes), -6.0, 6.0)
-        z = np.linspace(low, high, 200)[1:-1]
-        bends = np.abs(np.diff(law.log_density(z, *shapes), 2))
-        if (bends[3:-3] > 3 * np.maximum(bends[:-6], bends[6:]) + 1e-6).any():
-            return True
-    return False
-
-
-def scan(climber: Multistart, centres: Array, samples: Array, axes: Array, lost: Array) -> Array:
-    """The highest peaks on lines through some points, along each of the coordinates in `axes`.
+def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Array:
+    """The highest peaks on lines through some points, along each rough coordinate.
 
     `centres` and the result, which is padded with NaN, have the axes (sample, point, coordinate).
     A sample that is `lost`, with no maximum yet, gets more peaks: its highest may all be spikes.
@@ -35,7 +19,7 @@ def scan(climber: Multistart, centres: Array, samples: Array, axes: Array, lost:
     count, _, dim = centres.shape
     # A few standard errors, since the data's spread is the unit of every coordinate.
     reach = min(6 / np.sqrt(climber.objective.sample.size), 1.5)
-    steps = np.linspace(-reach, reach, _SCAN)[:, None] * np.eye(dim)[axes, None]
+    steps = np.linspace(-reach, reach, _SCAN)[:, None] * np.eye(dim)[climber.rough, None]
     lines = (centres[:, :, None, None] + steps).reshape(-1, dim)
     own = samples.repeat(len(lines) // count)
     lines = np.clip(lines, *climber.bounds(lines, own))

@@ -54,3 +54,16 @@ def sure_ends(law: Law, held: tuple[float | None, ...]) -> tuple[float, float]:
         if len(ends) and np.isfinite(ends).all():
             found[k] = float(ends[0]) if np.ptp(np.sign(ends)) == 0 else np.nan
     return found[0], found[1]
+
+
+@lru_cache(maxsize=256)
+def is_rough(law: Law) -> bool:
+    """Whether the log density, at some plain shapes, bends far more at one point than around it."""
+    grid = [shapes for shapes in shape_grid(law.shapes) if law.admits(*shapes)]
+    for shapes in grid[:3]:
+        low, high = np.clip(law.support(*shapes), -6.0, 6.0)
+        z = np.linspace(low, high, 200)[1:-1]
+        bends = np.abs(np.diff(law.log_density(z, *shapes), 2))
+        if (bends[3:-3] > 3 * np.maximum(bends[:-6], bends[6:]) + 1e-6).any():
+            return True
+    return False

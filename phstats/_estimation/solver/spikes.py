@@ -6,7 +6,8 @@ from ..._data.sample import pick
 from ..._joint.terms import OBSERVED
 from ..._margins.functions import logpdf
 from ..._numerics.jet import Array
-from .newton import Ascent, diagonalise
+from .multistart import Multistart
+from .newton import Ascent
 from .objective import Objective
 
 #: A value is on a spike if, at one of these shares of the data's spread to both sides of it, the
@@ -16,8 +17,9 @@ _SHARES, _FALLS = np.array([[1e-9, 1e-5], [0.02, 1.0]])[..., None, None]
 FAR = 5.0
 #: A density that collapses gains about half a unit, or more, for each unit of a shape's logarithm.
 STEEP = 0.2
-#: Even an approach to a limit as slow as 1 / log(shape) loses more of its slope over that unit.
-_LEVELLING = 0.02
+#: Over `_BACK` units before its bound, even a profile that levels off as slowly as 1 / log(shape)
+#: is steeper than at the bound by more than this factor.
+_BACK, _LEVELLING = 2.0, 1.05
 
 
 def on_spike(objective: Objective, points: Array, samples: Array) -> Array:
@@ -38,18 +40,16 @@ def on_spike(objective: Objective, points: Array, samples: Array) -> Array:
     return found
 
 
-def has_no_limit(objective: Objective, ascent: Ascent, samples: Array, watched: Array) -> Array:
-    """Whether a `watched` coordinate rests on a far bound with a profile that does not level off."""
-    point = ascent.point
+def has_no_limit(climber: Multistart, ascent: Ascent, samples: Array) -> Array:
+    """Whether a margin rests on a far bound, with a spike or a profile that does not level off."""
+    objective, point = climber.objective, ascent.point
     edge = (point >= objective.high[samples]) * 1 - (point <= objective.low[samples])
-    slopes = ascent.gradient * edge * (watched & (np.abs(point) > FAR))
-    found = slopes.max(axis=1) > STEEP
+    slopes = ascent.gradient * edge * ((climber.shapes | climber.scales) & (np.abs(point) > FAR))
+    steep = slopes > STEEP
+    found = steep.any(axis=1)
     if len(rows := np.flatnonzero(found)):
-        hessian, outward = ascent.hessian[rows], (edge * (slopes > STEEP))[rows]
-        values, directions, _ = diagonalise(hessian, edge[rows] == 0, objective.sample.size)
-        turn = outward[:, None] @ hessian
-        pull = (turn @ directions)[:, 0]
-        bend = np.vecdot(turn[:, 0], outward) + np.vecdot(pull, pull / np.maximum(values, 1e-9))
-        steady = bend > -_LEVELLING * slopes[rows].max(axis=1)
+        back = (point - _BACK * edge * steep)[rows]
+        fall = ascent.value[rows] - climber.climb(back, samples[rows], held=steep[rows])[0].value
+        steady = fall < _LEVELLING * _BACK * (slopes * steep).sum(axis=1)[rows]
         found[rows] = steady | on_spike(objective, point[rows], samples[rows])
     return found

@@ -1,0 +1,87 @@
+"""The best that a search has found so far for each sample."""
+
+import numpy as np
+
+from ..._numerics.jet import Array
+from .covariance import invert_information
+from .diagnosis import Termination
+from .kinks import finish
+from .multistart import Multistart
+from .newton import Ascent
+from .spikes import STEEP, has_no_limit
+
+#: Maxima closer than this in log-likelihood are the same one, and the earlier is kept.
+_TIE = 1e-7
+#: A difference in log-likelihood that neither rounding nor an unfinished ascent explains.
+GAIN = 1e-3
+#: An ascent that stalled this far below the best maximum is not finished.
+_BEHIND = 3.0
+#: By termination. A spike is never an estimate, but it explains a failure better than a stall.
+_RANKS = np.full(len(Termination), 3)
+_RANKS[[Termination.CONVERGED, Termination.KINK]] = 0
+_RANKS[[Termination.UNBOUNDED, Termination.NOT_CONVERGED]] = 1, 2
+
+
+class Incumbent:
+    def __init__(self, climber: Multistart, starts: Array) -> None:
+        """`starts` has the axes (sample, start, coordinate)."""
+        self.climber, count = climber, len(starts)
+        self.ascent, self.terminations = self._best_of(starts, np.arange(count), -np.inf)
+        self.note_limits(None)
+
+    def note_limits(self, limits: Array | None) -> None:
+        objective, moving = self.climber.objective, self.climber.moving
+        self.information = invert_information(objective, self.ascent, moving, limits)
+
+    @property
+    def peaks(self) -> Array:
+        """The value of each sample's best maximum, or -inf."""
+        return np.where(_RANKS[self.terminations] == 0, self.ascent.value, -np.inf)
+
+    def restart(self, starts: Array, samples: Array) -> None:
+        """Climb from more starts, which may be padded with NaN, and keep what does better."""
+        if not (real := np.isfinite(starts).all(axis=2)).any():
+            return
+        starts, samples = starts[real.any(axis=1)][:, real.any(axis=0)], samples[real.any(axis=1)]
+        # The best maximum joins in, so that ascents which only return to it are given up.
+        smooth = self.terminations[samples] == Termination.CONVERGED
+        leaders = np.where(smooth[:, None], self.ascent.point[samples], np.nan)
+        starts = np.concatenate([leaders[:, None], starts], axis=1)
+        found, kinds = self._best_of(starts, samples, self.peaks[samples])
+        old, new = _RANKS[self.terminations[samples]], _RANKS[kinds]
+        margin = np.where(smooth & (kinds == Termination.KINK), GAIN, _TIE)  # a kink has no errors
+        better = (new < old) | (new == old) & (found.value > self.ascent.value[samples] + margin)
+        if better.any():
+            for field, values in zip((*self.ascent, self.terminations), (*found, kinds)):
+                field[samples[better]] = values[better]
+            self.note_limits(None)
+
+    def _best_of(self, starts: Array, samples: Array, peaks: Array | float) -> tuple[Ascent, Array]:
+        """The best ascent from each sample's starts. Any that stall near `peaks` are finished."""
+        climber, (count, width, _) = self.climber, starts.shape
+        ascents, terminations = climber.all(starts, samples)
+        values, kinds = ascents.value.reshape(count, width), terminations.reshape(count, width)
+        steep = np.abs(ascents.gradient).max(axis=1, initial=0.0) > STEEP
+        if len(rows := np.flatnonzero(steep & (terminations == Termination.CONVERGED))):
+            endless = has_no_limit(climber, ascents.take(rows), samples[rows // width])
+            terminations[rows[endless]] = Termination.UNBOUNDED
+        if (stalled := kinds == Termination.NOT_CONVERGED).any():
+            wanted = np.maximum(peaks, np.where(_RANKS[kinds] == 0, values, -np.inf).max(axis=1))
+            rows = np.flatnonzero(stalled & (values > wanted[:, None] - _BEHIND))
+            own = rows // width
+            finish(climber, ascents, terminations, rows, samples[own], wanted[own])
+        if width == 1:
+            return ascents, terminations
+        # Ascents that were given up for a leader which then failed have another chance.
+        misled = (kinds == Termination.GIVEN_UP) & _RANKS[kinds].all(axis=1, keepdims=True)
+        if len(again := np.flatnonzero(misled.any(axis=1))):
+            points = np.where(misled[..., None], ascents.point.reshape(starts.shape), np.nan)
+            wanted = np.broadcast_to(peaks, count)[again]
+            found, kind = self._best_of(points[again], samples[again], wanted)
+            for field, new in zip((*ascents, terminations), (*found, kind)):
+                field[again * width + misled[again].argmax(axis=1)] = new
+        ranks = _RANKS[kinds]
+        ranked = np.where(ranks == ranks.min(axis=1, keepdims=True), values, -np.inf)
+        choice = (ranked >= ranked.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
+        choice += np.arange(count) * width
+        return ascents.take(choice), terminations[choice]
