@@ -21,7 +21,7 @@ from .bootstrap_limits import METHODS, bootstrap_limits, deviation, quantiles
 from .parametric import Parametric, obstacle
 from .replicate import Refits, Schedule, describe_failures, require_some_success
 from .replications import Replications
-from .rows import Jackknife, Rows, frequencies
+from .rows import Jackknife, Rows
 
 Scheme = Rows | Parametric | Jackknife
 
@@ -35,10 +35,11 @@ def bootstrap(
     limited = left is not None or right is not None
     if kind == "rows" and limited:
         raise ValueError("Rows keep their own censoring, so `kind='rows'` takes no limits.")
-    frequencies(fitted.sample)
     if kind is None:
-        kind = "rows" if obstacle(fitted) and not limited else "parametric"
-    scheme = Rows(fitted.sample) if kind == "rows" else Parametric.like(fitted, left, right)
+        by_units = fitted.sample.cluster is not None or obstacle(fitted)
+        kind = "rows" if by_units and not limited else "parametric"
+    units = Rows(fitted.sample, fitted.model.clustered)
+    scheme = units if kind == "rows" else Parametric.like(fitted, left, right)
     return Bootstrap(
         fitted, *_refits("bootstrap", fitted, scheme, schedule), kind, scheme.description
     )
@@ -117,7 +118,7 @@ class Bootstrap(Replications):
 
     @cached_property
     def _jackknife(self) -> Array:
-        scheme = Jackknife(self._fitted.sample)
+        scheme = Jackknife(self._fitted.sample, self._fitted.model.clustered)
         refits, _ = _refits("jackknife", self._fitted, scheme, Schedule(scheme.count, rng=0))
         return refits.values[refits.success]
 

@@ -22,10 +22,21 @@ _MOST_OBSERVATIONS = 10**7
 def obstacle(fitted: Fitted, left: Any = None, right: Any = None) -> str | None:
     """What keeps data like these from being simulated, if anything."""
     sample, codes = fitted.sample, fitted.sample.codes
+    if sample.has_sampling_weights:
+        return "they have sampling weights, and the design behind those is unknown"
+    if sample.cluster is not None and not fitted.model.clustered:
+        return "no frailty or copula says how the rows of a cluster depend on each other"
+    if sample.at_risk is not None:
+        return "each time at risk may depend on the events before it"
     if (codes == INTERVAL).any():
         return "some values are intervals, and the times of inspection behind them are unknown"
-    if sample.entry is not None and (fitted.model.dim > 1 or left is not None):
-        return "left truncation is simulated only for one response with no left-censoring"
+    alone = fitted.model.dim == 1 and not fitted.model.clustered and left is None
+    if sample.entry is not None and not alone:
+        return (
+            "left truncation is simulated only for one response with no left-censoring or clusters"
+        )
+    if sample.cutoff is not None and not (alone and right is None and (codes == OBSERVED).all()):
+        return "right truncation is simulated only for one response with no censoring or clusters"
     unknown = fitted.limits is None and left is None and right is None
     if unknown and (codes == LEFT).any() and (codes == RIGHT).any():
         return "they are censored on both sides, at limits that `left` and `right` do not give"
@@ -46,7 +57,7 @@ def observations(sample: Sample) -> Sample:
 class Parametric:
     #: The law, with a set of parameters for each row if there are covariates.
     joint: Joint
-    #: A single sample, whose covariates, entry times and missing entries every draw keeps.
+    #: One sample, whose covariates, truncation, clusters and missing entries every draw keeps.
     design: Sample
     left: Source | None = None
     right: Source | None = None
@@ -88,16 +99,23 @@ class Parametric:
             filler = np.take_along_axis(x, missing.argmin(axis=-1, keepdims=True), axis=-1)
             x, status = np.where(missing, filler, x), np.where(missing, np.int8(MISSING), status)
         entry = None if design.entry is None else np.broadcast_to(design.entry, x.shape)
-        return Sample(x, status if status.any() else None, None, entry, None, design.exog)
+        return replace(design, x=x, status=status if status.any() else None, entry=entry)
 
     def _latent(self, count: int, rng: Any) -> Array:
-        shape, entry = (count, self.size), self.design.entry
-        if entry is None:
+        shape, entry, cutoff = (count, self.size), self.design.entry, self.design.cutoff
+        if entry is None and cutoff is None:
             return np.ascontiguousarray(np.moveaxis(self.joint.draw(shape, rng), -1, 0))
-        # Past the time of entry, the cumulative hazard grows by a unit exponential.
         (margin,) = self.joint.margins
-        passed = margin.law.cumulative_hazard(margin.standardise(entry[0]), *margin.shapes)
-        return np.maximum(self.joint.quantiles([np.log(passed + rng.exponential(1, shape))]), entry)
+        ends = -np.inf if entry is None else entry[0], np.inf if cutoff is None else cutoff[0]
+        start, end = (
+            margin.law.cumulative_hazard(
+                margin.standardise(x + np.zeros(self.size)), *margin.shapes
+            )
+            for x in ends
+        )
+        # Past the time of entry, the cumulative hazard grows by a unit exponential, up to its end.
+        growth = -np.log1p(np.expm1(-rng.exponential(1, shape)) * -np.expm1(start - end))
+        return np.clip(self.joint.quantiles([np.log(start + growth)]), *ends)
 
 
 def _source(fitted: Fitted, design: Sample, given: Any, sign: int) -> Source | None:

@@ -1,4 +1,4 @@
-"""Resample the rows of the data. A row of weight 2 is two rows."""
+"""Resample the independent units of the data: its clusters if it has any, and else its rows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,68 +15,77 @@ _MOST_GROUPS = 200
 
 
 def frequencies(sample: Sample) -> Array:
-    """How many observations each row of a single sample stands for."""
-    if sample.weights is None:
+    """How many observations each row of a single sample stands for. A sampling weight is one."""
+    if sample.weights is None or sample.has_sampling_weights:
         return np.ones(sample.size, np.int64)
-    if (sample.weights % 1).any() or sample.nobs[0] > 2**53:
-        raise ValueError(
-            "`weights` are frequencies, so resampling needs them to be whole numbers, with a sum "
-            "below 2**53."
-        )
+    if sample.nobs[0] > 2**53:
+        raise ValueError("Whole `weights` are frequencies, and resampling needs a sum below 2**53.")
     return sample.weights[0].astype(np.int64)
 
 
-def _reweighted(sample: Sample, counts: Array) -> Sample:
-    """A sample for each row of `counts`. A row that is left out borrows a kept row's values."""
-    kept = counts > 0
-    new = sample.take_rows(np.where(kept, np.arange(sample.size), kept.argmax(-1, keepdims=True)))
-    status = np.where(kept, new.codes, np.int8(MISSING))
-    return replace(new, status=status, weights=counts.astype(float))
-
-
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """Rows drawn with replacement, each with its censoring, entry times and covariates."""
-
+class _Units:
     sample: Sample
-    description = "rows drawn with replacement"
+    #: Whether the model joins each cluster, so that a frequency counts copies of the whole of it.
+    joined: bool = False
 
     @property
     def size(self) -> int:
         return self.sample.size
+
+    @cached_property
+    def _copies(self) -> Array:
+        """How many independent units each row, or each cluster, stands for."""
+        if self.sample.cluster is None:
+            return frequencies(self.sample)
+        copies = np.ones(self.sample.cluster.max() + 1, np.int64)
+        if self.joined:
+            copies[self.sample.cluster[0]] = frequencies(self.sample)
+        return copies
+
+    def _reweighted(self, copies: Array) -> Sample:
+        """A sample for each row of `copies`. A row that is left out borrows a kept row's values."""
+        sample = self.sample
+        unit = slice(None) if sample.cluster is None else sample.cluster[0]
+        weights = (1.0 if sample.weights is None else sample.weights) / self._copies[unit]
+        weights = weights * copies[:, unit]
+        kept = weights > 0
+        new = sample.take_rows(np.where(kept, np.arange(self.size), kept.argmax(-1, keepdims=True)))
+        status = np.where(kept, new.codes, np.int8(MISSING))
+        return replace(new, status=status, weights=weights, cluster=sample.cluster)
+
+
+class Rows(_Units):
+    """Units drawn with replacement, each with its censoring, truncation, weights and covariates."""
+
+    @property
+    def description(self) -> str:
+        return f"{'rows' if self.sample.cluster is None else 'clusters'} drawn with replacement"
 
     def draw(self, which: slice, rng: Any) -> Sample:
-        count, sample = which.stop - which.start, self.sample
-        if sample.weights is None:
+        count, sample, copies = which.stop - which.start, self.sample, self._copies
+        if sample.weights is None and sample.cluster is None:
             return sample.take_rows(rng.integers(self.size, size=(count, self.size)))
-        counts = frequencies(sample)
-        return _reweighted(sample, rng.multinomial(counts.sum(), counts / counts.sum(), count))
+        return self._reweighted(rng.multinomial(copies.sum(), copies / copies.sum(), count))
 
 
-@dataclass(frozen=True, eq=False)
-class Jackknife:
-    """The data without each observation in turn, or without each of some equal groups."""
-
-    sample: Sample
-
-    @property
-    def size(self) -> int:
-        return self.sample.size
+class Jackknife(_Units):
+    """The data without each unit in turn, or without each of some equal groups."""
 
     @property
     def count(self) -> int:
-        return int(min(self.sample.nobs[0], _MOST_GROUPS))
+        return int(min(self._copies.sum(), _MOST_GROUPS))
 
     @cached_property
     def _first_group(self) -> Array:
-        """Observations are dealt to the groups in a shuffled order, as the rows may be sorted."""
-        order = np.random.default_rng(0).permutation(self.size)
-        counts, first = frequencies(self.sample)[order], np.empty(self.size, np.int64)
-        first[order] = counts.cumsum() - counts
+        """Units are dealt to the groups in a shuffled order, as the rows may be sorted."""
+        order = np.random.default_rng(0).permutation(len(self._copies))
+        copies, first = self._copies[order], np.empty_like(self._copies)
+        first[order] = copies.cumsum() - copies
         return first
 
     def draw(self, which: slice, rng: Any) -> Sample:
-        counts, groups = frequencies(self.sample), np.arange(which.start, which.stop)[:, None]
-        rounds, rest = np.divmod(counts, self.count)
+        groups = np.arange(which.start, which.stop)[:, None]
+        rounds, rest = np.divmod(self._copies, self.count)
         removed = rounds + ((groups - self._first_group) % self.count < rest)
-        return _reweighted(self.sample, counts - removed)
+        return self._reweighted(self._copies - removed)
