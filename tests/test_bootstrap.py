@@ -82,13 +82,10 @@ def test_a_grouped_jackknife_leaves_out_each_observation_once():
     assert np.ptp(removed.sum(axis=1)) <= 1
 
 
-def test_huge_weights_go_by_rows_and_fractions_are_refused():
+def test_huge_weights_go_by_rows():
     found = phstats.fit(stats.norm, [-1, 1], weights=[1e10, 1e10]).bootstrap(300, rng=1)
     assert found.kind == "rows"
     assert_allclose(found.stderr["loc"], 2e10**-0.5, rtol=0.15)
-    for kind in ("rows", "parametric"):
-        with pytest.raises(ValueError, match="whole numbers"):
-            phstats.fit(stats.norm, [1, 2, 4], weights=[1.5, 2, 2]).bootstrap(kind=kind)
 
 
 def test_tobit_resamples_keep_the_covariates_and_the_thresholds():

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .._numerics.blocks import cut
 from .._numerics.increasing_root import newton_root
 from .._numerics.jet import Array, Value, localise, value_of
 from .._numerics.quadrature import exponential_rule, legendre
@@ -18,10 +19,11 @@ from .._numerics.ranges import least
 from .._numerics.special import log1mexp, log_cdf, log_sum
 from .._numerics.subsets import recompute
 from .boxes import log_integral_from_zero
+from .clusters import Clusters
 from .dependence import Dependence, Given, Values
 from .differences import MOST_STEPS, Differences
 from .entries import exponentials, largest_last, observed_sum, on_new_axis, weighted_mean
-from .logs import LOG_ZERO, capped, finite_logs, is_log_zero, log_add, restore_infinity
+from .logs import LOG_ZERO, capped, finite_log, finite_logs, is_log_zero, log_add, restore_infinity
 
 #: What a family tends to at its edges.
 INDEPENDENT = "the components tend to independence (this copula has no negative dependence)"
@@ -36,7 +38,7 @@ class Archimedean(Dependence):
     An entry of `observed` may be a count, of members that stand together in one entry.
     """
 
-    exchangeable = True
+    exchangeable = sums_by_cluster = True
     #: A method (order, log t, log step, theta) for orders 0 and 1, if there is a closed form:
     #: the log of the amount by which `log_derivative` falls over a step in t.
     log_fall: Callable[..., Value] | None = None
@@ -113,6 +115,24 @@ class Archimedean(Dependence):
         log_t = self.log_generator(x, log_x, theta)
         zero = least(value_of(log_x)) <= LOG_ZERO
         return np.where(log_x > LOG_ZERO, log_t, LOG_ZERO) if zero else log_t
+
+    def merge_members(
+        self, cumulative: Value, theta: Values, clusters: Clusters
+    ) -> tuple[Value, Value, Value]:
+        own, log_x = [clusters.spread(value) for value in theta], finite_log(cumulative)
+        log_t = self.log_generator(cumulative, log_x, own)
+        shift = clusters.largest(value_of(log_t))
+        shares = np.where(cumulative > 0, np.exp(log_t - clusters.spread(shift)), 0.0)
+        # A cluster with no hazard gets some, and loses it again, so that no derivative is NaN.
+        total = clusters.total(shares)
+        log_total = np.where(total > 0, np.log(total) + shift, 0.0)
+        log_merged = self.log_inverse_generator(log_total, theta)
+        merged = np.exp(log_merged)
+        return (
+            np.where(total > 0, merged, 0.0),
+            self.log_generator_slope(cumulative, log_x, log_t, own),
+            self.log_generator_slope(merged, log_merged, log_total, theta),
+        )
 
     def log_step(
         self, x: Value, log_x: Value, log_t: Value, log_width: Value, theta: Values
@@ -195,6 +215,13 @@ class Archimedean(Dependence):
         log_v = self.draw_frailty(size, theta, rng)
         logs = (np.log(exponentials(rng, size)) - log_v for _ in range(self.dim))
         return [self.log_inverse_generator(log_t, theta) for log_t in logs]
+
+    def draw_members(self, owner: Array, place: Array, theta: Values, rng: Any) -> Array:
+        if not (self.draw_frailty and self.open_ended):
+            return super().draw_members(owner, place, theta, rng)
+        log_v = self.draw_frailty(owner.max() + 1, theta, rng)[owner]
+        log_t = np.log(exponentials(rng, len(owner))) - log_v
+        return self.log_inverse_generator(log_t, [cut(value, owner) for value in theta])
 
     def kendall_tau(self, theta: Values) -> Array:
         """1 - 4 E t |psi'(t)|, over one component's t."""

@@ -1,25 +1,109 @@
-"""What a dependence model may ask of members that are grouped into clusters."""
+"""Members that are grouped into clusters, as a dependence model sees them."""
 
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Any, NamedTuple, Self
 
-from .._numerics.jet import Array, Value
+import numpy as np
+
+from .._numerics.jet import Array, Jet, Value, apply_linear, value_of
+from .._numerics.subsets import by_case, leaves, shape_of
+from .entries import Values
+
+#: Members that do not sum are each a variable of their cluster's term, whose cost is then cubic.
+MOST_COLUMNS = 50
 
 
-class Clusters(Protocol):
-    """Arrays have members, or clusters, on their last axis.
+class Clusters:
+    """Arrays have members, or clusters, on their last axis. A cluster's members are adjacent.
 
     A jet by member that `total` or `columns` takes to the clusters becomes a new variable there, so
     a cluster's term carries a few derivatives however many members it has.
     """
 
+    def __init__(self, codes: Array) -> None:
+        #: Which members come first in their clusters.
+        self.leads = np.append(True, np.diff(codes) != 0)
+        self.starts, self.owner = np.flatnonzero(self.leads), self.leads.cumsum() - 1
+        #: The jets that became variables, by their numbers, which start at `_number`.
+        self.sums: dict[int, Jet] = {}
+        self._number = 0
+
+    def numbering_from(self, number: int) -> Self:
+        """The same clusters, for an evaluation whose other variables have lower numbers."""
+        fresh = copy(self)
+        fresh.sums, fresh._number = {}, number
+        return fresh
+
     def total(self, by_member: Value) -> Value:
         """The sum over each cluster's members."""
+        total = np.add.reduceat(value_of(by_member), self.starts, -1)
+        if not isinstance(by_member, Jet):
+            return total
+        number = self._number + len(self.sums)
+        self.sums[number] = by_member
+        return Jet.variable(total, number)
 
     def largest(self, by_member: Array) -> Array:
-        """The greatest value in each cluster, such as a shift that keeps a sum from overflowing."""
+        return np.maximum.reduceat(by_member, self.starts, -1)
 
     def spread(self, by_cluster: Value) -> Value:
         """Give each member its cluster's value: an array, or a parameter of the dependence."""
 
-    def columns(self, by_member: Value, chosen: Array | None, fill: float) -> list[Value]:
-        """Each cluster's first `chosen` member, its second and so on, with `fill` past its last."""
+        def take(array: Value) -> Value:
+            return array.take(self.owner, -1) if np.shape(array)[-1:] > (1,) else array
+
+        return apply_linear(take, by_cluster)
+
+    def columns(self, by_member: Value, chosen: Array | None) -> list[Value]:
+        """Each cluster's first `chosen` member, its second and so on, with 0 past its last."""
+        chosen = np.ones(len(self.owner), bool) if chosen is None else chosen
+        before = chosen.cumsum(axis=-1) - chosen
+        place = np.where(chosen, before - before[..., self.starts[self.owner]], -1)
+        return [self.total(np.where(place == k, by_member, 0)) for k in range(place.max() + 1)]
+
+
+class History(NamedTuple):
+    """What is known of each cluster, as a few entries of the kind that a wide row has.
+
+    Where the model allows, one entry stands in for all the members that are not bounded from above.
+    """
+
+    #: For the entries that are not bounded: H, and how many events each stands for.
+    cumulative: Values
+    events: Values
+    #: For the others, which are left- or interval-censored: H and the log width.
+    starts: Values
+    log_widths: Values
+    #: How many of those each cluster has.
+    intervals: Value
+
+    @classmethod
+    def of(
+        cls, cumulative: Values, events: Values, members: Value, log_widths: Any, clusters: Clusters
+    ) -> Self:
+        """Add the bounded members. `log_widths` is as in `Dependence.log_cluster_terms`."""
+        if log_widths is None:
+            return cls(cumulative, events, [], [], 0)
+        bounded, widths = log_widths
+        intervals = clusters.total(bounded * 1)
+        ends = (clusters.columns(x, bounded) for x in (members, widths))
+        return cls(cumulative, events, *ends, intervals)
+
+    def apply(self, function: Callable[..., Value], dim: int | None, *arguments: Any) -> Value:
+        """``function(cumulative, observed, log_widths, *arguments)``, with lists of any `dim`."""
+
+        def with_intervals(count: int, entries: Sequence[Values], *arguments: Any) -> Value:
+            cumulative, events, starts, widths = entries
+            size = dim or count + len(cumulative)
+            return function(
+                [*starts[:count], *cumulative, *[0.0] * size][:size],
+                [*[False] * count, *events, *[False] * size][:size],
+                [*widths[:count], *[None] * size][:size],
+                *arguments,
+            )
+
+        if not self.starts:
+            return with_intervals(0, self[:-1], *arguments)
+        case = np.broadcast_to(self.intervals, shape_of(*leaves([self, arguments])))
+        return by_case(case, with_intervals, self[:-1], *arguments)

@@ -13,6 +13,7 @@ from .._numerics.parameter import Parameter
 from .._numerics.quadrature import exponential_rule
 from .._numerics.special import LOG_2
 from . import boxes
+from .clusters import Clusters, History
 from .conditioning import Conditioning
 from .entries import Values as Values
 from .entries import count_intervals, exponentials, few_at_a_time, on_new_axis, weighted_mean
@@ -51,7 +52,10 @@ class Dependence:
     independent = False
     #: Its terms depend on the hazards through their sum, as under a frailty alone.
     additive = False
+    #: It has `merge_members`, so a cluster's cost is linear in its size.
     sums_by_cluster = False
+    #: Its terms take lists of any length, whatever `dim` is.
+    open_ended = property(lambda self: self.sums_by_cluster)
 
     @property
     def name(self) -> str:
@@ -110,6 +114,52 @@ class Dependence:
     ) -> Value:
         """As `log_term`, with H confined to (H, H + width] wherever a log width is not None."""
         return boxes.log_box(self.log_term, cumulative, observed, log_widths, theta, logs)
+
+    def log_cluster_terms(
+        self, cumulative: Value, observed: Array, log_widths: Any, theta: Values, clusters: Clusters
+    ) -> tuple[Value, Value]:
+        """Parts by member and by cluster, which add up to `log_probability` for each cluster.
+
+        `theta` is by cluster and all else by member. `log_widths` is None, or has a mask of the
+        members that are bounded from above and their log widths.
+        """
+        history, by_member, by_cluster = self.history(
+            cumulative, observed, log_widths, theta, clusters
+        )
+        dim = None if self.open_ended else self.dim
+        return by_member, history.apply(self.log_probability, dim, theta) + by_cluster
+
+    def history(
+        self, cumulative: Value, observed: Array, log_widths: Any, theta: Values, clusters: Clusters
+    ) -> tuple[History, Value, Value]:
+        """Each cluster as a short row, and what its term lacks, by member and by cluster."""
+        free = None if log_widths is None else ~log_widths[0]
+        if not self.sums_by_cluster:
+            events = [count > 0 for count in clusters.columns(observed * 1, free)]
+            entries = clusters.columns(cumulative, free)
+            return History.of(entries, events, cumulative, log_widths, clusters), 0.0, 0.0
+        merged = cumulative if free is None else np.where(free, cumulative, 0.0)
+        count = clusters.total(observed * 1)
+        stand_in, by_member, slope = self.merge_members(merged, theta, clusters)
+        history = History.of([stand_in], [count], cumulative, log_widths, clusters)
+        return (
+            history,
+            by_member if isinstance(by_member, float) else by_member * observed,
+            slope * -count,
+        )
+
+    def merge_members(
+        self, cumulative: Value, theta: Values, clusters: Clusters
+    ) -> tuple[Value, Value, Value]:
+        """Where S depends on a sum t: the one H that gives each cluster's t.
+
+        Then log dt/dH at each member, and at that one H.
+        """
+        raise NotImplementedError
+
+    def draw_members(self, owner: Array, place: Array, theta: Values, rng: Any) -> Array:
+        """Draw log H for members with these clusters and places in them. `theta` is by cluster."""
+        return np.array(self.draw(owner.max() + 1, theta, rng))[place, owner]
 
     def quick_box(
         self, start: Values | None, widths: Values, theta: Values

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.special import log_cdf
+from .clusters import Clusters
 from .dependence import Dependence, Given, Values
+from .entries import exponentials
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Independence(Dependence):
     dim: int = 1
     name, parameters, most_components = "independence copula", (), np.inf
     smooth_at_zero = exact_near_one = exchangeable = symmetric = independent = additive = True
+    sums_by_cluster = True
 
     def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
         return Independence(len(components)), ()
@@ -37,10 +41,18 @@ class Independence(Dependence):
         factors = (log_cdf(log_width) for log_width in log_widths if log_width is not None)
         return reduce(add, factors, self.log_term(cumulative, observed, theta))
 
+    def merge_members(
+        self, cumulative: Value, theta: Values, clusters: Clusters
+    ) -> tuple[Value, Value, Value]:
+        return clusters.total(cumulative), 0.0, 0.0
+
     def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
         return log_x
 
     conditional_inverse = conditional
+
+    def draw_members(self, owner: Array, place: Array, theta: Values, rng: Any) -> Array:
+        return np.log(exponentials(rng, len(owner)))
 
     def kendall_tau(self, theta: Values) -> Array:
         return np.zeros(())

@@ -19,14 +19,10 @@ from .._margins.lifetimes import Uniform
 from .._numerics.jet import Value
 from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
+from .named_dependence import require_few_components
 
 #: Whether each rotation flips the first component, and whether it flips the others.
 _FLIPS = {0: (False, False), 90: (True, False), 270: (False, True), 180: (True, True)}
-
-
-def require_few_components(dim: int, most: float, name: str) -> None:
-    if dim > most:
-        raise ValueError(f"The {name} copula takes at most {most} components; got {dim}.")
 
 
 class FrozenCopula(JointDistribution):

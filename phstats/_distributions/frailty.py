@@ -1,62 +1,12 @@
 """Lifetimes that share a frailty, and are joined by a copula given it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
-from .._dependence.copulas.bb1 import BB1
-from .._dependence.copulas.clayton import Clayton
-from .._dependence.copulas.fgm import FGM
-from .._dependence.copulas.frank import Frank
-from .._dependence.copulas.gumbel import Gumbel
-from .._dependence.copulas.joe import Joe
-from .._dependence.dependence import Dependence
-from .._dependence.frailties.frailty import Frailty
-from .._dependence.frailties.gamma import GammaFrailty
-from .._dependence.frailties.inverse_gaussian import InverseGaussianFrailty
-from .._dependence.frailties.lognormal import LognormalFrailty
-from .._dependence.frailties.normal import (
-    FoldedNormalFrailty,
-    TruncatedNormalFrailty,
-    ZeroTruncatedNormalFrailty,
-)
-from .._dependence.frailties.stable import StableFrailty
-from .._dependence.independence import Independence
-from .._dependence.mixtures.clayton import MixedClayton
-from .._dependence.mixtures.fgm import MixedFGM
-from .._dependence.mixtures.gumbel import MixedGumbel
-from .._dependence.mixtures.mixture import Mixture
-from .._dependence.mixtures.shared import shared_frailty
-from .._dependence.rotated import SURVIVALS
 from .copula import list_of_margins
-from .copula_family import CopulaFamily, require_few_components
 from .joint_family import JointFamily
-
-Choice = TypeVar("Choice")
-
-_FRAILTIES: dict[str | None, Frailty | None] = {
-    frailty.name: frailty
-    for frailty in (
-        GammaFrailty(),
-        LognormalFrailty(),
-        TruncatedNormalFrailty(),
-        ZeroTruncatedNormalFrailty(),
-        FoldedNormalFrailty(),
-        InverseGaussianFrailty(),
-        StableFrailty(),
-    )
-}
-_FRAILTIES[None] = None
-#: Each copula of survival functions, and what mixes it over a frailty.
-_COPULAS: dict[str | None, tuple[type[Dependence], Callable[..., Mixture]]] = {
-    "independence": (Independence, shared_frailty),
-    "clayton": (Clayton, MixedClayton),
-    "gumbel": (Gumbel, MixedGumbel),
-    "fgm": (FGM, MixedFGM),
-    "frank": (Frank, Mixture),
-    "joe": (Joe, Mixture),
-    "bb1": (BB1, Mixture),
-}
+from .named_dependence import read_dependence
 
 
 def frailty_copula(
@@ -131,26 +81,3 @@ def frailty_copula(
     family = JointFamily.of("", baselines, dependence)
     name = f"frailty_copula([{family.name[1:-1]}], {description})"
     return JointFamily(replace(family._model, name=name), family._known, frailty_copula.__doc__)
-
-
-def read_dependence(dim: int, frailty: Any, copula: Any) -> tuple[Dependence, str]:
-    """The model that `frailty_copula` names so, and those two arguments as they are printed."""
-    law = _choose(_FRAILTIES, frailty, "frailty")
-    if isinstance(copula, CopulaFamily):
-        family = copula._with_components(dim)
-        link, name = family._model.dependence, family._model.name
-        return Mixture(dim, law, link) if law else link, f"{frailty!r}, {name}"
-    kind, mix = _choose(_COPULAS, copula, "copula")
-    link = kind(dim)
-    model = mix(dim, law, link) if law else link
-    require_few_components(dim, min(link.most_components, model.most_components), repr(copula))
-    joins = "" if link.symmetric else f"[joins {SURVIVALS}]"
-    return model, f"{frailty!r}, {copula!r}{joins}"
-
-
-def _choose(options: Mapping[str | None, Choice], name: Any, argument: str) -> Choice:
-    if not isinstance(name, str | None) or name not in options:
-        raise ValueError(
-            f"`{argument}` must be one of {', '.join(map(repr, options))}, not {name!r}."
-        )
-    return options[name]

@@ -82,7 +82,7 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
         return margin, admissible(margin)
 
     def _distribution(self, joint: Joint, columns: Any = None) -> "FrozenUnivariate":
-        (margin,) = joint.margins
+        margin = joint.component(0)
         family = self if margin.law == self._law else family_of(margin.law)
         return family(*margin.shapes, loc=margin.loc, scale=margin.scale)
 

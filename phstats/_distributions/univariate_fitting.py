@@ -21,6 +21,7 @@ from .._joint.joint import Joint
 from .._margins import scipy_internals
 from .._results.result import FitResult
 from .._results.stack import FitResults
+from .named_dependence import read_cluster_dependence
 
 _CENSORING = {"censored", "event", "upper", "entry", "at_risk", "cutoff"}
 #: With none of these, a call means what it does in scipy.
@@ -88,6 +89,9 @@ class UnivariateFitting:
         given = {name for name, value in options.items() if value is not None}
         if "cluster" not in given and (joining := sorted(given & {"frailty", "copula"})):
             raise ValueError(f"`{joining[0]}` joins the rows of a cluster, so it needs `cluster`.")
+        frailty, copula = options.pop("frailty", None), options.pop("copula", None)
+        if given & {"frailty", "copula"}:
+            options["join"] = partial(read_cluster_dependence, frailty, copula)
         options["scipy_call"] = not (lifetime or given & _BEYOND_SCIPY)
         if isinstance(x, stats.CensoredData):
             if clash := sorted(given & _BY_ROW):

@@ -1,6 +1,6 @@
 """From the arguments of ``fit`` to its result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from .._data.labels import Labels
 from .._data.reading import read_sample
 from .._data.sample import Sample
+from .._dependence.dependence import Dependence
 from .._estimation.estimate import estimate
 from .._estimation.model.model import Model
 from .._estimation.model.regression import with_predictors
@@ -20,6 +21,7 @@ from .._estimation.solver.diagnosis import (
     refuse_outside_support,
 )
 from .._joint.terms import INTERVAL, MISSING, OBSERVED
+from .clusters.checks import refuse_misfits
 from .fitted import Family, Fitted
 
 
@@ -34,12 +36,14 @@ def prepare(
     effect: str | None = None,
     shared: bool | Sequence[str] = False,
     cov_type: str | None = None,
-    frailty: Any = None,
-    copula: Any = None,
+    join: Callable[[int], tuple[Dependence, str]] | None = None,
     scipy_call: bool = False,
     **data: Any,
 ) -> tuple[Specification, Sample, Labels]:
-    """Check the arguments. `data` are those of `read_sample`."""
+    """Check the arguments. `data` are those of `read_sample`.
+
+    `join` gives the model within clusters, and its name, from the size of the largest.
+    """
     if effect is not None and data.get("exog") is None:
         raise ValueError("`effect` says what `exog` acts on, but there is no `exog`.")
     sample, labels = read_sample(x, model.dim, shared=shared, **data)
@@ -49,7 +53,9 @@ def prepare(
             f"`method={method!r}` cannot take `entry` or `cutoff`: one component's truncation "
             "changes the others' margins. Use `method='ml'`."
         )
-    _refuse_misfits(model, sample, labels)
+    if join and sample.cluster is not None:
+        model = model.in_clusters(*join(int(np.bincount(sample.cluster[0]).max())))
+    refuse_misfits(model, sample, labels)
     model = _for_data(model, sample)
     if shared and model.dim > 1:
         separate, model = model, model.shared(None if isinstance(shared, bool) else shared)
@@ -100,31 +106,6 @@ def _for_data(model: Model, sample: Sample) -> Model:
         weights = None if sample.weights is None else (sample.weights * events)[events]
         laws[j] = laws[j].for_data(sample.tops[j][events], weights)
     return replace(model, laws=tuple(laws))
-
-
-def _refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
-    """Data that have no meaning under this kind of dependence."""
-    if sample.at_risk is not None and not model.dependence.additive:
-        raise ValueError(
-            "`at_risk` needs components that are independent, or independent given a frailty. "
-            "Under a copula, use `entry` for left truncation."
-        )
-    if not model.clustered:
-        return
-    assert sample.cluster is not None
-    member = np.zeros(sample.cluster.max() + 1, int)
-    member[sample.cluster[0]] = np.arange(sample.size)
-    fellow = member[sample.cluster[0]]
-    if sample.weights is not None:
-        complaint = "Under a frailty or a copula, `weights` must be the same throughout a cluster"
-        labels.refuse(sample.weights != sample.weights[:, fellow], complaint, sample.weights)
-    own = [parameter.name for parameter in model.dependence.parameters]
-    for key, matrix in zip(
-        labels.covariates.on if labels.covariates else (), (sample.exog or ())[1:]
-    ):
-        if key in own:
-            complaint = f"The covariates on `{key}` must be the same throughout a cluster"
-            labels.refuse((matrix != matrix[..., fellow]).any(axis=0), complaint)
 
 
 def run(

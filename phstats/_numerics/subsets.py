@@ -1,6 +1,6 @@
 """Evaluate each case of a formula only where it applies, on arrays or jets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,11 @@ from .ranges import greatest, least
 def shape_of(*values: Value) -> tuple[int, ...]:
     shapes = {np.shape(x) for x in map(value_of, values) if not isinstance(x, float)}
     return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+
+
+def leaves(arguments: Sequence[Any]) -> Iterator[Value]:
+    for item in arguments:
+        yield from leaves(item) if isinstance(item, list | tuple) else [item]
 
 
 def take(x: Any, shape: tuple[int, ...], index: Array) -> Any:

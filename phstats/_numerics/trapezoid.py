@@ -1,6 +1,6 @@
 """Integrals of many smooth, single-humped functions over the line, each checked for convergence."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy import special
 
 from .blocks import slices
 from .jet import Array, Jet, Value, apply_linear, value_of
-from .subsets import merge, shape_of, take
+from .subsets import leaves, merge, shape_of, take
 
 #: An integrand is negligible this far below its peak, on the log scale.
 _DEPTH = 35.0
@@ -44,7 +44,7 @@ def log_integral(function: Callable[..., Value], low: Value, high: Value, *argum
     """
     shape, flat, rules = _find_rules(function, low, high, arguments)
     size = len(rules.result)
-    variables = {i for leaf in _leaves(flat) if isinstance(leaf, Jet) for i in leaf.first}
+    variables = {i for leaf in leaves(flat) if isinstance(leaf, Jet) for i in leaf.first}
     if not variables:
         return rules.result.reshape(shape)
     chunk = min(_JET_CHUNK, _MOST_ENTRIES // len(variables) ** 2)
@@ -84,7 +84,7 @@ def _find_rules(
     function: Callable[..., Value], low: Value, high: Value, arguments: Sequence[Any]
 ) -> tuple[tuple[int, ...], Any, "_Rules"]:
     """The shape of the integrals, their arguments laid flat, and a rule for each."""
-    shape = shape_of(low, high, *_leaves(arguments))
+    shape = shape_of(low, high, *leaves(arguments))
     size = int(np.prod(shape))
     flat = take(arguments, shape, np.arange(size))
     values = _values(flat)
@@ -94,11 +94,6 @@ def _find_rules(
         rules.share()
     rules.adapt(np.flatnonzero(rules.counts == 0))
     return shape, flat, rules
-
-
-def _leaves(arguments: Sequence[Any]) -> Iterator[Value]:
-    for item in arguments:
-        yield from _leaves(item) if isinstance(item, list | tuple) else [item]
 
 
 def _values(item: Any) -> Any:

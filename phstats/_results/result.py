@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._data.arrays import as_flag, as_float
 from .._estimation.estimate import trial_arithmetic
+from .._inference.clusters.history import in_cluster
 from .._inference.intervals.functionals import CovariateRows, read_quantities
 from .._inference.intervals.intervals import intervals, profile_curve, read_level, read_method
 from .._inference.prediction import evaluator, functional, predictions, read_at
@@ -25,6 +26,7 @@ from .._joint.measures import MEASURES
 from .._numerics.jet import Array
 from ..plotting import panel
 from .estimate import Estimate, keys_of
+from .frailties import Frailties
 from .log_likelihood import LogLikelihood
 from .reports import Reports
 
@@ -75,6 +77,8 @@ class FitResult(Reports, Sequence[Any]):
                 "A regression has a distribution for each row, so its result does not unpack. "
                 "Use `params`, or `predict(exog)`."
             )
+        if fitted.model.clustered and not fitted.model.dependence.is_copula:
+            raise TypeError("A frailty changes the law, so this does not unpack. Use `dist`.")
         return fitted.family._arguments(fitted.model.joint(fitted.values))
 
     def __getitem__(self, index: Any) -> Any:
@@ -101,7 +105,7 @@ class FitResult(Reports, Sequence[Any]):
         """The log-likelihood of the fitted data, as a function of the parameters in `free`."""
         return LogLikelihood(self._fitted.spec, self._fitted.sample)
 
-    def predict(self, exog: Any = None, *, on: Any = None) -> Any:
+    def predict(self, exog: Any = None, *, on: Any = None, cluster: Any = None) -> Any:
         """The frozen distribution at given covariates.
 
         Parameters
@@ -111,6 +115,10 @@ class FitResult(Reports, Sequence[Any]):
             is the rows that were fitted.
         on : mapping, optional
             New covariates for the fit's ``on``, where `exog` does not have them by name.
+        cluster : label or array_like of labels, optional
+            For long data with a frailty or a copula: the fitted cluster that the new members join,
+            or one for each. The law is then given that cluster's data. By default, each member is
+            in a new cluster.
 
         Returns
         -------
@@ -118,22 +126,36 @@ class FitResult(Reports, Sequence[Any]):
             It has a set of parameters for each row of `exog`, so its ``mean``, ``sf``, quantiles
             and conditionals have a first axis for the rows.
         """
-        return self._fitted.distribution(self._fitted.joint(exog, on))
+        joint = self._fitted.joint(exog, on)
+        if cluster is not None:
+            with trial_arithmetic():
+                joint = in_cluster(self._fitted, joint, cluster)
+        return self._fitted.distribution(joint)
 
-    def predict_frailty(self) -> Array:
-        """The mean of each row's frailty, given its data. It is NaN for a row that was left out."""
+    def predict_frailty(self, level: float | None = None) -> Any:
+        """The mean of each cluster's frailty, given its data.
+
+        Parameters
+        ----------
+        level : float, optional
+            The probability in each frailty's interval. For long data the default is 0.95.
+
+        Returns
+        -------
+        Frailties or ndarray
+            A mapping from the clusters' labels, with the arrays ``value``, ``low`` and ``high``,
+            and ``to_frame``. Wide data with no `level` give the array of means alone, which is NaN
+            for a row that was left out.
+        """
         fitted = self._fitted
         fitted.require_success()
-        dependence, point = fitted.model.dependence, fitted.estimates.point[0]
-        if dependence.is_copula:
+        if fitted.model.dependence.is_copula:
             raise ValueError(
-                f"`{fitted.model.name}` has no frailty. For one, use `frailty_copula`."
+                f"`{fitted.model.name}` has no frailty. For one, use `frailty_copula`, or fit with "
+                "`cluster` and `frailty`."
             )
-        with trial_arithmetic():
-            weighted = fitted.objective.terms(point, dependence.weighted_by_frailty())
-            return fitted.labels.by_row(
-                np.exp(weighted - fitted.objective.terms(point, dependence))
-            )
+        found = Frailties(fitted, read_level(0.95 if level is None else level))
+        return found if fitted.model.clustered or level is not None else np.array(found)
 
     def fisher_information(self) -> Array:
         """The expected information in the whole sample, on the parameters in `free`.

@@ -6,6 +6,7 @@ Its short formulas are in alpha = 1 / theta, which is the Pareto copula's parame
 from collections.abc import Sequence
 from functools import partial, reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -17,7 +18,8 @@ from ..._numerics.ranges import greatest, within
 from ..._numerics.rising import log_rising
 from ..._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus, softplus
 from ..archimedean import INDEPENDENT, PERFECT, Archimedean
-from ..dependence import Given, Values
+from ..dependence import Dependence, Given, Values
+from ..frailties.gamma import GammaFrailty
 from . import clayton_terms, gamma_boxes
 from .clayton_rho import spearman_rho
 from .clayton_terms import plain_total, split_total
@@ -119,6 +121,11 @@ class Clayton(Archimedean):
         largest, rest = split_total([np.exp(log) / alpha for log in given.values()])
         log_odds = log_expm1_exp(log_target - np.log(alpha + len(given)))
         return np.log(alpha) + log_softplus(largest + (rest + log_odds))
+
+    def draw_frailty(self, size: int, theta: Values, rng: Any) -> Array:
+        return GammaFrailty().draw(size, 1.0 / self._alpha(theta), rng)
+
+    draw = Dependence.draw  # for a few components, the closed conditional laws are quicker
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         # `_alpha` is its own inverse.

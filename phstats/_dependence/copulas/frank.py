@@ -39,6 +39,7 @@ class Frank(Archimedean):
     name, most_components, smooth_at_zero = "Frank copula", np.inf, True
     parameters = property(lambda self: (_PAIR_THETA if self.dim == 2 else _THETA,))
     symmetric = property(lambda self: self.dim == 2)
+    sums_by_cluster = property(lambda self: self.dim > 2)
 
     def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
         log_theta = np.log(theta[0])

@@ -14,6 +14,8 @@ from ..._numerics.subsets import by_case, merge, shape_of, take
 
 #: c[n, k] k! / n! lies between about 1 and 1.58**n. Times `_SHRINK`**n it stays within float64.
 MOST_ORDERS, _SHRINK = 2000, 0.8
+#: Terms in one pass, which bounds the memory.
+_MOST_TERMS = 2**18
 
 
 def by_low_order(function: Callable[..., Value], order: Value, *arguments: Value) -> Value:
@@ -34,20 +36,22 @@ def log_power_sum(
     shape = shape_of(order, complement, *arguments)
     orders = np.broadcast_to(order, shape).astype(int).ravel()
     ascending = np.argsort(orders, kind="stable")
-    orders = orders[ascending]
-    starts, owner = np.cumsum(orders) - orders, np.repeat(ascending, orders)
-    k = np.arange(1, len(owner) + 1) - np.repeat(starts, orders)
 
-    distinct, which = np.unique(value_of(complement), return_inverse=True)
-    which = np.broadcast_to(which.reshape(shape_of(complement)), shape).take(ascending)
-    log_c = _log_coefficients(orders, distinct, which, isinstance(complement, Jet))
-    complement, *rest = take([complement, *arguments], shape, owner)
-    terms = compose(log_c, [complement]) + log_term(k, *rest)
+    def sums(index: Array) -> Value:
+        counts = orders[index]
+        starts, owner = np.cumsum(counts) - counts, np.repeat(index, counts)
+        k = np.arange(1, len(owner) + 1) - np.repeat(starts, counts)
+        distinct, which = np.unique(take(value_of(complement), shape, index), return_inverse=True)
+        which = np.broadcast_to(which, index.shape)
+        log_c = _log_coefficients(counts, distinct, which, isinstance(complement, Jet))
+        own, *rest = take([complement, *arguments], shape, owner)
+        terms = compose(log_c, [own]) + log_term(k, *rest)
+        shift = np.nan_to_num(np.maximum.reduceat(value_of(terms), starts), posinf=0.0, neginf=0.0)
+        scaled = np.exp(terms - np.repeat(shift, counts))
+        return np.log(apply_linear(lambda entry: np.add.reduceat(entry, starts), scaled)) + shift
 
-    shift = np.nan_to_num(np.maximum.reduceat(value_of(terms), starts), posinf=0.0, neginf=0.0)
-    scaled = np.exp(terms - np.repeat(shift, orders))
-    total = apply_linear(lambda entry: np.add.reduceat(entry, starts), scaled)
-    return merge(shape, [(ascending, np.log(total) + shift)])
+    cuts = np.flatnonzero(np.diff(orders[ascending].cumsum() // _MOST_TERMS)) + 1
+    return merge(shape, [(index, sums(index)) for index in np.split(ascending, cuts)])
 
 
 def _log_coefficients(orders: Array, complements: Array, which: Array, derivatives: bool) -> Value:

@@ -19,6 +19,8 @@ from .mixture import Mixture
 class MixedGumbel(Mixture):
     copula: Gumbel
 
+    sums_by_cluster = True
+
     def _log_moment(self, order: Value, log_radius: Value, shape: Value) -> Value:
         return self.frailty.log_moment(order, np.exp(log_radius), shape)
 

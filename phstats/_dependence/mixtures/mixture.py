@@ -14,6 +14,7 @@ from ..._numerics.ranges import least
 from ..._numerics.special import log1mexp
 from ..._numerics.subsets import by_case, recompute, shape_of
 from ..boxes import log_outside
+from ..clusters import Clusters
 from ..dependence import Dependence, Given, Values
 from ..entries import count_intervals, few_at_a_time, require_few_intervals
 from ..frailties.frailty import NEAR_ONE, Frailty
@@ -40,6 +41,7 @@ class Mixture(Dependence):
     is_copula, exact_near_one, most_components = False, True, np.inf
     name = property(lambda self: f"{self.frailty.name} frailty with the {self.copula.name}")
     exchangeable = property(lambda self: self.copula.exchangeable)
+    open_ended = property(lambda self: self.copula.open_ended)
     smooth_at_zero = property(lambda self: self.frailty.has_mean and self.copula.smooth_at_zero)
 
     @cached_property
@@ -62,6 +64,22 @@ class Mixture(Dependence):
         Their ratio to this model's terms is the mean frailty given a row. They take no jets.
         """
         return replace(self, frailty=replace(self.frailty, power=1))
+
+    def frailty_quantile(
+        self, level: float, cumulative: Values, observed: Values, log_widths: Values, theta: Values
+    ) -> Array:
+        """A quantile of the frailty, given a row."""
+        shape, *own, scale = theta
+        x, widths = [value * scale for value in cumulative], _shifted(log_widths, np.log(scale))
+        arguments = self._log_rate(x, widths, own), shape, x, observed, widths, own
+        find = partial(self.frailty.posterior_quantiles, np.array([level]), self._log_given)
+        return scale * find(*arguments, order=sum(observed))[0]
+
+    def merge_members(
+        self, cumulative: Value, theta: Values, clusters: Clusters
+    ) -> tuple[Value, Value, Value]:
+        """This serves a copula whose merged H grows with Z as its members' do."""
+        return self.copula.merge_members(cumulative, theta[1:-1], clusters)
 
     def log_term(
         self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
@@ -144,12 +162,6 @@ class Mixture(Dependence):
     ) -> Value:
         """The mean over Z by quadrature. Its integrand is positive, so nothing cancels."""
 
-        def given(log_z: Value, x: Values, observed: Values, widths: Values, own: Values) -> Value:
-            z = np.exp(capped(log_z, 700.0))
-            # A constant 0 stays one, as formulas take a short cut for it.
-            scaled = [0.0 if isinstance(value, float) and value == 0 else z * value for value in x]
-            return self.copula.log_probability(scaled, observed, _shifted(widths, log_z), own)
-
         def integral(shape: Value, *rest: Value) -> Value:
             starts, widths, theta = rest[: len(x)], rest[len(x) : 2 * len(x)], rest[2 * len(x) :]
             arguments = (
@@ -160,9 +172,17 @@ class Mixture(Dependence):
                 widths,
                 theta,
             )
-            return self.frailty.log_mean(given, *arguments, order=sum(observed))
+            return self.frailty.log_mean(self._log_given, *arguments, order=sum(observed))
 
         return localise_in_range(integral, shape, *x, *log_widths, *own)
+
+    def _log_given(
+        self, log_z: Value, x: Values, observed: Values, widths: Values, own: Values
+    ) -> Value:
+        z = np.exp(capped(log_z, 700.0))
+        # A constant 0 stays one, as formulas take a short cut for it.
+        scaled = [0.0 if isinstance(value, float) and value == 0 else z * value for value in x]
+        return self.copula.log_probability(scaled, observed, _shifted(widths, log_z), own)
 
     def _log_rate(self, x: Values, logs: Values, own: Values) -> Array:
         """No part of the copula varies faster in Z than this; its parameters can sharpen it."""
@@ -258,6 +278,10 @@ class Mixture(Dependence):
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         log_z = self.frailty.draw(size, theta[0], rng) + np.log(theta[-1])
         return [log - log_z for log in self.copula.draw(size, theta[1:-1], rng)]
+
+    def draw_members(self, owner: Array, place: Array, theta: Values, rng: Any) -> Array:
+        log_z = self.frailty.draw(owner.max() + 1, theta[0], rng) + np.log(theta[-1])
+        return self.copula.draw_members(owner, place, theta[1:-1], rng) - log_z[owner]
 
     def rule(self, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
         if self.dim > 2:

@@ -24,7 +24,7 @@ def shared_frailty(dim: int, frailty: Frailty, *_: object) -> Mixture:
 
 
 class SharedFrailty(Mixture):
-    additive = True
+    additive = sums_by_cluster = True
 
     def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
         return self.frailty.log_moment(sum(observed), reduce(add, x), shape)

@@ -161,13 +161,17 @@ class Model:
             new |= dict.fromkeys(map(str, names), f"margin_{role}" if role in taken else role)
         return self.renamed(new)
 
-    def in_clusters(self, dependence: Dependence) -> "Model":
+    def in_clusters(self, dependence: Dependence, title: str) -> "Model":
         """Join the members of each cluster, which all have this univariate model's law."""
+        if dependence.independent:
+            return self
         own = [parameter.name for parameter in dependence.parameters]
         model = self.renamed({name: f"margin_{name}" for name in own})
         held = {p.name: p.held for p in dependence.parameters if p.held is not None}
-        order = (*model.order, *own)
-        return replace(model, dependence=dependence, order=order, held={**model.held, **held})
+        order, name = (*model.order, *own), f"{self.name} with {title}"
+        return replace(
+            model, name=name, dependence=dependence, order=order, held={**model.held, **held}
+        )
 
     def margin(self, values: Mapping[str, Value], j: int) -> Margin:
         names = self.names[j]

@@ -131,12 +131,6 @@ class Objective:
         scores = (likelihood or self.likelihood).by_row(working, samples)[:, 1:]
         return jacobian(jets, *points.shape).mT @ scores
 
-    def terms(self, point: Array, dependence: Any) -> Array:
-        """Each row's own log-likelihood in a single sample, without its truncation or weight."""
-        first, sample = np.zeros(1, int), replace(self.sample, entry=None, weights=None)
-        likelihood = replace(self.likelihood, sample=sample, dependence=dependence)
-        return likelihood.by_row(self._working(point[None], first, False)[0], first, 0)[0, 0]
-
     def natural(self, points: Array, samples: Any, jets: bool = True) -> dict[str, Value]:
         """The model's parameters by name. A free one is a column, or a scalar in a batch of one."""
         spec, (working, columns) = self.spec, self._working(points, samples, jets)

@@ -7,9 +7,12 @@ import numpy as np
 
 from ..._data.sample import Sample
 from ..._data.thresholds import read_threshold
+from ..._dependence.clusters import Clusters
 from ..._joint.joint import Joint
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from ..._numerics.blocks import cut
 from ..._numerics.jet import Array
+from ..clusters.ties import dependent_censoring
 from ..dependent_censoring import competing_risks, gap_times
 from ..fitted import Fitted
 from .censoring import Known, ReverseKaplanMeier, Source
@@ -42,6 +45,8 @@ def obstacle(fitted: Fitted, left: Any = None, right: Any = None) -> str | None:
         return "they are censored on both sides, at limits that `left` and `right` do not give"
     if sample.weights is not None and sample.nobs[0] > max(_MOST_OBSERVATIONS, sample.size):
         return f"their weights stand for more than {_MOST_OBSERVATIONS:,} observations"
+    if fitted.model.clustered:
+        return dependent_censoring(sample)
     return competing_risks(fitted) or gap_times(fitted)
 
 
@@ -50,7 +55,12 @@ def observations(sample: Sample) -> Sample:
     if sample.weights is None:
         return sample
     counts = frequencies(sample)
-    return replace(sample, weights=None).map(lambda array: array.repeat(counts, axis=-1))
+    whole = replace(sample, weights=None).map(lambda array: array.repeat(counts, axis=-1))
+    if whole.cluster is None:
+        return whole
+    copy = np.arange(whole.size) - (counts.cumsum() - counts).repeat(counts)
+    _, cluster = np.unique(whole.cluster[0] * counts.max() + copy, return_inverse=True)
+    return replace(whole, cluster=cluster[None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +104,8 @@ class Parametric:
                 limits = source.draw(count, rng)
                 censored = beyond(x, limits)
                 x, status[censored] = np.where(censored, limits, x), code
+        if (never := x == np.inf).any():  # the cured, who are followed for as long as any were
+            x, status[never] = np.where(never, design.x.max(axis=-1, keepdims=True), x), RIGHT
         missing = design.codes == MISSING
         if missing.any():
             filler = np.take_along_axis(x, missing.argmin(axis=-1, keepdims=True), axis=-1)
@@ -103,6 +115,8 @@ class Parametric:
 
     def _latent(self, count: int, rng: Any) -> Array:
         shape, entry, cutoff = (count, self.size), self.design.entry, self.design.cutoff
+        if self.design.cluster is not None:
+            return self._members(self.design.cluster[0], count, rng)
         if entry is None and cutoff is None:
             return np.ascontiguousarray(np.moveaxis(self.joint.draw(shape, rng), -1, 0))
         (margin,) = self.joint.margins
@@ -116,6 +130,16 @@ class Parametric:
         # Past the time of entry, the cumulative hazard grows by a unit exponential, up to its end.
         growth = -np.log1p(np.expm1(-rng.exponential(1, shape)) * -np.expm1(start - end))
         return np.clip(self.joint.quantiles([np.log(start + growth)]), *ends)
+
+    def _members(self, codes: Array, count: int, rng: Any) -> Array:
+        order = codes.argsort(kind="stable")
+        clusters, logs = Clusters(codes[order]), np.empty((count, self.size))
+        place = np.arange(self.size) - clusters.starts[clusters.owner]
+        owner = clusters.owner + len(clusters.starts) * np.arange(count)[:, None]
+        theta = [cut(value, np.tile(order[clusters.starts], count)) for value in self.joint.theta]
+        drawn = self.joint.dependence.draw_members(owner.ravel(), np.tile(place, count), theta, rng)
+        logs[:, order] = drawn.reshape(logs.shape)
+        return np.array(self.joint.quantiles([logs]))
 
 
 def _source(fitted: Fitted, design: Sample, given: Any, sign: int) -> Source | None:

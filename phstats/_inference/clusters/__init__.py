@@ -1,0 +1,1 @@
+"""Rows that share a frailty or a copula: their checks, and what their history predicts."""
