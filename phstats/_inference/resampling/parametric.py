@@ -10,8 +10,10 @@ from ..._data.thresholds import read_threshold
 from ..._dependence.clusters import Clusters
 from ..._joint.joint import Joint
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from ..._margins.functions import cumulative_hazard
 from ..._numerics.blocks import cut
 from ..._numerics.jet import Array
+from ..._numerics.threads import quietly
 from ..clusters.ties import dependent_censoring
 from ..dependent_censoring import competing_risks, gap_times
 from ..fitted import Fitted
@@ -104,7 +106,7 @@ class Parametric:
                 limits = source.draw(count, rng)
                 censored = beyond(x, limits)
                 x, status[censored] = np.where(censored, limits, x), code
-        if (never := x == np.inf).any():  # the cured, who are followed for as long as any were
+        if self.right and (never := x == np.inf).any():  # the cured stay as long as any did
             x, status[never] = np.where(never, design.x.max(axis=-1, keepdims=True), x), RIGHT
         missing = design.codes == MISSING
         if missing.any():
@@ -121,12 +123,7 @@ class Parametric:
             return np.ascontiguousarray(np.moveaxis(self.joint.draw(shape, rng), -1, 0))
         (margin,) = self.joint.margins
         ends = -np.inf if entry is None else entry[0], np.inf if cutoff is None else cutoff[0]
-        start, end = (
-            margin.law.cumulative_hazard(
-                margin.standardise(x + np.zeros(self.size)), *margin.shapes
-            )
-            for x in ends
-        )
+        start, end = (quietly(cumulative_hazard, margin, x + np.zeros(self.size)) for x in ends)
         # Past the time of entry, the cumulative hazard grows by a unit exponential, up to its end.
         growth = -np.log1p(np.expm1(-rng.exponential(1, shape)) * -np.expm1(start - end))
         return np.clip(self.joint.quantiles([np.log(start + growth)]), *ends)

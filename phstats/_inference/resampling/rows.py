@@ -47,8 +47,8 @@ class _Units:
         """A sample for each row of `copies`. A row that is left out borrows a kept row's values."""
         sample = self.sample
         unit = slice(None) if sample.cluster is None else sample.cluster[0]
-        weights = (1.0 if sample.weights is None else sample.weights) / self._copies[unit]
-        weights = weights * copies[:, unit]
+        given = 1.0 if sample.weights is None else sample.weights
+        weights = given / np.maximum(self._copies[unit], 1) * copies[:, unit]
         kept = weights > 0
         new = sample.take_rows(np.where(kept, np.arange(self.size), kept.argmax(-1, keepdims=True)))
         status = np.where(kept, new.codes, np.int8(MISSING))
