@@ -50,10 +50,12 @@ def constrained_fit(
     stiffness: Array,
     box: Array | None = None,
     steps: int = 40,
+    goal: Array | None = None,
 ) -> ProfilePoints:
     """For each endpoint, the highest point whose `reach` is near `aim`.
 
     `starts` has the axes (endpoint, start, coordinate), and `box` (endpoint, end, coordinate).
+    A point whose `height` is below its `goal` is only found roughly.
     """
     fitted, objective, (count, width, dim) = target.fitted, target.objective, starts.shape
     each = np.arange(count).repeat(width)
@@ -77,7 +79,17 @@ def constrained_fit(
 
     points, size = starts.reshape(-1, dim), objective.sample.size
     pruning = Pruning(objective, points, low, width) if width > 1 else None
-    ascent = maximise(penalised, points, low, high, size, pruning=pruning, steps=steps)
+    ascent = maximise(
+        penalised,
+        points,
+        low,
+        high,
+        size,
+        None,
+        pruning,
+        None if goal is None else goal[each] / unit,
+        steps,
+    )
     heights = ascent.value * unit
     best = np.arange(count) * width + heights.reshape(count, width).argmax(axis=1)
     ascent, ends = ascent.take(best), ends.take(best)

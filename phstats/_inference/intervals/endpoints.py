@@ -25,8 +25,8 @@ _NEARLY = 0.04
 _LEVEL = 1e-3
 #: Nearer than this many first guesses, a profile that has not fallen may yet come to a cliff.
 _PLATEAU = 300.0
-#: A bound of the search is moved out to at most this many times its size.
-_WIDEST = 8.0
+#: A bound of the search is moved out to this many times its log, which is about as far as float64.
+_WIDEST = 40.0
 
 
 @dataclass
@@ -181,7 +181,8 @@ def past_bounds(
 ) -> Array:
     """Look past the bounds that points of the region are on, and widen those that cut it short.
 
-    The three rows say where g runs off, where a bound gave way, and where one could not.
+    The three rows say where g runs off, where a bound gave way, and where one that
+    stands for an overflow could not.
     """
     runs_off, widened, falls = found = np.zeros((3, len(points)), bool)
     low, high = bracket.box.transpose(1, 0, 2)
@@ -190,10 +191,12 @@ def past_bounds(
         own = ends.take(rows)
         floor = target.fitted.estimates.loglik[own.samples] - bracket.cutoff[rows] ** 2 / 2
         paths = ridges(target.objective, points[rows], own.samples, bracket.box[rows], floor)
-        runs_off[rows] = target.runs_off(paths, own, bracket.error[rows])
         where = rows[paths.rows], paths.ends, paths.coordinates
-        first = target.box(ends)[where]  # a bound that is nearer than this one is a wall
-        gives = (np.abs(bracket.box[where]) >= np.abs(first)) & (paths.wider / first <= _WIDEST)
+        first = target.box(ends)[where]
+        wall = np.abs(bracket.box[where]) < np.abs(first)
+        gives = ~wall & (paths.wider / first <= _WIDEST)
+        paths = paths._replace(endless=paths.endless | ~wall & ~gives)
+        runs_off[rows] = target.runs_off(paths, own, bracket.error[rows])
         bracket.box[where] = np.where(gives, paths.wider, bracket.box[where])
         widened[where[0][gives]] = falls[where[0][~gives & ~paths.endless]] = True
     return found

@@ -19,6 +19,8 @@ _TIE = 1e-3
 _OVERSHOOT = 1.005
 #: The rounds for limits that nobody asked for, which only show how far the region goes.
 _SCOUTING = 5
+#: Enough for a start on a higher branch to show that it is higher.
+_RIVAL_STEPS = 15
 
 
 class ProfileLimits(NamedTuple):
@@ -123,9 +125,10 @@ class Profiler:
             stiffness = stiffness_for(old.distance / 4, old.slope)
             aim = old.centre + old.distance + old.slope / stiffness
             rivals = np.concatenate([old.points[:, None], starts[own.samples]], axis=1)
-            best = constrained_fit(target, own, rivals, aim, stiffness, old.box)
             cut = self.fitted.estimates.loglik[own.samples] - old.cutoff**2 / 2
-            beaten = best.height > cut - old.slope**2 / (2 * stiffness) + _TIE
+            goal = cut - old.slope**2 / (2 * stiffness) + _TIE
+            best = constrained_fit(target, own, rivals, aim, stiffness, old.box, _RIVAL_STEPS, goal)
+            beaten = best.height > goal
             rows = rows[beaten]
             self._go_on(target, ends, bracket, rows, best.points[beaten], old.distance[beaten])
 
