@@ -1,4 +1,4 @@
-"""The Archimedean and FGM copulas beside pyvinecopulib, and the cost of censoring their pairs."""
+"""The copulas beside pyvinecopulib, and the cost of censoring their pairs."""
 
 from functools import partial
 
@@ -13,7 +13,11 @@ from .timing import Cost, Deferred, Peer, Race
 
 #: Parameters at a Kendall's tau of about 1/2.
 FAMILIES = {"clayton": [2.0], "gumbel": [2.0], "frank": [5.7], "joe": [2.9], "bb1": [0.8, 1.4]}
-ROTATIONS = {name: (0,) if name == "frank" else (0, 90, 180) for name in FAMILIES}
+# The peer's t cdf is right only at a whole df.
+FAMILIES |= {"gaussian": [0.7], "t": [0.7, 5.0]}
+ROTATIONS = {
+    name: (0,) if name in ("frank", "gaussian", "t") else (0, 90, 180) for name in FAMILIES
+}
 
 
 def ours(name, degrees=0):
@@ -22,7 +26,9 @@ def ours(name, degrees=0):
 
 def theirs(name, degrees):
     parameters = np.array(FAMILIES[name])[:, None]
-    return pv.Bicop(getattr(pv.BicopFamily, name), degrees, parameters)
+    return pv.Bicop(
+        getattr(pv.BicopFamily, "student" if name == "t" else name), degrees, parameters
+    )
 
 
 def calls(dist, peer, u):
@@ -49,7 +55,12 @@ def function_race(name, degrees, function, n, label):
     call, peer = calls(dist, theirs(name, degrees), u)[function]
     check = partial(np.allclose, rtol=1e-6, atol=1e-8)
     return Race(
-        label, call, [Peer("pyvinecopulib", peer, 2)], check, seconds=0.2, set=f"{name}, n = {n:,}"
+        label,
+        call,
+        [Peer("pyvinecopulib", peer, 10 if name == "t" else 2)],
+        check,
+        seconds=0.2,
+        set=f"{name}, n = {n:,}",
     )
 
 
@@ -62,7 +73,7 @@ def fit_race(name, n, label):
         peer.fit(columns, controls)
         return peer.loglik()
 
-    rival = Peer("pyvinecopulib", peer_fit, 3)
+    rival = Peer("pyvinecopulib", peer_fit, 10 if name == "t" else 3)
     return Race(label, lambda: ours(name).fit(u).loglik, [rival], same_maximum)
 
 

@@ -10,12 +10,22 @@ import warnings
 from operator import attrgetter
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
+from scipy import stats
 
-from phstats import FitWarning, bphn, datasets, phn, plotting, simulation_study
+from phstats import (
+    FitWarning,
+    bphn,
+    compare,
+    datasets,
+    gaussian_copula,
+    joint,
+    phn,
+    plotting,
+    simulation_study,
+    skew_conditional_copula,
+)
 
-from . import rivals
 from .paper_design import SETTINGS, law, print_table
 
 OUTPUT = Path(__file__).parent / "output"
@@ -48,17 +58,12 @@ def simulate(replications):
 
 def compare_models(x, result):
     models = {
-        "BVSNC": (5, rivals.skew_normal_conditional(x)),
-        "BVBS": (5, rivals.birnbaum_saunders(x)),
-        "BPHN": (len(result.free), result.loglik),
-        "normal": (5, rivals.normal(x)),
+        "BVSNC": joint([stats.norm] * 2, skew_conditional_copula).fit(x),
+        "BVBS": joint([stats.fatiguelife] * 2, skew_conditional_copula).fit(x),
+        "BPHN": result,
+        "normal": joint([stats.norm] * 2, gaussian_copula).fit(x),
     }
-    print(
-        f"\nTable 3: the boards\n{'model':8}{'k':>2}{'loglik':>10}{'AIC':>8}{'BIC':>8}  printed AIC"
-    )
-    for name, (count, loglik) in models.items():
-        aic, bic = (count * penalty - 2 * loglik for penalty in (2, np.log(len(x))))
-        print(f"{name:8}{count:2}{loglik:10.3f}{aic:8.2f}{bic:8.2f}{PRINTED_AIC.get(name, ''):>13}")
+    print(f"\nTable 3: the boards\n{compare(models)}\nPrinted AIC: {PRINTED_AIC}")
 
 
 def draw(x, result):
@@ -68,10 +73,10 @@ def draw(x, result):
         for shapes, ax in zip(pair, figures[name].subplots(1, 2)):
             plotting.contour(bphn(*shapes), ax=ax).set_title(f"bphn{shapes}")
     figures["figure3"] = Figure((12, 4), layout="constrained")
-    *margins, joint = figures["figure3"].subplots(1, 3)
+    *margins, both = figures["figure3"].subplots(1, 3)
     for column, name, ax in zip(x.T, ("shock", "vibration"), margins):
         plotting.qq(phn.fit(column), ax=ax).set(ylabel=name, title="phn, fitted alone")
-    plotting.contour(result, ax=joint).set(xlabel="shock", ylabel="vibration", title="bphn")
+    plotting.contour(result, ax=both).set(xlabel="shock", ylabel="vibration", title="bphn")
     OUTPUT.mkdir(exist_ok=True)
     for name, figure in figures.items():
         figure.savefig(OUTPUT / f"{name}.png")

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._data.arrays import as_parameter
-from .._dependence.elliptical.copulas import GaussianCopula, StudentCopula
+from .._dependence.elliptical.gaussian import GaussianCopula
 from .._dependence.elliptical.matrix import matrix_of, rho_names
 from .._dependence.elliptical.skew_conditional import SkewConditional
+from .._dependence.elliptical.t import StudentCopula
 from .._joint.joint import Joint
 from .._numerics.jet import Array, Value
 from .copula_family import CopulaFamily

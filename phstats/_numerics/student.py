@@ -61,6 +61,8 @@ def log_density(z: Value, inverse_df: Value) -> Value:
 
 def log_tail(z: Value, inverse_df: Value) -> Value:
     """log P(Z > z)."""
+    if is_normal(inverse_df) and not isinstance(z, Jet):
+        return -normal.cumulative_hazard(np.asarray(z))
     return -np.exp(log_cumulative(root_of(z, inverse_df), inverse_df))
 
 

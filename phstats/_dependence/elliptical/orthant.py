@@ -13,7 +13,7 @@ from operator import itemgetter
 import numpy as np
 from scipy import special
 
-from ..._numerics import student
+from ..._numerics import normal, student
 from ..._numerics.blocks import cut, flatten, slices
 from ..._numerics.box_cox import scaled_log1p
 from ..._numerics.jet import Array, Jet, Value, any_jet, apply_linear, compose, value_of
@@ -23,7 +23,8 @@ from ..._numerics.subsets import merge, recompute, shape_of
 from ..._numerics.trapezoid import log_integral
 
 #: A fixed rule's error is about the square of its last Legendre coefficients, its *roughness*.
-_TOLERANCE = 1e-17
+#: A wedge can hide a cliff at its far end, so it is allowed less.
+_ROUGHNESS, _WEDGE_ROUGHNESS = 3e-7, 3e-9
 #: A difference that is less than this share of its terms has lost too many digits.
 _LEAST_SHARE = 1e-3
 #: So many values at nodes fit the cache.
@@ -41,15 +42,18 @@ def log_orthant(h: Value, k: Value, x: Value, inverse_df: Value) -> Value:
         apply_linear(lambda v: np.ravel(v)[0] if np.size(v) == 1 else flatten(v, shape), v)
         for v in (x, s)
     ]
-    shared = student.is_normal(inverse_df) and np.size(x) == 1
-    value = _from_independence(*flat) if shared else _by_wedges(24, *flat)
+    if student.is_normal(inverse_df) and np.size(x) == 1:
+        start = np.exp(-normal.cumulative_hazard(flat[0]) - normal.cumulative_hazard(flat[1]))
+        value = np.log(from_independence(flat[0], flat[1], flat[2], start))
+    else:
+        value = _by_wedges(24, *flat)
     for rule in (partial(_by_wedges, 96), _adaptively):
         value = recompute(value, np.isnan(value), rule, *flat)
     value = apply_linear(lambda entry: entry.reshape(shape), value)
     return _with_slopes(value, arguments) if any_jet(*arguments) else value
 
 
-def log_kernel(square: Value, inverse_df: Value) -> Value:
+def _log_kernel(square: Value, inverse_df: Value) -> Value:
     """log g(q)."""
     return -0.5 * scaled_log1p(square, inverse_df)
 
@@ -74,7 +78,7 @@ def _with_slopes(value: Value, arguments: Sequence[Value]) -> Jet:
         return student.log_density(known, s) + student.log_tail(gap, student.raised(s, 1))
 
     def log_corner() -> Value:
-        return log_kernel(h * h + ((k - rho * h) * stretch) ** 2, s) - np.log(2 * np.pi * stretch)
+        return _log_kernel(h * h + ((k - rho * h) * stretch) ** 2, s) - np.log(2 * np.pi * stretch)
 
     logs = (lambda: log_edge(h, k), lambda: log_edge(k, h), log_corner)
     found = {i: logs[i]() for i in range(3) if isinstance(arguments[i], Jet)}
@@ -109,16 +113,16 @@ def _apply_rule(
     return mean, np.concatenate([np.abs(value_of(part)[1:]).sum(axis=0) for _, part in parts])
 
 
-def _from_independence(h: Array, k: Array, x: float, s: float) -> Array:
-    """Normal pairs that share a correlation share their nodes, from x = 0. NaN if in doubt."""
+def from_independence(h: Array, k: Array, x: float, start: Array) -> Array:
+    """A normal orthant, from its `start` at x = 0, on nodes that all share. NaN if in doubt."""
     count = 10 + int(7 * np.fmin(abs(x), 4.0))
     nodes = _rule(count)[0] * x
     stretch = np.cosh(nodes)
     factors = np.hstack([-0.5 * stretch**2, stretch * np.sinh(nodes), -np.log(stretch)])
     terms = np.array([h * h + k * k, h * k, np.ones(len(h))]).T
     mean, roughness = _apply_rule(count, lambda terms: np.exp(factors @ terms.T), terms)
-    start, unit = np.exp(student.log_tail(h, s) + student.log_tail(k, s)), x / (2 * np.pi)
-    return _log_if_trusted(start + unit * mean, start, abs(unit) * roughness)
+    unit = x / (2 * np.pi)
+    return _if_trusted(start + unit * mean, start, roughness * (abs(unit) / _ROUGHNESS))
 
 
 def _by_wedges(count: int, h: Array, k: Array, x: Value, s: Value) -> Value:
@@ -126,7 +130,9 @@ def _by_wedges(count: int, h: Array, k: Array, x: Value, s: Value) -> Value:
 
     def heights(square: Array, end: Array, s: Value) -> Value:
         stretch = np.cosh(_rule(count)[0] * end)
-        return np.exp(log_kernel(stretch * stretch * square, s)) / stretch
+        if isinstance(s, Jet) or student.is_normal(s):
+            return np.exp(_log_kernel(stretch * stretch * square, s)) / stretch
+        return np.exp(np.log1p(stretch * stretch * (square * s)) * (-0.5 / s)) / stretch
 
     h, k = np.atleast_1d(h, k)
     near, far = (student.log_tail(pick(h, k), s) for pick in (np.maximum, np.minimum))
@@ -140,14 +146,15 @@ def _by_wedges(count: int, h: Array, k: Array, x: Value, s: Value) -> Value:
         mean, rough = _apply_rule(count, heights, own * own, end, s)
         total, roughness = total - mean * (end / (2 * np.pi)), roughness + rough * np.abs(end)
     largest = np.maximum(np.abs(value_of(far)), np.exp(value_of(near)))
-    return _log_if_trusted(total, largest, roughness / (2 * np.pi))
+    return np.log(_if_trusted(total, largest, roughness / (2 * np.pi * _WEDGE_ROUGHNESS)))
 
 
-def _log_if_trusted(total: Value, largest_term: Array, roughness: Array) -> Value:
+def _if_trusted(total: Value, largest_term: Array, roughness: Array) -> Value:
+    """`roughness` is in units of what is allowed."""
     # Far out, a peak may lie between the nodes.
     trusted = (total > _LEAST_SHARE * largest_term) & (largest_term > 1e-20)
-    trusted &= roughness * roughness < _TOLERANCE * value_of(total) * largest_term
-    return np.where(trusted, np.log(total), np.nan)
+    trusted &= roughness * roughness < value_of(total) * largest_term
+    return total if trusted.all() else np.where(trusted, total, np.nan)
 
 
 def _adaptively(h: Array, k: Array, x: Value, s: Value) -> Value:
@@ -156,7 +163,7 @@ def _adaptively(h: Array, k: Array, x: Value, s: Value) -> Value:
         growth = end * special.expit(thinning - t)
         log_step = np.log1p(thinning) - softplus(thinning - t)
         log_weight = log_step + np.log(growth / (np.pi * (1.0 + growth * growth)))
-        return log_kernel((a / growth - b * growth) ** 2 + least, s) + log_weight
+        return _log_kernel((a / growth - b * growth) ** 2 + least, s) + log_weight
 
     sizes = np.abs(h + k) / 2, np.abs(h - k) / 2, np.maximum(h * h, k * k)
     integral = log_integral(log_slope, -4.0, 8.0, np.exp(x), *sizes, s)

@@ -86,7 +86,12 @@ def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) ->
         return lower, upper, False, offset
     own = lower * lower * (0.5 + 0.5 * s) - x
     if np.all(observed):
-        return lower, np.inf, True, own + offset
+        return (
+            lower,
+            np.inf,
+            True,
+            own if isinstance(offset, float) and not offset else own + offset,
+        )
     return lower, upper, observed, np.where(observed, own, 0.0) + offset
 
 

@@ -6,25 +6,32 @@ from itertools import combinations
 import numpy as np
 
 from ..._numerics import student
+from ..._numerics.box_cox import scaled_log1p
 from ..._numerics.jet import Value, localise
 from ..._numerics.subsets import by_case, shape_of
 from ..dependence import Values
 from .boxes import log_box, standardised
-from .orthant import inflation, log_kernel
+from .orthant import inflation
 from .scores import Scores
 
 _LEFT_OUT, _CENSORED, _OBSERVED = range(3)
 
 
 def log_given(
-    count: Value, square: Value, ranges: Sequence[Values], covariances: Values, s: Value
+    count: Value,
+    square: Value,
+    ranges: Sequence[Values],
+    covariances: Values,
+    s: Value,
+    log_determinant: Value = 0.0,
 ) -> Value:
-    """The term, less half the log determinant of the observed components' correlations.
+    """The term, given the `log_determinant` of the observed components' correlations.
 
     There are `count` of those, at a squared distance from the centre. Each of the `ranges` has a
     censored component's two limits, and its mean and variance given them, as if all were normal.
     """
-    term = (1.0 + count * s) * log_kernel(square, s) + student.log_constant(s, count)
+    level = student.log_constant(s, count) - 0.5 * log_determinant
+    term = scaled_log1p(square, s) * (-0.5 - 0.5 * count * s) + level
     if not ranges:
         return term
     factor, spreads = inflation(square, count, s), [np.sqrt(own[3]) for own in ranges]
@@ -62,4 +69,4 @@ def log_pair(known: Values, ranges: Sequence[Values], rho: Value, s: Value) -> V
     if len(known) == 1:
         return log_given(1, square, [(*own, mean, variance) for own in ranges], [], s)
     gap = known[1] - mean
-    return log_given(2, square + gap * gap / variance, [], [], s) - 0.5 * np.log(variance)
+    return log_given(2, square + gap * gap * (1.0 / variance), [], [], s, np.log(variance))

@@ -1,26 +1,24 @@
-"""The Gaussian and t copulas, with a full correlation matrix."""
+"""The Gaussian copula, with a full correlation matrix."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from ..._numerics import student
-from ..._numerics.jet import Array, Jet, Value
+from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
-from ..._numerics.special import softplus
 from ..._numerics.subsets import recompute
 from ..dependence import Dependence, Given, Values
-from ..entries import exponentials
 from ..independence import Independence
 from ..pairwise import Pairwise, SummedCurvature
+from . import regression
 from .dense import DenseTerms
 from .matrix import completed, is_positive_definite, least_eigenvalue, matrix_of, rho_names
-from .orthant import inflation
+from .orthant import from_independence
 from .scores import scores
 from .summed import summed_curvature
 from .terms import by_kind, log_pair
@@ -35,18 +33,6 @@ RHO = Parameter(
         "the components tend to perfect dependence",
     ),
 )
-DF = Parameter(
-    "df",
-    search=(1e-2, 1e6),
-    edges=(
-        "the components tend to be equally far from their medians",
-        "the copula tends to the Gaussian one",
-    ),
-    offset=0.1,
-    inverted=True,
-)
-#: Stand in for the log H of a component that is given at an end of its support.
-_LOG_ENDS = -1e6, 14.0
 #: A Hessian's condition number is about the inverse square of the matrix's least eigenvalue.
 _NEARLY_SINGULAR = 1e-6
 
@@ -107,6 +93,17 @@ class GaussianCopula(Pairwise):
         row = scores(cumulative, observed, log_widths, logs, s)
         return by_kind(log_pair, row, *rho, s) if self.dim == 2 else DenseTerms(row, rho, s).total()
 
+    def quick_box(
+        self, start: Values | None, widths: Values, theta: Values
+    ) -> tuple[Array, float] | None:
+        rho, s = self._split(theta)
+        if start is not None or self.dim > 2 or np.ndim(rho[0]) or not student.is_normal(s):
+            return None
+        h, k = np.broadcast_arrays(*(student.inverse(np.log(x), s) for x in widths))
+        return from_independence(
+            h, k, np.arctanh(rho[0]), np.expm1(-widths[0]) * np.expm1(-widths[1])
+        ), 0.0
+
     def dense_probability(
         self, row: Sequence[Any], theta: Values, slopes: Sequence[Array], weights: Value
     ) -> tuple[Value, SummedCurvature]:
@@ -114,62 +111,29 @@ class GaussianCopula(Pairwise):
         return summed_curvature(DenseTerms(scores(*row, s), rho, s), slopes, weights)
 
     def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
-        def forward(log: Array, centre: Array, spread: Array, s: Value, later: Value) -> Array:
-            gap = (student.score_of(student.inverse(log, s), s) - centre) / spread
-            return student.root_of(gap, later), later
-
-        return self._regressed(forward, super().conditional, component, log_x, given, theta)
+        return self._given(
+            regression.conditional, super().conditional, component, log_x, given, theta
+        )
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values
     ) -> Array:
-        def back(log: Array, centre: Array, spread: Array, s: Value, later: Value) -> Array:
-            score = student.score_of(student.inverse(log, later), later) * spread + centre
-            return student.root_of(score, s), s
+        methods = regression.conditional_inverse, super().conditional_inverse
+        return self._given(*methods, component, log_target, given, theta)
 
-        return self._regressed(
-            back, super().conditional_inverse, component, log_target, given, theta
-        )
-
-    def _regressed(
-        self,
-        move: Callable[..., tuple[Array, Value]],
-        general: Callable[..., Array],
-        component: int,
-        log: Array,
-        given: Given,
-        theta: Values,
+    def _given(
+        self, quick: Any, general: Any, component: int, log: Array, given: Given, theta: Values
     ) -> Array:
-        """Given some scores, another is normal or t about its regression on them."""
-        if not given:
-            return log
-        rho, s = self._split(self.marginal([*given, component], theta)[1])
-        known = [
-            student.score_of(
-                student.inverse(np.nan_to_num(x, True, np.nan, *_LOG_ENDS[::-1]), s), s
-            )
-            for x in given.values()
-        ]
-        if len(known) == 1:
-            centre, square, spread = (
-                rho[0] * known[0],
-                known[0] ** 2,
-                np.sqrt((1 - rho[0]) * (1 + rho[0])),
-            )
-        else:
-            root = np.linalg.cholesky(matrix_of(rho))
-            stacked = np.stack(np.broadcast_arrays(*known), axis=-1)
-            white = np.einsum("...ij,...j->...i", np.linalg.inv(root[..., :-1, :-1]), stacked)
-            centre, square = np.vecdot(root[..., -1, :-1], white), np.vecdot(white, white)
-            spread = root[..., -1, -1]
-        spread = spread * inflation(square, len(known), s)
-        found = student.log_cumulative(*move(log, centre, spread, s, student.raised(s, len(known))))
-
         def without_overflow(log: Array, logs: Values, theta: Values) -> Array:
             return general(component, np.atleast_1d(log), dict(zip(given, logs)), theta)
 
-        overflowed = ~np.isfinite(found + square) & np.isfinite(log)
-        return recompute(found, overflowed, without_overflow, log, [*given.values()], theta)
+        if not given:
+            return log
+        logs, own = [*given.values()], self.marginal([*given, component], theta)[1]
+        found = quick(log, logs, *self._split(own))
+        return recompute(
+            found, ~np.isfinite(found) & np.isfinite(log), without_overflow, log, logs, theta
+        )
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         rho = np.clip(np.sin(np.pi / 2 * tau), -0.9 / (self.dim - 1), 0.99)
@@ -204,44 +168,3 @@ class GaussianCopula(Pairwise):
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         return np.zeros(np.shape(theta[0])), np.zeros(np.shape(theta[0]))
-
-
-@dataclass(frozen=True)
-class StudentCopula(GaussianCopula):
-    name = "t copula"
-
-    @cached_property
-    def parameters(self) -> tuple[Parameter, ...]:
-        return (*super().parameters, DF)
-
-    def _split(self, theta: Values) -> tuple[Values, Value]:
-        return theta[:-1], 1.0 / theta[-1]
-
-    def guesses(self, tau: Array) -> Sequence[Values]:
-        return [[*rho, 6.0] for rho in super().guesses(tau)]
-
-    def _roots(self, normal: Array, s: Value, rng: Any) -> Array:
-        # For a small df the chi-square would underflow, so it is drawn as a log.
-        size = normal.shape[1]
-        log_chi = np.log(2 * rng.standard_gamma(0.5 / s + 1, size)) - 2 * s * exponentials(
-            rng, size
-        )
-        return np.copysign(np.sqrt(softplus(np.log(normal * normal) - log_chi) / s), normal)
-
-    def log_density_mean(self, theta: Values) -> Array:
-        s = 1.0 / theta[-1]
-
-        def entropy(dim: int) -> Array:
-            """Of the spherical law, up to a multiple of `dim`. Its digammas would cancel."""
-            constant = student.log_constant(Jet.variable(s, -1), dim)
-            return (1.0 + dim * s) * (dim / 2 - s * constant.first[-1]) - constant.value
-
-        return super().log_density_mean(theta) + self.dim * entropy(1) - entropy(self.dim)
-
-    def spearman_rho(self, theta: Values) -> Array:
-        return Dependence.spearman_rho(self, theta)
-
-    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
-        rho, df = theta
-        both = 2 * special.stdtr(df + 1, -np.sqrt((df + 1) * (1 - rho) / (1 + rho)))
-        return both, both

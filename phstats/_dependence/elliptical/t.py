@@ -1,0 +1,69 @@
+"""The t copula: the Gaussian one's scores, divided by a common chi radius."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ..._numerics import student
+from ..._numerics.jet import Array, Jet, Value
+from ..._numerics.parameter import Parameter
+from ..._numerics.special import softplus
+from ..dependence import Dependence, Values
+from ..entries import exponentials
+from .gaussian import GaussianCopula
+
+DF = Parameter(
+    "df",
+    search=(1e-2, 1e6),
+    edges=(
+        "the components tend to be equally far from their medians",
+        "the copula tends to the Gaussian one",
+    ),
+    offset=0.1,
+    inverted=True,
+)
+
+
+@dataclass(frozen=True)
+class StudentCopula(GaussianCopula):
+    name = "t copula"
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (*super().parameters, DF)
+
+    def _split(self, theta: Values) -> tuple[Values, Value]:
+        return theta[:-1], 1.0 / theta[-1]
+
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        return [[*rho, 6.0] for rho in super().guesses(tau)]
+
+    def _roots(self, normal: Array, s: Value, rng: Any) -> Array:
+        # For a small df the chi-square would underflow, so it is drawn as a log.
+        size = normal.shape[1]
+        log_chi = np.log(2 * rng.standard_gamma(0.5 / s + 1, size)) - 2 * s * exponentials(
+            rng, size
+        )
+        return np.copysign(np.sqrt(softplus(np.log(normal * normal) - log_chi) / s), normal)
+
+    def log_density_mean(self, theta: Values) -> Array:
+        s = 1.0 / theta[-1]
+
+        def entropy(dim: int) -> Array:
+            """Of the spherical law, up to a multiple of `dim`. Its digammas would cancel."""
+            constant = student.log_constant(Jet.variable(s, -1), dim)
+            return (1.0 + dim * s) * (dim / 2 - s * constant.first[-1]) - constant.value
+
+        return super().log_density_mean(theta) + self.dim * entropy(1) - entropy(self.dim)
+
+    def spearman_rho(self, theta: Values) -> Array:
+        return Dependence.spearman_rho(self, theta)
+
+    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
+        rho, df = theta
+        both = 2 * special.stdtr(df + 1, -np.sqrt((df + 1) * (1 - rho) / (1 + rho)))
+        return both, both
