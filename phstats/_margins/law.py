@@ -41,8 +41,12 @@ def nan_if_out_of_reach() -> Iterator[None]:
         _lenient.reset(token)
 
 
+def refusing() -> bool:
+    return not _lenient.get()
+
+
 def refuse(message: str) -> None:
-    if not _lenient.get():
+    if refusing():
         raise OutOfReach(message)
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
 from .anchor import anchor, tabulated_anchor
-from .law import Law, Limit, Margin
+from .law import Limit, Margin
 from .normal import Normal
 from .wrapper import Distortion
 
@@ -32,10 +31,6 @@ class ProportionalHazard(Distortion):
     @property
     def unimodal(self) -> bool:
         return self.baseline == Normal()
-
-    @cached_property
-    def logarithm(self) -> Law | None:
-        return self.baseline.logarithm and ProportionalHazard(self.baseline.logarithm)
 
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         beta, *rest = shapes

@@ -74,6 +74,17 @@ class SkewNormal(_ClosedDrift):
 
 
 class InverseGaussian(_ClosedDrift):
+    unimodal = True
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        """Near the median, from a normal law at a small mu to Levy's at a large one."""
+        z = 1.0 / (1.0 / shapes[0] + 0.5)
+        return z, -1.5 * np.log(z)
+
+    def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
+        """The maximum for complete data."""
+        return [(np.maximum(x.mean(axis=-1) * (1 / x).mean(axis=-1) - 1, 1e-6),)]
+
     def _log_drift(self, z: Array, shape: Value) -> Value:
         inverse, root = 1.0 / shape, np.sqrt(z)
         return (

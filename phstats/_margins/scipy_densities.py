@@ -43,6 +43,11 @@ def _exponweib(x: Value, a: Value, c: Value) -> Value:
     return np.log(a * c) + (a - 1) * log_cdf(log_power) + log_power - np.exp(log_power) - log_x
 
 
+def _gausshyper(x: Value, a: Value, b: Value, c: Value, z: Value) -> Value:
+    constant = special.betaln(a, b) + np.log(apply(special.hyp2f1, c, a, a + b, -z))
+    return (a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - c * np.log1p(z * x) - constant
+
+
 def _genhyperbolic(x: Value, p: Value, a: Value, b: Value) -> Value:
     root, radius = np.sqrt((a - b) * (a + b)), apply(np.hypot, 1.0, x)
     constant = p * np.log(root) - (p - 0.5) * np.log(a) - _log_bessel_k(p, root) - LOG_SQRT_2PI
@@ -89,8 +94,10 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "cauchy": lambda x: -2 * np.log(apply(np.hypot, 1.0, x)) - np.log(np.pi),
     "dpareto_lognorm": _dpareto_lognorm,
     "exponweib": _exponweib,
+    "gausshyper": _gausshyper,
     "genhyperbolic": _genhyperbolic,
     "geninvgauss": _geninvgauss,
+    "gibrat": lambda x: (-0.5 * np.log(x) - 1) * np.log(x) - LOG_SQRT_2PI,
     "jf_skew_t": _jf_skew_t,
     "pearson3": _pearson3,
     "recipinvgauss": _recipinvgauss,

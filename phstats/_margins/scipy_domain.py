@@ -18,6 +18,13 @@ from .scipy_internals import is_scipys_own
 from .scipy_new_style import NewStyle
 
 _TRIAL_SHAPES = (-1e3, -1.0, 0.0, 0.3, 1.0, 2.0, 1e3)
+#: A density's cost grows with these shapes, so a search along their ridges would never end.
+_SEARCHES = {
+    "gausshyper": {"a": (1e-6, 300.0), "b": (1e-6, 300.0), "c": (-300.0, 300.0)},
+    "nct": {"nc": (-40.0, 40.0)},
+}
+#: The shapes that are a power of the survival function.
+_HAZARD_FACTORS = {"burr12": "d", "powerlognorm": "c", "powernorm": "c"}
 
 
 def _pearson3_support(skew: Value) -> tuple[Value, Value]:
@@ -59,10 +66,12 @@ class ScipyDomain(Law):
     @cached_property
     def shapes(self) -> tuple[Parameter, ...]:
         shapes = scipy_internals.shape_parameters(self.dist)
-        if self.name == "nct" and is_scipys_own(self.dist):
-            # The density's cost grows as nc**2, so a search along that ridge would never end.
-            return shapes[0], replace(shapes[1], search=(-40.0, 40.0))
-        return shapes
+        limits = _SEARCHES.get(self.name, {}) if is_scipys_own(self.dist) else {}
+        return tuple(replace(p, search=limits.get(p.name, p.search)) for p in shapes)
+
+    @property
+    def hazard_intercept(self) -> str | None:
+        return _HAZARD_FACTORS.get(self.name) if is_scipys_own(self.dist) else None
 
     @cached_property
     def _moving_support(self) -> Callable[..., tuple[Value, Value]] | None:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.jet import Array, Value
+from .._numerics.jet import Array, Jet, Value
 from .._numerics.ranges import least, within
 from .._numerics.special import log1mexp, log_hazard_of_log_cdf
-from .._numerics.subsets import by_case, recompute, take
+from .._numerics.subsets import by_case, recompute, shape_of, take
 from .._numerics.tracing import trace
 from . import scipy_internals
 from .mills_ratio import CONVERGED, log_mills_ratio
@@ -76,6 +76,13 @@ class Tails:
     def _own_density(self) -> Callable[..., Value] | None:
         return LOG_DENSITIES.get(self.dist.name) if is_scipys_own(self.dist) else None
 
+    @cached_property
+    def _broadcasts(self) -> bool:
+        """A formula of scipy's that takes jets is made of ufuncs alone."""
+        jets = [Jet.variable(np.ones(1), i) for i in range(1 + self.dist.numargs)]
+        with np.errstate(all="ignore"):
+            return is_scipys_own(self.dist) and self.density_jet(*jets) is not None
+
     def density_jet(self, z: Value, *shapes: Value) -> Value:
         """The log density on jets, or None if its formula does not take them."""
         if self._own_density:
@@ -87,7 +94,11 @@ class Tails:
             density = self._own_density(z, *shapes)
             # At the very start of the support, the formulas here do not give the limit.
             return recompute(density, z == 0, partial(self.call, "logpdf"), z, *shapes)
-        density = self.call("logpdf", z, *shapes)
+        if self._broadcasts:  # so what depends on the shapes alone is worked out once
+            formula = scipy_internals.formula(self.dist, "logpdf")
+            density = formula(np.array(z, dtype=float), *shapes) + np.zeros(shape_of(z, *shapes))
+        else:
+            density = self.call("logpdf", z, *shapes)
         if least(density) >= self.least_log_density:
             return density
         return np.where(density < self.least_log_density, -np.inf, density)

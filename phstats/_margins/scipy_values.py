@@ -10,7 +10,7 @@ from .._numerics.jet import Array, Value, value_of
 from .._numerics.ranges import least, within
 from .._numerics.subsets import recompute, take
 from .inversion import invert
-from .law import refuse
+from .law import refuse, refusing
 from .scipy_domain import ScipyDomain
 from .scipy_tails import Tails
 
@@ -97,12 +97,16 @@ class ScipyValues(ScipyDomain):
         return np.where(z <= low, 0.0, np.where(z >= high, np.inf, cumulative))
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
-        # The long way tells the ends of the support from a logpdf that has underflowed.
         density = self._density(z, *shapes)
-        generic = super().log_density
-        return recompute(
-            density, ~np.isfinite(density), lambda z, *x: generic(np.atleast_1d(z), *x), z, *shapes
-        )
+        if least(density) > -np.inf:
+            return density
+        # The long way gives the ends of the support, and refuses a logpdf that has underflowed.
+        (low, high), generic = self.support(*shapes), super().log_density
+        density = np.where(self.admits(*shapes) & ((z < low) | (z > high)), -np.inf, density)
+        doubtful = (z == low) | (z == high)
+        if refusing():
+            doubtful = (z >= low) & (z <= high) & ~np.isfinite(density)
+        return recompute(density, doubtful, lambda z, *x: generic(np.atleast_1d(z), *x), z, *shapes)
 
     def _density(self, z: Value, *shapes: Value) -> Array:
         """scipy's log density, with NaN where it may not be asked."""

@@ -79,6 +79,10 @@ class Wrapper(Law):
 class Distortion(Wrapper):
     """Its survival function is a function of the baseline's, however that is parametrised."""
 
+    @cached_property
+    def logarithm(self) -> Law | None:
+        return self.baseline.logarithm and replace(self, baseline=self.baseline.logarithm)
+
     @property
     def chart(self) -> Chart | None:
         chart = self.baseline.chart
