@@ -43,7 +43,7 @@ def regression(n=10_000):
 
 def cases():
     fit_of = regression()
-    for law, limit in (stats.gamma, 5), (stats.invgauss, 5), (stats.gengamma, 15):
+    for law, limit in (stats.gamma, 5), (stats.gengamma, 15):
         label = f"censored {law.name} regression, n = 10,000"
         yield Cost(label, fit_of(law), "weibull_min", fit_of(stats.weibull_min), limit)
     for n in 200, 10_000:

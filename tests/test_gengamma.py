@@ -59,3 +59,20 @@ def test_the_lognormal_law_is_an_edge():
     name, limit = result.limit_laws["a"]
     assert name == "lognorm"
     assert_allclose([limit["s"][0], limit["scale"][0]], [np.log(x).std(), 1], rtol=1e-3)
+
+
+def test_intervals_cross_the_lognormal_law():
+    x = np.random.default_rng(0).lognormal(2, 1, 100)
+    result = fit(stats.gengamma, x, floc=0)
+    limits = result.confint()
+    assert limits["c"][0] < 0 < limits["c"][1]
+    assert (limits["a"][1], limits["scale"]) == (np.inf, (0, np.inf))
+    for limit in result.confint(of=lambda law: law.ppf(0.99)):
+
+        def loss(p, limit=limit):
+            a, c = p[0] ** -2, p[0] / p[1]
+            return -stats.gengamma.logpdf(x, a, c, 0, limit / stats.gengamma.ppf(0.99, a, c)).sum()
+
+        start = [0.3 if limit < result.dist.ppf(0.99) else -0.3, 1]
+        best = optimize.minimize(loss, start, method="Nelder-Mead")
+        assert_allclose(2 * (result.loglik + best.fun), stats.chi2.ppf(0.95, 1), atol=0.01)

@@ -15,15 +15,16 @@ from .._numerics.jet import Array, Value, localise, value_of
 from .._numerics.parameter import Parameter, real
 from .._numerics.remainders import exp_remainder
 from .._numerics.subsets import by_case, recompute
-from .law import Chart, Law, Limit, Margin
+from .chart import Chart
+from .law import Law, Limit, Margin
 from .lifetimes import log_deviation
 from .scipy_densities import log_gamma_density
 from .scipy_law import ScipyLaw
 
 #: Below this q, incomplete gamma functions lose more digits than a saddlepoint expansion does.
 _NEARLY_NORMAL = 3e-3
-#: scipy's log scale stays within this of mu, so that the scale's variance is finite.
-_WIDEST_OFFSET = 300.0
+#: How far scipy's log scale may be from mu: for the scale to be finite, and its variance too.
+_FINITE, _FINITE_VARIANCE = 650.0, 300.0
 
 
 def _tail(upper: bool, w: Array, q: Array) -> Array:
@@ -163,7 +164,9 @@ class _PrenticeChart(Chart):
         angle, sigma = shapes
         size = value_of(angle)
         # Too near the lognormal law, the nearest member that float64 can name stands in.
-        angle = angle + (np.copysign(np.maximum(abs(size), _least_angle(sigma)), size) - size)
+        angle = angle + (
+            np.copysign(np.maximum(abs(size), _least_angle(sigma, _FINITE)), size) - size
+        )
         q = _Prentice()._parts([angle, sigma])[0]
         a, c = 1.0 / (q * q), q / sigma
         return [a, c], log_scale - np.log(a) / c
@@ -172,14 +175,17 @@ class _PrenticeChart(Chart):
         q, sigma, mu = GeneralisedGamma()._parts(shapes)
         return [np.arcsinh(q), sigma], log_scale + mu
 
+    def holds_pole(self, limits: Sequence[Array]) -> Array:
+        return limits[1].prod(axis=1) <= 0
+
     def nameable(self, shapes: Sequence[Array]) -> tuple[Value, Value]:
-        least = _least_angle(shapes[1])
+        least = _least_angle(shapes[1], _FINITE_VARIANCE)
         least *= np.where(abs(shapes[0]) < least, 1.05, 1.0)  # sigma will move a little
         return np.where(shapes[0] >= 0, least, -np.inf), np.where(shapes[0] < 0, -least, np.inf)
 
 
-def _least_angle(sigma: Value) -> Array:
-    ratio = 2 * value_of(sigma) / _WIDEST_OFFSET
+def _least_angle(sigma: Value, offset: float) -> Array:
+    ratio = 2 * value_of(sigma) / offset
     return np.maximum(ratio * special.lambertw(1 / ratio).real, 1e-3)
 
 

@@ -1,10 +1,9 @@
 """The interface of a margin."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from .._numerics.quadrature import legendre
 from .._numerics.ranges import greatest, least, within
 from .._numerics.special import log1mexp, log_sum_first_axis
 from .._numerics.subsets import recompute, shape_of
+from .chart import Chart, Transformation
 
 #: A cumulative hazard below this may have lost digits to underflow.
 TINY = 1e-290
@@ -55,49 +55,6 @@ class Limit(NamedTuple):
 
     name: str
     parameters: dict[str, Value]
-
-
-@dataclass(frozen=True)
-class Chart:
-    """Other parameters for a family, in which a search is better conditioned.
-
-    The search sees `law`. The methods map its last `count` shapes and its log scale.
-    """
-
-    law: "Law"
-    count: int
-
-    def natural(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
-        """The family's own parameters, from those of `law`."""
-        raise NotImplementedError
-
-    def searched(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
-        """The inverse of `bent` and then `natural`."""
-        raise NotImplementedError
-
-    def bent(self, shapes: Sequence[Value]) -> Sequence[Value]:
-        """Map the box that the search keeps to onto the domain of `law`, if that is no box."""
-        return shapes
-
-    def escapes(self, shapes: Sequence[Array]) -> list[Sequence[Array]]:
-        """New starts, where a search may have stuck at a corner that `bent` gives the box."""
-        return []
-
-    def nameable(self, shapes: Sequence[Array]) -> tuple[Value, Value]:
-        """Bounds near `shapes` on the first of them, within which `natural` fits in float64."""
-        return -np.inf, np.inf
-
-
-class Transformation(NamedTuple):
-    """A sum of functions of z that follows a simpler `law`.
-
-    The last `count` shapes are their coefficients, and the shape before is the intercept.
-    """
-
-    law: "Law"
-    count: int
-    #: ``basis(z, 0)`` gives the functions on a first axis, and ``basis(z, 1)`` their slopes.
-    basis: Callable[[Array, int], Array]
 
 
 class Law(ABC):

@@ -12,9 +12,10 @@ from .._numerics.natural_spline import CLEARANCE, NaturalSpline
 from .._numerics.parameter import Parameter, real
 from .._numerics.ranges import within
 from .._numerics.subsets import recompute
+from .chart import Chart, Transformation
 from .extreme_value import GumbelLeft
 from .inversion import invert
-from .law import Chart, Law, Transformation
+from .law import Law
 from .lifetimes import log_deviation
 from .logistic import Logistic
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
-from .law import Chart, Law, Transformation
+from .chart import Chart, Transformation
+from .law import Law
 
 
 def prepend_shapes(own: Sequence[Parameter], baseline: Law) -> tuple[Parameter, ...]:

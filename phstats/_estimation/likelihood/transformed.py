@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._data.sample import Sample, pick
-from ..._margins.law import Transformation
+from ..._margins.chart import Transformation
 from ..._numerics.jet import Array, Jet, Value
 from ..model.predictor import Predictor
 from ..model.specification import Specification

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._margins.law import Chart
+from ..._margins.chart import Chart
 from ..._numerics.jet import Array, Value
 from ..model.specification import Specification
 
@@ -74,6 +74,19 @@ class Charts:
                 starts.append(point.copy())
                 starts[-1].T[index] = [p.to_search(x) for p, x in zip(parameters, escape)]
         return np.stack(starts, axis=1) if narrowed or len(starts) > 1 else None
+
+    @property
+    def shapes(self) -> set[str]:
+        return {name for _, shapes, _ in self._charts for name in shapes}
+
+    def open_at_poles(self, limits: Mapping[str, Array]) -> None:
+        """A profile steps over a pole. Open the `limits`, (sample, end), that have one inside."""
+        for chart, shapes, scale in self._charts:
+            if limits.keys() >= set(shapes):
+                holds = chart.holds_pole([limits[name] for name in shapes])
+                limits[shapes[0]][holds, 1] = np.inf
+                if scale in limits:
+                    limits[scale][holds] = 0.0, np.inf
 
     def orient(self, edge: Array, slopes: Array) -> None:
         """Turn an edge of each first coordinate into one of the natural shape, which may fall."""

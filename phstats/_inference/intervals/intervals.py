@@ -131,9 +131,11 @@ def _profile_parameters(
     model, estimates, found = fitted.model, fitted.estimates, {}
     shapes = [name for name in fitted.spec.free if _is_shape(model.parameters[name])]
     others = [n for n in fitted.spec.free if n not in shapes and (n in wanted or n in scouts)]
+    wanted = {*wanted, *(fitted.objective.charts.shapes if wanted else ())}
     for names in filter(None, (shapes, others)):
         limits = profiler.interval(ParameterTarget(fitted, names), np.isin(names, list(wanted)))
         found |= dict(zip(names, limits.transpose(1, 0, 2)))
+    fitted.objective.charts.open_at_poles(found)
     for name, limits in found.items():
         k, parameter = model.order.index(name), model.parameters[name]
         limits[estimates.irregular[:, k]] = np.nan
