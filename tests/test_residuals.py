@@ -138,3 +138,28 @@ def test_a_risk_interval_is_taken_given_the_earlier_ones():
     expected = (2 + np.arange(12)) * np.log((2 + x) / (2 + start))
     assert_allclose(result.residuals("cox-snell"), expected, atol=1e-10)
     assert_normal(result.residuals(rng=1).ravel())
+
+
+def test_long_data_in_any_order_have_the_residuals_of_wide_data():
+    x, censored, start = recurrent_events()
+    units, counts = np.random.default_rng(1).permutation(np.argwhere(start < 1)).T
+    x, censored, start = (table[units, counts] for table in (x, censored, start))
+    data = {"censored": censored, "at_risk": start, "cluster": units, "frailty": "gamma"}
+    result = phstats.fit(stats.expon, x, **data, fixed={"scale": 1, "variance": 0.5})
+    expected = (2 + counts) * np.log((2 + x) / (2 + start))
+    assert_allclose(result.residuals("cox-snell"), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize(("copula", "held"), [("independence", {}), ("gumbel", {"theta": 1.5})])
+def test_a_clusters_truncation_bears_on_each_member(copula, held):
+    rng, fixed = np.random.default_rng(1), {"scale": 1, "variance": 0.5} | held
+    entry = rng.exponential(size=(20, 3))
+    x = np.where(rng.random((20, 3)) < [1, 1, 0.5], entry + rng.exponential(size=(20, 3)), np.nan)
+    wide = phstats.frailty_copula([stats.expon] * 3, "gamma", copula).fit(
+        x, entry=np.where(x > 0, entry, -np.inf), shared=True, fixed=fixed, nan_policy="marginal"
+    )
+    data = {"entry": entry.T.ravel(), "cluster": np.tile(range(20), 3), "nan_policy": "omit"}
+    long = phstats.fit(
+        stats.expon, x.T.ravel(), **data, frailty="gamma", copula=copula, fixed=fixed
+    )
+    assert_allclose(long.residuals(), wide.residuals().T.ravel())

@@ -1,6 +1,5 @@
 """Laws with a kink, a cusp or a dip, whose likelihood has a local maximum near every value."""
 
-
 import numpy as np
 
 from ..._numerics.jet import Array
