@@ -23,7 +23,7 @@ def verdict(x, limits, unit=None, code=RIGHT, missing=False):
     recorded = np.ceil(recorded / unit) if unit else recorded
     sample = Sample(recorded.T[:, None] * (1 if code == RIGHT else -1), status.T[:, None])
     labels = Labels("x", x.shape[1], None, False)
-    fitted = SimpleNamespace(sample=sample, labels=labels)
+    fitted = SimpleNamespace(sample=sample, labels=labels, model=SimpleNamespace(clustered=False))
     return competing_risks(fitted) or gap_times(fitted)
 
 

@@ -163,3 +163,11 @@ def test_a_clusters_truncation_bears_on_each_member(copula, held):
         stats.expon, x.T.ravel(), **data, frailty="gamma", copula=copula, fixed=fixed
     )
     assert_allclose(long.residuals(), wide.residuals().T.ravel())
+
+
+def test_competing_risks_in_long_data_are_refused():
+    x = WEIBULLS.rvs(1, 1, 0.3, size=100, random_state=1)
+    data = right_censored(x.ravel(), x.min(axis=1).repeat(2))
+    options = {"cluster": np.arange(200) // 2, "frailty": "gamma", "fixed": {"variance": 1}}
+    with pytest.raises(ValueError, match="a column for each member"):
+        phstats.fit(stats.expon, **data, **options).residuals()

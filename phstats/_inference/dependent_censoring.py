@@ -12,6 +12,7 @@ from scipy import special
 from .._data.sample import Sample
 from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
+from .clusters.ties import dependent_censoring
 from .fitted import Fitted
 
 #: Rounded times tie by accident. Ties are a design if accident explains them less often than this.
@@ -23,6 +24,8 @@ _ROUNDING = 1e-12
 def competing_risks(fitted: Fitted, only: int | None = None) -> str | None:
     """A clause that says so, if any component, or `only`, is censored at another's event."""
     sample, column = fitted.sample, fitted.labels.column
+    if fitted.model.clustered:
+        return dependent_censoring(sample)
     x, codes, counts = sample.x[:, 0], sample.codes[:, 0], _counts(sample)
     for code, sign in ((RIGHT, 1), (LEFT, -1)):
         for j, k in _pairs(codes == code):

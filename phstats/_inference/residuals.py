@@ -31,6 +31,8 @@ def residuals(fitted: Fitted, kind: str, rng: Any, only: int | None = None) -> A
     record, codes = Box.recorded(sample), sample.codes[chosen, 0]
     with np.errstate(all="ignore"):
         if sample.at_risk is None and (reason := competing_risks(fitted, only)):
+            if fitted.model.clustered:
+                raise ValueError(f"Since {reason}, residuals need a column for each member.")
             if kind != "quantile":
                 raise ValueError(
                     f"{kind.capitalize()} residuals need independent censoring, but {reason}. "

@@ -14,7 +14,6 @@ from ..._margins.functions import cumulative_hazard
 from ..._numerics.blocks import cut
 from ..._numerics.jet import Array
 from ..._numerics.threads import quietly
-from ..clusters.ties import dependent_censoring
 from ..dependent_censoring import competing_risks, gap_times
 from ..fitted import Fitted
 from .censoring import Known, ReverseKaplanMeier, Source
@@ -47,8 +46,6 @@ def obstacle(fitted: Fitted, left: Any = None, right: Any = None) -> str | None:
         return "they are censored on both sides, at limits that `left` and `right` do not give"
     if sample.weights is not None and sample.nobs[0] > max(_MOST_OBSERVATIONS, sample.size):
         return f"their weights stand for more than {_MOST_OBSERVATIONS:,} observations"
-    if fitted.model.clustered:
-        return dependent_censoring(sample)
     return competing_risks(fitted) or gap_times(fitted)
 
 
