@@ -73,10 +73,14 @@ class UncertainArguments:
         moves = np.empty((len(free), *shape, root.shape[-1]))
         for move, k in zip(moves, free):
             jet = jets[k]
-            slopes = np.stack([np.broadcast_to(x, shape) for x in jet.first.values()], axis=-1)
+            slopes = np.empty((len(jet.first), *shape))
+            for slope, x in zip(slopes, jet.first.values()):
+                slope[:] = x
             pace = parameters[k].link(Jet.variable(jet.value, -1)).first[-1]
             pace = np.where(np.isfinite(pace), pace, 0.0)  # on a closed end of its domain
-            move[:] = pace[..., None] * (slopes @ root[:, [~i for i in jet.first]])
+            move[:] = pace[..., None] * (
+                np.moveaxis(slopes, 0, -1) @ root[:, [~i for i in jet.first]]
+            )
         values = [as_column(value_of(x), shape) for x in jets]
         return cls(
             parameters, values, free, moves.reshape(len(free), rows * len(root), root.shape[-1])
@@ -114,18 +118,20 @@ class UncertainArguments:
         """The shifts for one standard error, with the axes (direction, free argument, row)."""
         return np.vecdot(self.basis[:, None], self.moves)
 
-    def linearise(self, curve: Curve, refinement: float = 1.0) -> Linearisation:
-        rows = self.moves.shape[1]
+    def linearise(
+        self, curve: Curve, refinement: float = 1.0, central: bool = True
+    ) -> Linearisation:
+        """By differences, whose `STEP` is divided by `refinement`."""
         value = curve(self.values, ALL)
-        value = np.broadcast_to(value, (rows, value.shape[-1]))
+        value = np.broadcast_to(value, (self.moves.shape[1], value.shape[-1]))
         slopes = np.empty((len(self.free), *value.shape))
         curved = [not is_real(self.parameters[k]) for k in self.free]
         for slope, axis in zip(slopes, self.axes):
             step = np.minimum(STEP, _LONGEST / np.abs(axis[curved]).max(axis=0, initial=0.0))
-            step /= refinement
-            shifts = np.nan_to_num(step * axis)
-            np.subtract(curve(self.moved(shifts), ALL), curve(self.moved(-shifts), ALL), out=slope)
-            slope /= 2 * step[:, None]
+            shifts = np.nan_to_num(step / refinement * axis)
+            start = curve(self.moved(-shifts), ALL) if central else value
+            np.subtract(curve(self.moved(shifts), ALL), start, out=slope)
+            slope *= refinement / (1 + central) / step[:, None]
         return Linearisation(value, slopes, self.basis)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -68,9 +69,14 @@ class CovariateRows:
 
     def __init__(self, fitted: Fitted, exog: Sequence[Array], weights: Array | None = None) -> None:
         self.fitted, self.weights = fitted, weights
-        self.shape = np.broadcast_shapes(*(x.shape[1:] for x in exog))
+        self.shape = np.broadcast_shapes(*(x.shape[1:] for x in exog if len(x)))
         self.count = prod(self.shape)
-        self.exog = [np.array([np.broadcast_to(u, self.shape).ravel() for u in x]) for x in exog]
+        last = (np.moveaxis(x, 0, -1) if len(x) else np.empty(0) for x in exog)
+        #: The axes of each are (covariate, row).
+        self.exog = [
+            np.broadcast_to(x, (*self.shape, x.shape[-1])).reshape(self.count, x.shape[-1]).T
+            for x in last
+        ]
 
     @classmethod
     def read(cls, fitted: Fitted, exog: Any, on: Any = None) -> "CovariateRows":
@@ -92,18 +98,17 @@ class CovariateRows:
             fitted, [centres.get(i, np.empty(0)) for i in range(max(centres, default=0) + 1)]
         )
 
-    @property
+    @cached_property
     def complete(self) -> Array:
         """Which rows have all their covariates."""
-        return ~np.isnan(np.vstack([np.zeros(self.count), *filter(len, self.exog)])).any(axis=0)
+        return ~np.any([np.isnan(x).any(axis=0) for x in self.exog], axis=0)
 
     def filled(self) -> "CovariateRows":
         """With a complete row, if there is one, in the place of each that is not."""
-        complete = self.complete
+        if (complete := self.complete).all():
+            return self
         rows = np.where(complete, np.arange(self.count), complete.argmax()).reshape(self.shape)
-        return CovariateRows(
-            self.fitted, [np.nan_to_num(x[:, rows]) if len(x) else x for x in self.exog]
-        )
+        return CovariateRows(self.fitted, [np.nan_to_num(x[:, rows]) for x in self.exog])
 
     def broadcast(self, *others: Array) -> "CovariateRows":
         """With a row for each value of arrays that go with the rows."""
@@ -112,7 +117,7 @@ class CovariateRows:
         return self if rows.shape == self.shape else rows
 
     def take(self, rows: Any) -> "CovariateRows":
-        return CovariateRows(self.fitted, [x[:, rows] if len(x) else x for x in self.exog])
+        return CovariateRows(self.fitted, [x[:, rows] for x in self.exog])
 
     def first(self) -> "CovariateRows":
         """One row, as numbers."""
@@ -122,7 +127,7 @@ class CovariateRows:
         """The first row's law. With `jets`, whatever a free parameter moves is a jet."""
         values, free = self.fitted.values, self.fitted.spec.free if jets else ()
         values |= {name: Jet.variable(values[name], -1) for name in free}
-        return self.fitted.model.joint_at(values, [x[:, :1] if len(x) else x for x in self.exog])
+        return self.fitted.model.joint_at(values, [x[:, :1] for x in self.exog])
 
     def functional(
         self,

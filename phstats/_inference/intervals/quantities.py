@@ -99,11 +99,14 @@ class Functional(Smooth):
     #: Whether a user wrote the curve, so that it may not be smooth.
     unchecked: bool = False
     rounded: bool = True
+    #: The arguments at the estimates, which `scaled` keeps.
+    at: UncertainArguments | None = None
 
     def _at(self, uncertainty: Uncertainty) -> UncertainArguments:
-        named, order = self.fitted.named(uncertainty.values[:, None]), self.fitted.model.order
-        for name in self.fitted.spec.free:
-            named[name] = Jet.variable(named[name], ~order.index(name))
+        if self.at:
+            return self.at
+        columns = enumerate(self.fitted.named(uncertainty.values[:, None]).items())
+        named = {name: Jet.variable(column, ~i) for i, (name, column) in columns}
         jets = self.arguments(named | dict(self.fitted.spec.fixed), self.exog)
         root = np.concatenate([uncertainty.root, uncertainty.flat], axis=-1)
         return UncertainArguments.of(self.parameters, jets, root, self.rows)
@@ -123,24 +126,27 @@ class Functional(Smooth):
 
     def inputs(self, values: Mapping[str, Value], elements: Array) -> Sequence[Value]:
         rows = elements[:, None] // len(self.scale.low)
-        return self.arguments(values, [x[:, rows] if len(x) else x for x in self.exog])
+        return self.arguments(values, [x[:, rows] for x in self.exog])
 
     def linked_each(self, values: Array, elements: Array) -> Array:
         arguments = self.inputs(self.fitted.named(values[:, None]), elements)
         return self.curve(arguments, elements[:, None] % len(self.scale.low))[:, 0]
 
     def scaled(self, uncertainty: Uncertainty) -> Self:
+        at = self._at(uncertainty)
         if self.scale:
-            return self
-        scale = find_scale(self.curve, self._at(uncertainty), self.unchecked)
+            return replace(self, at=at)
+        scale = find_scale(self.curve, at, self.unchecked)
 
         def curve(arguments: Sequence[Value], columns: Any) -> Array:
             return scale.link(self.curve(arguments, columns), columns)
 
-        return replace(self, curve=curve, scale=scale)
+        return replace(self, curve=curve, scale=scale, at=at)
 
     def linearise(self, uncertainty: Uncertainty) -> Linearisation:
-        return self._at(uncertainty).linearise(self.curve)
+        # A formula that keeps all its digits needs only short steps to one side: half the work.
+        refinement = 1.0 if self.rounded else 300.0
+        return self._at(uncertainty).linearise(self.curve, refinement, central=self.rounded)
 
     def extremes(self, uncertainty: Uncertainty, z: float, columns: Array) -> Array:
         at = self._at(uncertainty)
