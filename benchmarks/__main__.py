@@ -18,6 +18,7 @@ GROUPS = (
     "core",
     "censoring",
     "regression",
+    "estimates",
     "inference",
     "likelihoods",
     "families",

@@ -31,6 +31,7 @@ SCRIPT = """
 suppressMessages(library({package}))
 data <- as.data.frame(matrix(readBin("{path}", "double", {size}), ncol = {width}))
 names(data) <- c({names})
+{setup}
 best <- Inf
 spent <- 0
 while (spent < 1) {{
@@ -72,12 +73,13 @@ def r_has(package):
     return shutil.which("Rscript") and not subprocess.run(check, capture_output=True).returncode
 
 
-def in_r(package, call, data):
+def in_r(package, call, data, setup=""):
     """The best time of `call`, and the log-likelihood of its fit."""
     with tempfile.TemporaryDirectory() as folder:
         path, script = Path(folder, "data"), Path(folder, "fit.R")
         data.to_numpy(float).T.tofile(path)
         layout = {"size": data.size, "width": data.shape[1], "names": str(list(data))[1:-1]}
+        layout["setup"] = setup
         script.write_text(SCRIPT.format(package=package, path=path.as_posix(), call=call, **layout))
         found = subprocess.run(["Rscript", script], capture_output=True, text=True, check=True)
     return map(float, found.stdout.split())

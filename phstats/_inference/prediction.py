@@ -15,7 +15,7 @@ from .._numerics.jet import Array
 from .fitted import Fitted
 from .intervals import curves
 from .intervals.contrasts import CONTRASTS, Average, Contrast
-from .intervals.functionals import CovariateRows, whole
+from .intervals.functionals import CovariateRows
 from .intervals.intervals import intervals, normal_quantile
 from .intervals.quantities import Functional, Smooth
 from .intervals.wald import delta_method
@@ -60,14 +60,19 @@ def _position(fitted: Fitted, component: Any) -> int:
 def functional(of: Any, at: Array | None, component: Any, rows: CovariateRows) -> Functional:
     fitted = rows.fitted
     if not callable(of) and of in MEASURES:
-        if component is not None:
-            raise ValueError(f"{of!r} takes no `component`.")
-        return rows.measure(of)
+        if component is None:
+            return rows.measure(of)
+        pair = (
+            [_position(fitted, j) for j in component] if isinstance(component, tuple | list) else []
+        )
+        if len(pair) != 2 or pair[0] == pair[1]:
+            raise ValueError(f"For {of!r}, `component` is two different ones, not {component!r}.")
+        return rows.measure(of, pair)
     j = 0 if component is None else _position(fitted, component)
     if callable(of):
         given, alone = () if at is None else (at[()],), component is None or fitted.model.dim == 1
         law = fitted.distribution
-        return rows.own(lambda x: of(law(x) if alone else law(x).marginal(j), *given), whole)
+        return rows.own(lambda x: of(law(x) if alone else law(x).marginal(j), *given))
     at = np.zeros(()) if at is None else at
     if component is None and fitted.model.dim > 1:
         return curves.of_all_components(rows, of, at)

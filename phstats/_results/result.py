@@ -278,8 +278,9 @@ class FitResult(Reports, Sequence[Any]):
             missing covariate gives NaN.
         on : mapping, optional
             As for `predict`. It serves `reference` too.
-        component : int or str, optional
-            For a joint fit, the position or name of the component whose marginal law is meant.
+        component : int, str or pair of these, optional
+            For a joint fit, the position or name of the component whose marginal law is meant. A
+            dependence measure takes two, and needs them only where pairs can differ.
         level : float, optional
             The confidence level. The limits are pointwise.
         method : {"wald", "profile", "calibrated", "bootstrap"}, optional

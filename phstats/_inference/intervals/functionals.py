@@ -13,7 +13,7 @@ from ..._data.arrays import as_float
 from ..._joint.joint import Joint
 from ..._joint.measures import MEASURES
 from ..._margins.law import Margin
-from ..._numerics.jet import Array, Jet, Value, value_of
+from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter, real
 from ..fitted import Fitted
 from .delta import Curve
@@ -150,22 +150,24 @@ class CovariateRows:
             **options,
         )
 
-    def measure(self, name: str, view: View = whole) -> Functional:
-        def dependence_alone(joint: Joint) -> Joint:
-            joint = view(joint)
-            return replace(joint.map(value_of), theta=joint.theta)
+    def measure(self, name: str, pair: Sequence[int] | None = None) -> Functional:
+        dependence = self.fitted.model.dependence
+        if pair is None and dependence.dim > 2 and not dependence.exchangeable:
+            raise ValueError(
+                f"The pairs differ, so name one, as in `estimate({name!r}, component=(0, 2))`."
+            )
 
-        def measure(joint: Joint, columns: Any) -> Array:
-            return np.reshape(MEASURES[name](joint), (-1, 1))
+        def of_pair(joint: Joint) -> Joint:
+            return Joint((), *dependence.marginal(pair or (0, 1), joint.theta))
 
-        return self.functional(dependence_alone, measure)
+        return self.functional(of_pair, lambda joint, _: np.reshape(MEASURES[name](joint), (-1, 1)))
 
-    def own(self, function: Callable[[Joint], Any], view: View) -> Functional:
+    def own(self, function: Callable[[Joint], Any]) -> Functional:
         """A user's `function` of one row's law."""
-        example = view(self.example().map(lambda x: np.ravel(x)[0]))
+        example = self.example().map(lambda x: np.ravel(x)[0])
         shape = as_float(function(example), "of").shape
         curve = _row_by_row(lambda arguments: function(_rebuild(example, arguments)), shape)
-        found = self.functional(view, lambda joint, index: curve(_flatten(joint), index), shape)
+        found = self.functional(whole, lambda joint, index: curve(_flatten(joint), index), shape)
         return replace(found, unchecked=True)
 
 
@@ -183,7 +185,7 @@ def _of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Arra
             pairs = zip(_flatten(joint), _flatten(given))
             return of_law(_rebuild(joint, [np.reshape(x, np.shape(y))[()] for x, y in pairs]))
 
-        return rows.first().own(of_one, whole)
+        return rows.first().own(of_one)
     shape = as_float(of_law(given), "of").shape
     curve = _row_by_row(
         lambda row: of_law(model.joint_at(dict(zip(model.order, row)), exog)), shape

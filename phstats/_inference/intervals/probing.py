@@ -60,7 +60,10 @@ def _upper_end(value: Array, inner: Array, far: Array, farther: Array) -> Array:
     end = np.where(np.abs(top - usual) <= doubt + 1e-9 * (top - least), usual, top)
     # The estimate itself may be the extreme only because it is on a bound of the search.
     settled &= (top > least) | (end == usual)
-    return np.where(settled, end, np.where(top <= 0, 0.0, np.inf))
+    # A correlation or a probability may near 1 too slowly to settle, but only it stops just there.
+    return np.select(
+        [(top > 0.9) & (top <= 1) & (doubt > 0), settled, top <= 0], [1.0, end, 0.0], np.inf
+    )
 
 
 def _distant(arguments: UncertainArguments, ring: int) -> Array:

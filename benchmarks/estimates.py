@@ -1,0 +1,56 @@
+"""Survival curves with intervals, beside point predictions and, if it is installed, flexsurv."""
+
+import numpy as np
+from scipy import stats
+
+import phstats
+
+from .agreement import Agreement
+from .regression import RIGHT, in_r, r_has, trial
+from .report import Row, duration
+from .timing import Cost, Measurement, best_times
+
+ROWS, TIMES = 1000, np.linspace(0, 30, 100)
+#: flexsurv's time is proportional to the rows, so it is given only these.
+PEER_ROWS = 50
+#: Its limits are quantiles of 1,000 draws, so only their mean width is compared, to this share.
+WIDTH_TOLERANCE = 0.05
+
+
+def band(name, law, covariates):
+    rng = np.random.default_rng(covariates)
+    exog = rng.normal(size=(ROWS, covariates))
+    time = 10 * rng.weibull(1.5, ROWS) * np.exp(0.3 * exog[:, 0])
+    result = phstats.fit(law, time.clip(max=20), censored=time > 20, exog=exog)
+    return Cost(
+        f"{name} survival with intervals, 1,000 rows at 100 times, {covariates} covariates",
+        lambda: result.estimate("sf", TIMES, exog),
+        "point predictions",
+        lambda: result.predict(exog).sf(TIMES[:, None]),
+        10,
+    )
+
+
+def against_flexsurv(label):
+    data = trial(ROWS)
+    result = phstats.regress(stats.weibull_min, f"time ~ {RIGHT}", data, event="status")
+    (found,), (time,) = best_times([lambda: result.estimate("sf", TIMES, data)], 1.0)
+    setup = f"model <- flexsurvreg(Surv(time, status) ~ {RIGHT}, data = data, dist = 'weibull')"
+    table = f"summary(model, data[1:{PEER_ROWS}, ], t = seq(0, 30, length = 100), tidy = TRUE)"
+    taken, width = in_r("flexsurv", f"with({table}, list(loglik = mean(ucl - lcl)))", data, setup)
+    gap = abs((found.high - found.low)[:PEER_ROWS].mean() / width - 1)
+    taken *= ROWS / PEER_ROWS
+    agreement = Agreement(gap < WIDTH_TOLERANCE, f"widths within {gap:.1%}")
+    return Row(label, duration(time), "flexsurv", duration(taken), taken / time, 100, agreement)
+
+
+def cases():
+    for covariates in (5, 50, 200):
+        yield band("Weibull", stats.weibull_min, covariates)
+    yield band("lognormal", stats.lognorm, 5)
+    yield band("gengamma", stats.gengamma, 5)
+    yield band("spline(3)", phstats.spline(3), 5)
+    if r_has("flexsurv"):
+        yield Measurement(
+            "Weibull survival with intervals, 1,000 rows at 100 times", against_flexsurv
+        )
