@@ -16,7 +16,7 @@ def _read(d: Any, data: tuple[Any, ...], alpha: ArrayLike | None) -> Joint:
         raise TypeError("Pass either a distribution, a fit result or one number, or `alpha=`.")
     joint = getattr(d, "_joint", None)
     if isinstance(joint, Joint) and not data:
-        if len(joint.margins) < 2:
+        if joint.dependence.dim < 2:
             raise ValueError("A univariate fit has no dependence to measure.")
         return joint
     if d is not None and (callable(d) or hasattr(d, "pdf")):

@@ -164,10 +164,11 @@ class FitResult(Reports, Sequence[Any]):
         arose. `cov` is the inverse of the observed information, and is there for every fit.
         """
         fitted, sample = self._fitted, self._fitted.sample
-        if sample.status is not None or sample.entry is not None or fitted.model.predictors:
+        recorded = sample.status, sample.entry, sample.at_risk, sample.cutoff, sample.cluster
+        if fitted.model.predictors or any(part is not None for part in recorded):
             raise ValueError(
-                "The expected information needs complete, untruncated data with no covariates. "
-                "`cov` is the inverse of the observed information."
+                "The expected information needs complete, untruncated data with no covariates or "
+                "clusters. `cov` is the inverse of the observed information."
             )
         return self.nobs * fitted.model.expected_information(self._joint, fitted.spec.fixed)
 
@@ -395,9 +396,10 @@ class FitResult(Reports, Sequence[Any]):
             The number of resamples.
         kind : {"parametric", "rows"}, optional
             Draw from the fitted model, at the same covariates, entry times and missing entries; or
-            draw the data's rows with replacement. The default is parametric, except for data that
-            cannot be simulated: intervals, a truncated joint model, and censoring on both sides
-            at unknown limits.
+            draw the data's rows, or its clusters, with replacement. The default is parametric,
+            except with ``cluster`` and for data that cannot be simulated: intervals, ``at_risk``,
+            sampling weights, a truncated joint model, and censoring on both sides at unknown
+            limits.
         left, right : float or array_like, optional
             Known censoring limits of parametric resamples, in the forms that `sur_tobit` takes,
             and infinite for none. A Tobit fit has its own. Without them, a censored entry keeps its

@@ -26,7 +26,9 @@ def score_variance(
     sample, parts = objective.sample, []
     for batch in slices(len(points), max(BLOCK // sample.size, 1)):
         samples = np.arange(len(points))[batch]
-        totals, copies = _by_unit(scores(points[batch], samples), sample, samples)
+        totals, copies = _by_unit(
+            scores(points[batch], samples), sample, samples, objective.spec.model.clustered
+        )
         unit = objective.unit[batch, None, None]
         parts.append(inner(totals * (unit / copies[:, None]), totals))
     return np.concatenate(parts)
@@ -55,8 +57,11 @@ def rank_scores(objective: Objective, points: Array, samples: Array) -> Array:
     return scores + weights * (effects - np.vecdot(effects, weights)[..., None] / total)
 
 
-def _by_unit(scores: Array, sample: Sample, samples: Array) -> tuple[Array, Array]:
-    """Each unit's total, and how many independent copies of it that total stands for."""
+def _by_unit(scores: Array, sample: Sample, samples: Array, joined: bool) -> tuple[Array, Array]:
+    """Each unit's total, and how many independent copies of it that total stands for.
+
+    Where a model has `joined` the members of a cluster, their weight counts whole clusters.
+    """
     copies = np.ones((1, 1))
     if sample.cluster is None:
         if sample.weights is not None and not sample.has_sampling_weights:
@@ -66,4 +71,8 @@ def _by_unit(scores: Array, sample: Sample, samples: Array) -> tuple[Array, Arra
     cells = np.arange(count * dim).reshape(count, dim, 1) * width
     cells = cells + pick(sample.cluster, samples)[:, None]
     totals = np.bincount(cells.ravel(), scores.ravel(), count * dim * width)
+    if joined and sample.weights is not None and not sample.has_sampling_weights:
+        weights = pick(sample.weights, samples)
+        copies = np.ones((len(weights), width))
+        copies[:, sample.cluster[0]] = np.maximum(weights, 1.0)
     return totals.reshape(count, dim, width), copies

@@ -16,6 +16,7 @@ from ..._joint.joint import Joint
 from ..._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.blocks import slices
 from ..._numerics.jet import Array
+from ..clusters.pairs import law_of_pairs, paired
 from ..partial_terms import partial_log_terms
 
 #: Midpoints in arcsine, which crowd in the tails. A pair's work grows with their square.
@@ -25,11 +26,14 @@ _ALONE, _PAIRED = 128, 24
 def discrepancy(model: Model, values: Array, sample: Sample) -> Array:
     """The statistic for each sample at its row of `values`. There are no weights or intervals."""
     named = dict(zip(model.order, values.T[..., None]))
-    totals = np.zeros(1)
+    totals, sample = np.zeros(1), paired(sample) if model.clustered else sample
     for rows in slices(sample.size, max(2**14 // sample.count, 1)):
         part = sample.select(slice(None), rows)
-        joint = model.joint_at(named, part.exog or [np.empty(0)] * model.dim)
-        totals = totals + (_alone(joint, part) if model.dim == 1 else _paired(joint, part))
+        exog = part.exog or [np.empty(0)] * len(part.x)
+        joint = model.joint_at(named, exog)
+        if model.clustered:
+            joint = law_of_pairs(joint, model.joint_at(named, exog[len(exog) // 2 :]))
+        totals = totals + (_alone(joint, part) if len(part.x) == 1 else _paired(joint, part))
     return np.square(totals).reshape(len(totals), sample.count, -1).sum(-1).mean(0) / sample.size
 
 

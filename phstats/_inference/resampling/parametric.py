@@ -72,9 +72,18 @@ class Parametric:
     right: Source | None = None
 
     @classmethod
-    def like(cls, fitted: Fitted, left: Any = None, right: Any = None) -> Self:
-        """Samples from the fitted law. `left` and `right` are the user's limits, if any."""
-        if reason := obstacle(fitted, left, right):
+    def like(
+        cls, fitted: Fitted, left: Any = None, right: Any = None, larger: Fitted | None = None
+    ) -> Self:
+        """Samples from the fitted law. `left` and `right` are the user's limits, if any.
+
+        A `larger` model that is to be fitted to them too decides whether the rows have clusters.
+        """
+        judged = fitted
+        if larger and larger.model.clustered:
+            judged = larger
+            fitted = replace(fitted, sample=replace(larger.sample, exog=fitted.sample.exog))
+        if reason := obstacle(judged, left, right):
             raise ValueError(
                 f"Data like these cannot be drawn from the model: {reason}. A bootstrap can still "
                 "resample them, with `kind='rows'`."

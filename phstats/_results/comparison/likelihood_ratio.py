@@ -16,7 +16,7 @@ from ..._inference.resampling.workers import Workers
 from ..._numerics.jet import Array
 from ..result import FitResult
 from .nesting import count_edges
-from .same_data import read_rivals, same_rows
+from .same_data import read_rivals, same_clusters, same_rows
 
 
 def likelihood_ratio_test(
@@ -88,6 +88,8 @@ def likelihood_ratio_test(
     aligned = same_rows(inner.sample, outer.sample)
     if not aligned and (inner.model.predictors or outer.model.predictors):
         raise ValueError("With covariates, `null` and `full` need their rows in the same order.")
+    if inner.model.clustered and not (aligned and same_clusters(inner.sample, outer.sample)):
+        raise ValueError("`null` and `full` need the same clusters, with rows in the same order.")
     statistic = float(_statistic(null.loglik, full.loglik))
     title = f"Likelihood-ratio test of {inner.model.name} within {outer.model.name}"
     edges = None if method else count_edges(inner, outer)
@@ -96,7 +98,7 @@ def likelihood_ratio_test(
     if edges == 1:
         pvalue = (_tail(df - 1, statistic) + _tail(df, statistic)) / 2
         return Significance(title, statistic, pvalue, "chi-square mixture", df)
-    scheme, exog = Parametric.like(inner, left, right), observations(outer.sample).exog
+    scheme, exog = Parametric.like(inner, left, right, outer), observations(outer.sample).exog
     work = partial(_batch, inner.spec, outer.spec, scheme, exog)
     draws, terminations = schedule.run("likelihood ratio", work, outer.spec, scheme.size)
     test = Significance.simulated(title, statistic, draws, terminations, df)

@@ -46,6 +46,14 @@ def same_rows(one: Sample, other: Sample) -> bool:
     return np.array_equal(_records(one), _records(other))
 
 
+def same_clusters(one: Sample, other: Sample) -> bool:
+    """Whether two samples group their rows alike, whatever the labels."""
+    if one.cluster is None or other.cluster is None:
+        return one.cluster is other.cluster
+    pairs = np.unique(one.cluster * other.size + other.cluster)
+    return len(pairs) == one.cluster.max() + 1 == other.cluster.max() + 1
+
+
 def _records(sample: Sample) -> Array:
     """A row for each of the sample's, with its weight last."""
     present = sample.codes != MISSING
