@@ -18,6 +18,7 @@ GROUPS = (
     "core",
     "censoring",
     "regression",
+    "laws",
     "estimates",
     "inference",
     "likelihoods",

@@ -1,6 +1,7 @@
 """Fits of every continuous scipy law, and censored regressions on laws with costly tails."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -8,16 +9,12 @@ from scipy.stats._distr_params import distcont
 
 import phstats
 
-from .agreement import same_maximum
-from .timing import Cost, Deferred, Peer, Race
+from .agreement import Agreement, same_maximum
+from .timing import Cost, Peer, Race
 
 #: Their densities take milliseconds a point, their shapes are integers, or they are on the circle.
 LEFT_OUT = {"erlang", "irwinhall", "ksone", "kstwo", "levy_stable", "studentized_range", "vonmises"}
 LAWS = {name: shapes for name, shapes in distcont if name not in LEFT_OUT}
-
-
-def sample(name, n):
-    return getattr(stats, name).rvs(*LAWS[name], loc=1, scale=2, size=n, random_state=n)
 
 
 def generic_fit(law, x):
@@ -25,19 +22,44 @@ def generic_fit(law, x):
     return -law.nnlf(stats.rv_continuous.fit(law, x), x)
 
 
-def against_scipy(name, n, label):
-    law, x = getattr(stats, name), sample(name, n)
-    peer = Peer("scipy", partial(generic_fit, law, x))
-    return Race(label, lambda: phstats.fit(law, x).loglik, [peer], same_maximum, seconds=0.1)
+def not_below(result, theirs):
+    if "without bound" in result.message and not result.success:
+        return Agreement(True, "no maximum")
+    return same_maximum(result.loglik, theirs)
 
 
-def regression(n=10_000):
-    """Five covariates on the scale of a gamma law, with 30% of the rows censored."""
+class EveryLaw(NamedTuple):
+    """A row for each law, with loc and scale free, and one for the median."""
+
+    label: str
+    n: int
+
+    def run(self):
+        rows = []
+        for name, shapes in LAWS.items():
+            law = getattr(stats, name)
+            x = phstats.phf(law).rvs(1, *shapes, 1, 2, size=self.n, random_state=self.n)
+            label, peer = (
+                f"fit({name}), n = {self.n:,}",
+                Peer("scipy", partial(generic_fit, law, x)),
+            )
+            ours = partial(phstats.fit, law, x)
+            rows += Race(label, ours, [peer], not_below, seconds=0.05, set=self.label).run()
+        median = sorted(rows, key=lambda row: row.ratio)[len(rows) // 2]
+        return [*rows, median._replace(label=f"the median: {median.label}", target=3, set="")]
+
+
+def regression(idle=0, n=10_000):
+    """Five covariates on the scale of a gamma law, with 30% of the rows censored.
+
+    There are `idle` more, which have no effect.
+    """
     rng = np.random.default_rng(0)
     exog = rng.normal(size=(n, 5))
     times = rng.gamma(2.0, size=n) * np.exp(exog @ [0.3, -0.2, 0.1, 0.0, 0.4])
     end = rng.exponential(6.0, n)
     x, censored = np.minimum(times, end), times > end
+    exog = np.hstack([exog, rng.normal(size=(n, idle))])
     return lambda law: partial(phstats.fit, law, x, censored=censored, exog=exog, floc=0)
 
 
@@ -46,6 +68,13 @@ def cases():
     for law, limit in (stats.gamma, 5), (stats.gengamma, 15):
         label = f"censored {law.name} regression, n = 10,000"
         yield Cost(label, fit_of(law), "weibull_min", fit_of(stats.weibull_min), limit)
+    label = "spline with 20 knots, n = 10,000"
+    yield Cost(
+        label,
+        fit_of(phstats.spline(20)),
+        "20 more covariates",
+        regression(20)(stats.weibull_min),
+        2,
+    )
     for n in 200, 10_000:
-        for name in LAWS:
-            yield Deferred(f"fit({name}), n = {n:,}", partial(against_scipy, name, n))
+        yield EveryLaw(f"every scipy law, n = {n:,}", n)

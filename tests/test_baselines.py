@@ -19,6 +19,8 @@ CASES = [
     stats.genpareto(-0.3),
     stats.genpareto(0.0),
     stats.genpareto(0.6),
+    stats.gengamma(2, 1.5),
+    stats.gengamma(0.7, -3),
     stats.gompertz(0.4),
     stats.gumbel_l(),
     stats.gumbel_r(),
@@ -41,7 +43,7 @@ def test_every_law_with_own_formulas_has_a_case():
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.dist.name}{case.args}")
 def test_own_formulas_are_scipys_law(case):
     law = read_law(case.dist)
-    assert law.exact_derivatives or law.name == "laplace"  # it has a kink
+    assert law.exact_derivatives or law.name in ("laplace", "gengamma")  # a kink; a special tail
     assert ", ".join(shape.name for shape in law.shapes) == (case.dist.shapes or "")
     own = phf(case.dist)(1, *case.args)
     q = np.array([0.001, 0.1, 0.5, 0.8, 0.999])

@@ -144,6 +144,16 @@ def test_it_serves_as_a_margin(family):
     assert_allclose(again.loglik, again.dist.logpdf(x[both]).sum(), rtol=1e-10)
 
 
+def test_margins_that_share_a_spline_share_its_knots():
+    x = joint([stats.lognorm] * 2).rvs(0.5, 0.5, 1.0, size=100, random_state=1)
+    result = frailty_copula([spline(2)] * 2).fit(x, shared=True)
+    alone = fit(spline(2), x.ravel())
+    assert result.loglik > alone.loglik
+    assert_allclose(
+        joint([spline(2)] * 2).fit(x, shared=True).dist.marginal(1).knots, alone.dist.knots
+    )
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from phstats import bst, evbs_max, kwg, phf, phn
+from phstats import bst, evbs_max, kwg, phf, phn, reflected
 
 from .reference import assert_close
 from .univariate_laws import every_law
@@ -136,3 +136,24 @@ def test_expect_at_any_scale(scale):
     assert_close(law.expect(lambda x: 1, lb=scale, ub=0), np.expm1(-1), 1e-9)
     assert_close(law.expect(lambda x: x > scale, points=[scale]), np.exp(-1), 1e-9)
     assert_close(law.expect(lb=2000 * scale, conditional=True), 2001 * scale, 1e-9)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        stats.expon(),
+        stats.weibull_min(0.7),
+        stats.lognorm(0.6),
+        stats.norm(),
+        stats.gamma(2.5),
+        stats.t(5),
+        stats.invgauss(0.4),
+        stats.skewnorm(-2),
+        stats.gengamma(3, -2),
+    ],
+    ids=lambda law: law.dist.name,
+)
+def test_closed_moments_of_scipys_laws(law):
+    mirror = reflected(law)
+    found = -mirror.mean(), mirror.var(), -mirror.stats("s"), mirror.stats("k")
+    assert_close(found, law.stats("mvsk"), 1e-8, floor=1)

@@ -56,7 +56,7 @@ def prepare(
     if join and sample.cluster is not None:
         model = model.in_clusters(*join(int(np.bincount(sample.cluster[0]).max())))
     refuse_misfits(model, sample, labels)
-    model = _for_data(model, sample)
+    model = _for_data(model, sample, shared)
     if shared and model.dim > 1:
         separate, model = model, model.shared(None if isinstance(shared, bool) else shared)
         other_start = other_start and model.values(separate.joint(other_start))
@@ -96,15 +96,18 @@ def _as_ranks(model: Model, sample: Sample) -> Sample:
     return ranked(sample)
 
 
-def _for_data(model: Model, sample: Sample) -> Model:
+def _for_data(model: Model, sample: Sample, shared: bool | Sequence[str]) -> Model:
     """Let a law whose shapes place it see its event times, from which a spline takes its knots."""
     if not any(law.held for law in model.laws):
         return model
     laws = list(model.laws)
-    for j in range(model.dim):
-        events = (sample.codes[j] == OBSERVED) | (sample.codes[j] == INTERVAL)
+    for j, law in enumerate(model.laws):
+        # Shapes mean the same in two margins only if their knots are the same.
+        pool = shared if isinstance(shared, bool) else any(p.name in shared for p in law.shapes)
+        own = [k for k, other in enumerate(model.laws) if k == j or (pool and other == law)]
+        events = (sample.codes[own] == OBSERVED) | (sample.codes[own] == INTERVAL)
         weights = None if sample.weights is None else (sample.weights * events)[events]
-        laws[j] = laws[j].for_data(sample.tops[j][events], weights)
+        laws[j] = law.for_data(sample.tops[own][events], weights)
     return replace(model, laws=tuple(laws))
 
 

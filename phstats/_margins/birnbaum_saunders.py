@@ -117,9 +117,9 @@ class BirnbaumSaunders(Wrapper):
         z = _from_baseline(w, shapes[0])
         return z, log_hazard + _log_slope(z, shapes[0])
 
-    def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
         if self.baseline != Normal():
-            return None
+            return ()
         square = shapes[0] ** 2
         spread = 5 * square + 4
         share = square / spread

@@ -47,10 +47,10 @@ class Chart:
 class Transformation(NamedTuple):
     """A sum of functions of z that follows a simpler `law`.
 
-    The last `count` shapes are their coefficients, and the shape before is the intercept.
+    The last `size` shapes are their coefficients, and the shape before is the intercept.
     """
 
     law: Any
-    count: int
+    size: int
     #: ``basis(z, 0)`` gives the functions on a first axis, and ``basis(z, 1)`` their slopes.
     basis: Callable[[Array, int], Array]

@@ -217,3 +217,7 @@ class GeneralisedGamma(_Prentice):
     @property
     def chart(self) -> Chart:
         return _PrenticeChart(_Prentice(), 2)
+
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        a, c = shapes
+        return (np.where(a + 1 / c > 0, special.poch(a, 1 / c), np.inf),)

@@ -143,9 +143,9 @@ class Law(ABC):
         """`inverse`, as nearly as a starting value needs it."""
         return self.inverse(log_cumulative, *shapes)
 
-    def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
-        """Mean, variance, skewness and excess kurtosis, if they have closed forms."""
-        return None
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        """Mean, variance, skewness and excess kurtosis, as far as they have closed forms."""
+        return ()
 
     # Optional, for fits.
 

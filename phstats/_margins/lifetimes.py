@@ -39,6 +39,9 @@ class Exponential(Law):
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return np.exp(log_cumulative)
 
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        return 1.0, 1.0, 2.0, 6.0
+
 
 @dataclass(frozen=True)
 class Weibull(Law):
@@ -77,6 +80,9 @@ class Weibull(Law):
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(np.pi / np.sqrt(6) / log_deviation(x),)]
+
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        return (special.gamma(1 + 1 / shapes[0]),)
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,10 @@ class Lognormal(Law):
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(log_deviation(x),)]
+
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        square = shapes[0] ** 2
+        return np.exp(square / 2), np.exp(square) * np.expm1(square)
 
 
 @dataclass(frozen=True)

@@ -126,17 +126,16 @@ def _describe(order: int, halves: MedianSplit) -> Array:
     return described
 
 
-def describe(law: Law, *shapes: Value, order: int = 4) -> tuple[Array, Array, Array, Array]:
+def describe(law: Law, *shapes: Value, order: int = 4) -> tuple[Value, ...]:
     """Mean, variance, skewness and excess kurtosis. Only the first `order` need be computed.
 
     One that diverges is infinite. It is NaN if the two tails pull it opposite ways, or if it is
     defined through a mean that is NaN or a variance that is infinite.
     """
     closed = law.closed_moments(*shapes)
-    mean, variance, skewness, kurtosis = closed or over_members(
-        partial(_describe, order), law, shapes, 4
-    )
-    return mean, variance, skewness, kurtosis
+    if len(closed) >= order:
+        return (*closed, *[np.nan] * (4 - len(closed)))
+    return tuple(over_members(partial(_describe, order), law, shapes, 4))
 
 
 def _entropy(halves: MedianSplit) -> Array:

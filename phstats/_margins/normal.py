@@ -60,3 +60,6 @@ class Normal(Law):
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         return normal.inverse(log_cumulative)
+
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        return 0.0, 1.0, 0.0, 0.0

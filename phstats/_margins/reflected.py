@@ -86,9 +86,9 @@ class Reflected(Wrapper):
         z, log_hazard = anchor(self.baseline, shapes)
         return -z, log_hazard
 
-    def closed_moments(self, *shapes: Value) -> tuple[Value, Value, Value, Value] | None:
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
         found = self.baseline.closed_moments(*shapes)
-        return found and (-found[0], found[1], -found[2], found[3])
+        return tuple(sign * moment for sign, moment in zip((-1, 1, -1, 1), found))
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         if self.baseline.bounds[0] != 0 or self.bounds[0] == 0:

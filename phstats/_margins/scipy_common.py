@@ -35,6 +35,10 @@ class Gamma(ScipyLaw):
         gap = np.maximum(np.log(x.mean(axis=-1)) - np.log(x).mean(axis=-1), 1e-6)
         return [((1 + np.sqrt(1 + 4 * gap / 3)) / (4 * gap),)]
 
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        (a,) = shapes
+        return a, a, 2 / np.sqrt(a), 6 / a
+
 
 class StudentT(ScipyLaw):
     shapes = (Parameter("df", edges=("", "it tends to a normal law")),)
@@ -50,6 +54,9 @@ class StudentT(ScipyLaw):
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(5.0,), (0.5,)]
+
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        return (np.where(shapes[0] > 1, 0.0, np.nan),)
 
 
 class _ClosedDrift(ScipyLaw):
@@ -72,6 +79,10 @@ class SkewNormal(_ClosedDrift):
         spread = 1.0 + shape * shape
         return spread * (-0.5 * z * z) - np.log(np.pi * spread)
 
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        mean = np.sqrt(2 / np.pi) * shapes[0] / np.hypot(1.0, shapes[0])
+        return mean, 1 - mean * mean
+
 
 class InverseGaussian(_ClosedDrift):
     unimodal = True
@@ -90,6 +101,10 @@ class InverseGaussian(_ClosedDrift):
         return (
             special.log_ndtr(-root * inverse - 1 / root) + 2 * (inverse + np.log(inverse)) + LOG_2
         )
+
+    def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
+        (mu,) = shapes
+        return mu, mu**3, 3 * np.sqrt(mu), 15 * mu
 
 
 COMMON = {

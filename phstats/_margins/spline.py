@@ -203,7 +203,7 @@ class _Controls(Chart):
 
     def escapes(self, shapes: Sequence[Array]) -> list[Sequence[Array]]:
         """Of two neighbours at zero, either may turn negative once the other has risen."""
-        low = [False, *(control < 100 * CLEARANCE for control in shapes[1:]), False]
+        low: list[Value] = [False, *(control < 100 * CLEARANCE for control in shapes[1:]), False]
         corners = {i: low[i] & (low[i - 1] | low[i + 1]) for i in range(1, len(shapes))}
         return [
             [*shapes[:i], np.where(corner, 0.02, np.nan), *shapes[i + 1 :]]

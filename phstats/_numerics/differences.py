@@ -14,10 +14,10 @@ _MULTIPLES = (1, -1, 2, -2)
 
 
 def differentiate(
-    function: Callable[..., Sequence[Array]],
+    function: Callable[..., Sequence[Array] | Array],
     arguments: Sequence[Value],
     scales: Sequence[Value],
-    centre: Sequence[Array] | None = None,
+    centre: Sequence[Array] | Array | None = None,
 ) -> list[Value]:
     """Evaluate an elementwise `function` with several outputs on jets, by central differences.
 

@@ -14,7 +14,7 @@ from .stencil import smooth_scales
 
 
 def _power(base: Value, exponent: Value) -> Value:
-    if isinstance(exponent, Jet):
+    if any_jet(exponent):
         return np.power(base, exponent)
     if np.ndim(exponent) == 0 and exponent == 2:
         return base * base

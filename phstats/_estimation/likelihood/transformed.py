@@ -25,7 +25,7 @@ class TransformedPredictors(Predictors):
         transformation: Transformation,
         sample: Sample,
     ) -> None:
-        count, self._basis = transformation.count, transformation.basis
+        count, self._basis = transformation.size, transformation.basis
         kept = [(*own[: -2 - count], *own[-2:]) for own in names]
         super().__init__(spec, kept, predictors, transformation.law)
         places = [[spec.positions[name] for name in own[-2 - count : -2]] for own in names]
@@ -37,12 +37,12 @@ class TransformedPredictors(Predictors):
             self.spans.append(slice(start, start + count))
             self.positions = np.hstack([self.positions, self._coefficients])
 
-    def with_basis(self, design: Design | None, *points: Array | None) -> Design:
+    def with_basis(self, design: Design | None, x: Array, *others: Array | None) -> Design:
         """Add the basis at x, the upper limits and the starts of risk, which may be None."""
-        x = np.nan_to_num(points[0], nan=1.0)
+        x = np.nan_to_num(x, nan=1.0)
         bases = [
             self._basis(x if own is None else np.where(np.isnan(own), x, own), 0)
-            for own, wanted in zip(points, self._kinds)
+            for own, wanted in zip((x, *others), self._kinds)
             if wanted
         ]
         added = np.moveaxis(np.concatenate([self._basis(x, 1), *bases]), 0, 2)
