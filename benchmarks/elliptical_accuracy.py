@@ -45,7 +45,7 @@ def main(count=100):
             print(f"{dim:10}{df:6}{np.median(errors):9.0e}{np.max(errors):10.0e}")
     for copula in (phstats.gaussian_copula, phstats.t_copula):
         print(
-            f"{copula.name}, 6 components, 38% censored: errors within {error_of_errors(copula, 6):.2%}"
+            f"{copula.name}, 6 components: standard errors within {error_of_errors(copula, 6):.2%}"
         )
 
 

@@ -21,7 +21,7 @@ from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from ..._numerics.special import log1mexp, softplus
 from ..._numerics.subsets import shape_of
 from ..._numerics.threads import map_threads
-from .matrix import correlation_matrix, least_eigenvalue
+from .matrix import correlation_matrix, is_positive_definite, least_eigenvalue
 
 #: The Hessian needs fewer digits than the value, and costs an estimate for each argument.
 _POINTS, _HESSIAN_POINTS = 2**12, 2**9
@@ -48,6 +48,9 @@ def log_box(
     arguments, dim = [*lower, *widths, *rho, inverse_df], len(lower)
     shape = shape_of(*arguments)
     table = np.stack([np.broadcast_to(value_of(x), shape).ravel() for x in arguments], axis=1)
+    # A matrix that rounding has made singular would stop the factorisation of all.
+    sound = is_positive_definite(correlation_matrix(table[:, 2 * dim : -1]))
+    table[~sound, :-1] = np.where(np.arange(len(arguments) - 1) < dim, np.nan, 0.0)
     table, rows = np.unique(table, axis=0, return_inverse=True)
     rows, boxes, s = rows.reshape(shape), table[:, :-1], table[:, -1]
     if not any_jet(*arguments):
