@@ -69,6 +69,13 @@ def test_the_ends_of_the_square(dist):
     assert_allclose(dist.sf(u), [0.5, 0, 1, 0, 0, np.nan], rtol=1e-13)
 
 
+def test_spearmans_rho_at_a_small_df():
+    dist = t_copula(0.3, 0.3)
+    u = dist.rvs(200_000, random_state=0)
+    assert abs(phstats.spearman_rho(dist) - np.corrcoef(u.T)[0, 1]) < 0.006
+    assert_allclose(*(phstats.spearman_rho(c) for c in (t_copula(0.3, 1e30), gaussian_copula(0.3))))
+
+
 @both
 def test_a_matrix_gives_the_multivariate_law(df):
     dist, theirs = elliptical(RHO, df)

@@ -26,9 +26,9 @@ def log_box(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Val
     lower, upper, signs = zip(*map(turned_up, lower, upper))
     rho = [x * (a * b) for x, (a, b) in zip(rho, combinations(signs, 2))]
     if len(lower) == 1:
-        return _log_interval(*lower, *upper, inverse_df)
+        return _log_interval(lower[0], upper[0], inverse_df)
     if len(lower) == 2:
-        return _log_rectangle(lower, upper, *rho, inverse_df)
+        return _log_rectangle(lower, upper, rho[0], inverse_df)
     return (_by_integral if len(lower) == 3 else quasi_random.log_box)(
         lower, upper, rho, inverse_df
     )

@@ -35,6 +35,7 @@ class DenseTerms:
                 f"row, or that many limits in a cdf or sf; here there are {self._counts.max()}."
             )
         self.variables = [*score, *rho, *width, s]
+        self.moving = np.flatnonzero([isinstance(x, Jet) for x in self.variables])
         matrices = matrix_of([*map(value_of, rho)])
         self._which = self.columns(
             [np.arange(matrices[..., 0, 0].size).reshape(matrices.shape[:-2])]
@@ -57,7 +58,7 @@ class DenseTerms:
 
         ``visit(rows, sweep, slopes)`` sees each group of rows, which lies in one of the `parts`.
         """
-        moving = np.flatnonzero([isinstance(x, Jet) for x in self.variables])
+        moving = self.moving
         bends = [e not in spared and max(self.variables[e].first, default=-1) >= 0 for e in moving]
         curved, size = np.flatnonzero(bends), len(self._counts)
         pairs = np.triu_indices(len(curved))

@@ -107,8 +107,9 @@ class GaussianCopula(Pairwise):
     def dense_probability(
         self, row: Sequence[Any], theta: Values, slopes: Sequence[Array], weights: Value
     ) -> tuple[Value, SummedCurvature]:
-        rho, s = self._split(theta)
-        return summed_curvature(DenseTerms(scores(*row, s), rho, s), slopes, weights)
+        (cumulative, observed, log_widths, logs), (rho, s) = row, self._split(theta)
+        terms = DenseTerms(scores(cumulative, observed, log_widths, logs, s), rho, s)
+        return summed_curvature(terms, slopes, weights)
 
     def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
         return self._given(
@@ -141,7 +142,7 @@ class GaussianCopula(Pairwise):
 
     def guess_from_pairs(self, correlations: Array, known: Mapping[str, Value]) -> Values:
         held = np.array([known.get(name, np.nan) for name in rho_names(self.dim)], float)
-        rho = completed(correlations, held).T[..., None]
+        rho = list(completed(correlations, held).T[..., None])
         if not is_positive_definite(matrix_of(rho)).all():
             raise ValueError("No correlation matrix has the given values of `rho` together.")
         return [*rho, *self.guesses(np.zeros(()))[0][len(rho) :]]

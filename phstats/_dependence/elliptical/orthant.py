@@ -9,6 +9,7 @@ adaptive rule, so quicker ones, which subtract, go first and serve the body of t
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -108,12 +109,12 @@ def _apply_rule(
         own = (apply_linear(partial(cut, rows=rows), x) for x in arguments)
         return apply_linear(functionals.__matmul__, heights(*own))
 
-    parts = [(rows, sums(rows)) for rows in slices(size, _CHUNK // count)]
+    parts: list[tuple[Any, Value]] = [(rows, sums(rows)) for rows in slices(size, _CHUNK // count)]
     mean = merge((size,), [(rows, apply_linear(itemgetter(0), part)) for rows, part in parts])
     return mean, np.concatenate([np.abs(value_of(part)[1:]).sum(axis=0) for _, part in parts])
 
 
-def from_independence(h: Array, k: Array, x: float, start: Array) -> Array:
+def from_independence(h: Array, k: Array, x: Value, start: Array) -> Array:
     """A normal orthant, from its `start` at x = 0, on nodes that all share. NaN if in doubt."""
     count = 10 + int(7 * np.fmin(abs(x), 4.0))
     nodes = _rule(count)[0] * x
@@ -149,7 +150,7 @@ def _by_wedges(count: int, h: Array, k: Array, x: Value, s: Value) -> Value:
     return np.log(_if_trusted(total, largest, roughness / (2 * np.pi * _WEDGE_ROUGHNESS)))
 
 
-def _if_trusted(total: Value, largest_term: Array, roughness: Array) -> Value:
+def _if_trusted(total: Value, largest_term: Array, roughness: Value) -> Value:
     """`roughness` is in units of what is allowed."""
     # Far out, a peak may lie between the nodes.
     trusted = (total > _LEAST_SHARE * largest_term) & (largest_term > 1e-20)

@@ -100,10 +100,11 @@ def _estimate(boxes: Array, s: Array, dim: int, count: int, slopes: bool = True)
     lower, width = boxes[:, :dim] / spread, np.exp(boxes[:, dim : 2 * dim]) / spread
     mixing = root / spread[..., None]
     tilt = _tilt(lower, width, mixing, s)
-    parts = map_threads(
-        lambda rows: _sample(*(x[rows] for x in (lower, width, mixing, tilt, s)), count, slopes),
-        slices(len(boxes), _CHUNK // count),
-    )
+
+    def sample(rows: slice) -> tuple[Array, ...]:
+        return _sample(lower[rows], width[rows], mixing[rows], tilt[rows], s[rows], count, slopes)
+
+    parts = map_threads(sample, slices(len(boxes), _CHUNK // count))
     value, *found = map(np.concatenate, zip(*parts))
     if not slopes:
         return _Estimate(value, *[tilt] * 3)
@@ -164,7 +165,7 @@ def _sample(
     """The estimate, and its slopes in `lower`, log `width`, `mixing` and `tilt`."""
     (size, dim), heavy = lower.shape, bool(s.any())
     uniform, log_scale = _points(dim, count, heavy), tilt[:, -1:]
-    radius, log_weight, by_scale = np.ones((size, 1)), 0.0, 0.0
+    radius, (log_weight, by_scale) = np.ones((size, 1)), np.zeros((2, size, 1))
     if heavy:
         squares = np.array([_squared_radii(dim, count, value) for value in s.tolist()])
         radius = np.sqrt(squares) * np.exp(log_scale)

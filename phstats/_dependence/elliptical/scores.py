@@ -16,6 +16,8 @@ from ..logs import LOG_ZERO
 
 #: An interval this narrow, relative to its place, is its midpoint. Either way it keeps ten digits.
 _NARROW = 3e-6
+#: Beside a t score this large, an interval of width 0.01 is narrow.
+_LARGE = 0.01 / _NARROW
 #: The logs of the largest t scores used: observed, confining a component to a tail, and any.
 _LOG_OBSERVED, _LOG_CONFINING, _LOG_ANY = 100.0, 230.0, 300.0
 #: A width this large stands for none.
@@ -43,24 +45,24 @@ def scores(
         return Scores(lower, upper, observed, offset)
     offset = offset - student.log_constant(s) * observed_sum(observed, [1.0] * len(lower))
     roots = Scores(lower, upper, observed, offset)
-    if any(_is_large(root, s, np.log(1e-2 / _NARROW)) for root in (*lower, *upper)):
+    if any(_is_large(root, s) for root in (*lower, *upper)):
         return _shrunk(roots, s)
-    lower, upper = ([_score(root, s) for root in end] for end in (lower, upper))
-    return Scores(lower, upper, observed, offset)
+    return Scores([_score(y, s) for y in lower], [_score(y, s) for y in upper], observed, offset)
 
 
-def _is_large(root: Value, s: Value, log_size: float) -> bool:
-    """Whether any finite root may have a score beyond exp(log_size) sqrt(df)."""
+def _is_large(root: Value, s: Value) -> bool:
+    """Whether any finite root may have a score beyond `_LARGE` sqrt(df)."""
     root = value_of(root)
     size = max(greatest(root), -least(root))
     if not size < np.inf:
         size = np.max(np.abs(root), where=np.isfinite(root), initial=0.0)
-    return size * size * np.max(value_of(s), initial=0.0) > 2 * log_size
+    return size * size * np.max(value_of(s), initial=0.0) > 2 * np.log(_LARGE)
 
 
 def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) -> Values:
     """One component's share of `Scores`, as roots, and without the t density's constant."""
-    upper, offset, from_zero = np.inf, 0.0, False
+    offset: Value = 0.0
+    upper, from_zero = np.inf, False
     if not least(value_of(log)) > LOG_ZERO:
         from_zero = log <= LOG_ZERO
         # At the end of a support the density's limit is 0.
@@ -86,13 +88,10 @@ def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) ->
         return lower, upper, False, offset
     own = lower * lower * (0.5 + 0.5 * s) - x
     if np.all(observed):
-        return (
-            lower,
-            np.inf,
-            True,
-            own if isinstance(offset, float) and not offset else own + offset,
-        )
-    return lower, upper, observed, np.where(observed, own, 0.0) + offset
+        observed = True
+    else:
+        own = np.where(observed, own, 0.0)
+    return lower, upper, observed, own if type(offset) is float else own + offset
 
 
 def _root(log: Value, s: Value) -> Value:

@@ -81,7 +81,7 @@ class SkewConditional(Dependence):
         return np.zeros(np.shape(theta[0])), np.zeros(np.shape(theta[0]))
 
 
-def _mean(function: Callable[[Array, Array], Array], skew: Value) -> Array:
+def _mean(function: Callable[[Array, Array], Value], skew: Value) -> Array:
     """Of function(skew |z1 z2|, |u1 - 1/2| |u2 - 1/2|), for independent components."""
     nodes, weights = exponential_rule()
     half = -0.5 * np.expm1(-np.exp(nodes))
@@ -95,7 +95,7 @@ def _term(known: Values, ranges: Sequence[Values], skew: Value) -> Value:
         density = LOG_2 + special.log_ndtr(skew * known[0] * known[1])
         return density - 0.5 * (known[0] * known[0] + known[1] * known[1])
     if known:
-        given = _log_given(known[0], *ranges[0], skew) if ranges else 0.0
+        given = _log_given(known[0], ranges[0][0], ranges[0][1], skew) if ranges else 0.0
         return given - 0.5 * known[0] * known[0]
     if len(ranges) == 1:
         return log_box(ranges[0][:1], ranges[0][1:], [], 0.0)

@@ -1,4 +1,8 @@
-"""The Hessian in many correlations, summed over rows: by row it would not fit in memory."""
+"""The Hessian in many correlations, summed over rows: by row it would not fit in memory.
+
+A correlation is *plain* if it is free and has no covariates. Every other variable of a `Sweep`
+moves with a few parameters, and its slopes in them are its *features*.
+"""
 
 from collections.abc import Sequence
 
@@ -14,66 +18,64 @@ def summed_curvature(
     terms: DenseTerms, slopes: Sequence[Array], weights: Value
 ) -> tuple[Value, SummedCurvature]:
     """See `Pairwise.dense_probability`."""
-    dim, (count, size), variables = terms.dim, terms.shape[-2:], terms.variables
-    moving = np.flatnonzero([isinstance(x, Jet) for x in variables])
-    plain = np.array(
-        [dim <= e < len(variables) - dim - 1 and _is_plain(variables[e]) for e in moving]
-    )
-    # A feature is the slope of one of the other variables in one parameter.
-    links = [
-        (k, *link) for k in np.flatnonzero(~plain) for link in variables[moving[k]].first.items()
-    ]
-    owners = np.array([k for k, v, _ in links for _ in range(slopes[v].shape[1])], int)
-    features = np.zeros((count * size, 0))
-    if links:
-        features = terms.columns(
-            [x * own for _, v, x in links for own in slopes[v].transpose(1, 0, 2)]
-        )
-    weights, samples = (
-        terms.columns([1.0 if weights is None else weights])[:, 0],
-        np.arange(count).repeat(size),
-    )
-    half = np.triu_indices(dim)
-    through_inputs = np.zeros((count, len(owners) + plain.sum(), plain.sum()))
-    crossed, paired = (
-        np.zeros((count, len(owners), dim, dim)),
-        np.zeros((count, *[len(half[0])] * 2)),
-    )
+    sums = _RunningSums(terms, slopes, 1.0 if weights is None else weights)
+    term = terms.total(set(sums.plain), sums.add, sums.samples)
+    across = [number for e in sums.plain for number in terms.variables[e].first]
+    return term, SummedCurvature([*sums.down, *across], across, sums.matrix())
 
-    def visit(rows: Array, sweep: Sweep, slopes: Array) -> None:
-        sample, weight, curvature = (
-            samples[rows[0]],
-            weights[rows, None, None],
-            sweep.derivatives[1],
-        )
+
+class _RunningSums:
+    def __init__(self, terms: DenseTerms, slopes: Sequence[Array], weights: Value) -> None:
+        dim, (count, size) = terms.dim, terms.shape[-2:]
+        self._dim, self._half = dim, np.triu_indices(dim)
+        self._weights, self.samples = terms.columns([weights]), np.arange(count).repeat(size)
+        self.plain: list[int] = []
+        self.down: list[int] = []
+        # For each feature and then each plain correlation, its place among the moving variables.
+        owners, columns, features = [], [], []
+        for k, e in enumerate(terms.moving.tolist()):
+            variable: Jet = terms.variables[e]
+            is_rho = dim <= e < len(terms.variables) - dim - 1
+            if is_rho and len(variable.first) == 1 and not variable.second:
+                self.plain.append(e)
+                columns.append(k)
+                continue
+            for number, slope in variable.first.items():
+                self.down.append(number)
+                features += [slope * own for own in slopes[number].transpose(1, 0, 2)]
+                owners += [k] * slopes[number].shape[1]
+        self._moving, self._owners, self._columns = terms.moving, owners, columns
+        self._features = terms.columns(features) if features else np.zeros((count * size, 0))
+        #: The Hessian through the inputs; and the factors of tr(K dM B dM), for a feature and a
+        #: correlation, and for two correlations.
+        self._through = np.zeros((count, len(owners) + len(columns), len(columns)))
+        self._crossed = np.zeros((count, len(owners), dim, dim))
+        self._paired = np.zeros((count, len(self._half[0]), len(self._half[0])))
+
+    def add(self, rows: Array, sweep: Sweep, slopes: Array) -> None:
+        """Take in some rows of one sample."""
+        sample, dim, features = self.samples[rows[0]], self._dim, self._features[rows]
+        weights, curvature = self._weights[rows, None], sweep.derivatives[1]
         used = np.flatnonzero(curvature.any(axis=(0, 1)))
-        slopes, own = slopes[:, used], features[rows]
-        right = (curvature[:, used[:, None], used] * weight) @ slopes[..., plain]
-        left = np.concatenate([slopes[..., owners] * own[:, None], slopes[..., plain]], axis=2)
-        through_inputs[sample] += np.tensordot(left, right, ([0, 1], [0, 1]))
-        inverse, other = sweep.factors[0], sweep.factors[1] * weight
-        for k, (i, j) in enumerate(sweep.cells(moving).T):
-            for f in np.flatnonzero(owners == k):
-                for a, b in ((i, j), (j, i)) if j < dim else ((i, j),):
-                    crossed[sample, f] += (inverse[:, a, :dim] * own[:, f, None]).T @ other[
-                        :, b, :dim
-                    ]
+        slopes, curvature = slopes[:, used], curvature[:, used[:, None], used] * weights
+        plain = slopes[..., self._columns]
+        left = np.concatenate([slopes[..., self._owners] * features[:, None], plain], axis=2)
+        self._through[sample] += np.tensordot(left, curvature @ plain, ([0, 1], [0, 1]))
+        inverse, other = sweep.factors[0][..., :dim], sweep.factors[1][..., :dim] * weights
+        cells = sweep.cells(self._moving).T
+        for f, k in enumerate(self._owners):
+            for i, j in (cells[k], cells[k, ::-1]) if k < len(cells) else ():
+                self._crossed[sample, f] += (inverse[:, i] * features[:, f, None]).T @ other[:, j]
         other = other if len(inverse) > 1 else other.sum(axis=0, keepdims=True)
-        paired[sample] += inverse[:, *half].T @ other[:, *half]
+        self._paired[sample] += inverse[:, *self._half].T @ other[:, *self._half]
 
-    term = terms.total(set(moving[plain]), visit, samples)
-    i, j = (side[moving[plain] - dim] for side in np.triu_indices(dim, 1))
-    cross, block = np.split(through_inputs, [len(owners)], axis=1)
-    cross += crossed[..., i, j] + crossed[..., j, i]
-    place = np.zeros((dim, dim), int)
-    place[half] = place[half[::-1]] = np.arange(len(half[0]))
-    for a, b in ((i, j), (j, i)):
-        for c, d in ((i, j), (j, i)):
-            block += paired[:, place[a][:, c], place[b][:, d]]
-    own = [number for e in moving[plain] for number in variables[e].first]
-    return term, SummedCurvature([*(v for _, v, _ in links), *own], own, through_inputs)
-
-
-def _is_plain(rho: Jet) -> bool:
-    """Whether it is a variable itself, with no covariates."""
-    return len(rho.first) == 1 and not rho.second
+    def matrix(self) -> Array:
+        dim, (rows, columns), matrix = self._dim, self._half, self._through
+        i, j = np.array(np.triu_indices(dim, 1))[:, np.array(self.plain, int) - dim]
+        matrix[:, : len(self._owners)] += self._crossed[..., i, j] + self._crossed[..., j, i]
+        place = np.zeros((dim, dim), int)
+        place[rows, columns] = place[columns, rows] = np.arange(len(rows))
+        for a, b in ((i, j), (j, i)):
+            for c, d in ((i, j), (j, i)):
+                matrix[:, len(self._owners) :] += self._paired[:, place[a][:, c], place[b][:, d]]
+        return matrix

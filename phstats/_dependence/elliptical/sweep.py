@@ -11,7 +11,7 @@ d2S = -2 V dM K dM V'. So jets need follow only the few entries of S, whatever t
 """
 
 from functools import cache, cached_property
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -129,7 +129,7 @@ class Sweep:
 
 
 def _term(observed: Array, count: int, inputs: Values) -> Value:
-    entry = dict(zip(zip(*np.triu_indices(count + 1)), inputs))
+    entry = dict(zip(combinations_with_replacement(range(count + 1), 2), inputs))
     ranges = []
     for c, width in enumerate(inputs[len(entry) : -1]):
         near = entry[c, count]

@@ -12,7 +12,7 @@ from ..._numerics import student
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter
 from ..._numerics.special import softplus
-from ..dependence import Dependence, Values
+from ..dependence import Values
 from ..entries import exponentials
 from .gaussian import GaussianCopula
 
@@ -61,9 +61,22 @@ class StudentCopula(GaussianCopula):
         return super().log_density_mean(theta) + self.dim * entropy(1) - entropy(self.dim)
 
     def spearman_rho(self, theta: Values) -> Array:
-        return Dependence.spearman_rho(self, theta)
+        return np.vectorize(_spearman_rho, "d")(*theta)
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         rho, df = theta
         both = 2 * special.stdtr(df + 1, -np.sqrt((df + 1) * (1 - rho) / (1 + rho)))
         return both, both
+
+
+def _spearman_rho(rho: float, df: float) -> float:
+    """The normal formula, averaged over the logs of two chi-squares' ratios to a third."""
+    df = min(df, 1e12)  # beyond it the density would cancel, and nothing changes
+    reach = 4.5 + np.log1p(1 / df)
+    nodes = np.arange(-reach, reach, 0.05 * np.clip(df, 0.2, 1.0))
+    x, log_step = np.sinh(nodes) * 2 / np.sqrt(1 + df), np.log(np.cosh(nodes))
+    log_total = np.logaddexp(0.0, np.logaddexp.outer(x, x))
+    log_density = df / 2 * (np.add.outer(x, x) - 3 * log_total)
+    weights = special.softmax(log_density + np.add.outer(log_step, log_step))
+    shares = np.sqrt(special.expit(x))
+    return 6 / np.pi * np.sum(weights * np.arcsin(rho * np.outer(shares, shares)))

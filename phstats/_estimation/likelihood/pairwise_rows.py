@@ -69,13 +69,13 @@ class PairwiseRows(Block):
         else:
             term, summed = self._dependence.dense_probability(row, theta, slopes, weights)
             if summed.across:
-                sides = (np.concatenate([positions[v] for v in side]) for side in summed[:2])
-                parts.append(SummedColumns(*sides, summed.matrix))
+                down, across = (np.concatenate([positions[v] for v in side]) for side in summed[:2])
+                parts.append(SummedColumns(down, across, summed.matrix))
         if isinstance(term, Jet) and term.second:
             curved = {v: k for k, v in enumerate(sorted({v for pair in term.second for v in pair}))}
             second = {(curved[i], curved[j]): entry for (i, j), entry in term.second.items()}
-            own = ([values[v] for v in curved] for values in (slopes, positions))
-            parts.append(Coupling(*own, second, weights))
+            slopes, positions = ([own[v] for v in curved] for own in (slopes, positions))
+            parts.append(Coupling(slopes, positions, second, weights))
         return arguments.terms(term, design), parts
 
     def _row(self, arguments: Arguments, samples: Any) -> Sequence[Any]:
@@ -84,7 +84,7 @@ class PairwiseRows(Block):
         logs = arguments.logs and list(arguments.logs)
         for j, masks in enumerate(self._masks):
             seen, left, interval = (pick(mask, samples) for mask in masks)
-            width = None if left is False and interval is False else np.inf
+            width: Any = None if left is False and interval is False else np.inf
             if interval is not False:
                 width = np.where(interval, arguments.log_width[j], width)
             if left is not False:
