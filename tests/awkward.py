@@ -194,6 +194,12 @@ def attempt(seed):
         if not result.success:
             return label, "unbounded" if "without bound" in result.message else "failed", ""
         fault = check_maximum(result, likelihood_of(model, result, x, censored))
-        if not (model.clustered or model.cured or np.isfinite(result.dist.rvs(50, random_state=0)).any()):
+        if not (
+            model.clustered or model.cured or np.isfinite(result.dist.rvs(50, random_state=0)).any()
+        ):
             fault = "its draws are not finite"
-    return label, "edge" if result.at_boundary else "unidentified" if result.unidentified else "interior", fault
+    return (
+        label,
+        "edge" if result.at_boundary else "unidentified" if result.unidentified else "interior",
+        fault,
+    )

@@ -62,7 +62,7 @@ class MarginCoordinates:
         self.shapes = searched_shapes(law, bool(self.gaps))
         extremes = {-1: empirical.lowest, 1: empirical.highest}
         if origin is None:
-            origin = extremes[self.gaps[names.loc][0]] if self.gaps else empirical.middle
+            origin = extremes[self.gaps[names.loc][0]] if self.gaps else empirical.median
         self.origin = origin
         self.extremes = {side: extremes[side] - self.origin for side, _ in self.gaps.values()}
         # Where the density is finite at an end, the maximum is at no gap: the offset reaches it.

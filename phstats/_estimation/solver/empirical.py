@@ -31,6 +31,7 @@ class EmpiricalMargin:
         below, above = (ends[0] for ends in pooled.extremes())
         self.lowest, self.highest = below.min(-1, keepdims=True), above.max(-1, keepdims=True)
         self.middle = self.points.sum(axis=-1, keepdims=True) / len(_LEVELS)
+        self.median = self.points[:, 6:7]
         self.spread = (self.points[:, -3:-2] - self.points[:, 2:3]) / 1.6
         if not self.spread.all():
             wide = np.ptp(self.values, axis=-1, keepdims=True) / 4

@@ -78,7 +78,7 @@ def evolve(
     weights /= weights.sum()
     rate = 1 / (1 + weights @ weights * (free + 1) ** 2 / 4)
     means, roots = points.copy(), np.tile(width * np.eye(dim), (count, 1, 1))
-    best, highest = points.copy(), np.fmax(climber.values(points, samples), -np.inf)
+    best, highest = points.copy(), climber.values(points, samples)
     earlier = np.full(count, -np.inf)
     for generation in range(1, 60 * free):
         steps = rng.standard_normal((16 * free, dim)) @ roots[rows]
@@ -87,7 +87,7 @@ def evolve(
         values = values.reshape(len(rows), -1)
         order = np.argsort(-values, axis=1)[:, : len(weights)]
         ranked = np.arange(len(rows))[:, None], order
-        values, steps = np.fmax(values[ranked], -np.inf), steps[ranked]
+        values, steps = values[ranked], steps[ranked]
         higher = values[:, 0] > highest[rows]
         best[rows[higher]], highest[rows[higher]] = trials[ranked][higher, 0], values[higher, 0]
         # Points with no likelihood say nothing of the way up, so the cloud shrinks away from them.

@@ -75,7 +75,9 @@ class Multistart:
         return MOST_STEPS if self.objective.spec.model.exact_derivatives else 60
 
     def values(self, points: Array, samples: Array) -> Array:
-        return self.objective.values(points, samples, self.likelihood)
+        """The log-likelihood, with -inf wherever it is not finite."""
+        values = self.objective.values(points, samples, self.likelihood)
+        return np.where(values < np.inf, values, -np.inf)
 
     def bounds(self, points: Array, samples: Array, held: Array | None = None) -> list[Array]:
         bounds = [self.objective.low[samples], self.objective.high[samples]]

@@ -141,4 +141,4 @@ def _predict(
     tangent = (directions @ (pull / np.maximum(np.abs(values), 1e-9))[..., None])[..., 0]
     trials = np.clip(here.point + shift + np.multiply.outer([1, 0.5, 0], tangent), low, high)
     heights = climber.values(trials.reshape(-1, shift.shape[1]), np.tile(samples, 3))
-    return trials[np.fmax(heights, -np.inf).reshape(3, -1).argmax(axis=0), np.arange(len(shift))]
+    return trials[heights.reshape(3, -1).argmax(axis=0), np.arange(len(shift))]

@@ -22,7 +22,7 @@ def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Ar
     lines = (centres[:, :, None, None] + steps).reshape(-1, dim)
     own = samples.repeat(len(lines) // count)
     lines = np.clip(lines, *climber.bounds(lines, own))
-    values = np.fmax(climber.values(lines, own), -np.inf).reshape(count, -1, _SCAN)
+    values = climber.values(lines, own).reshape(count, -1, _SCAN)
     padded = np.pad(values, [(0, 0), (0, 0), (1, 1)], constant_values=-np.inf)
     peaks = np.where((values > padded[..., :-2]) & (values >= padded[..., 2:]), values, -np.inf)
     best = np.arange(count)[:, None], np.argsort(-peaks.reshape(count, -1), axis=1)[:, : 5 * _PEAKS]

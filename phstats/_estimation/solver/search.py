@@ -18,10 +18,12 @@ from .multistart import Multistart
 from .newton import Ascent
 from .ridges import follow_ridges
 from .roughness import scan
-from .spikes import FAR
+from .spikes import FAR, STEEP, on_wall
 from .trimming import inliers
 
 _MOST_ROUNDS = 4
+#: A step so short that only a wall makes the likelihood vanish within it.
+_NEAR = 1e-4
 
 
 def search(climber: Multistart, starts: Array) -> tuple[Ascent, Array, Information]:
@@ -67,8 +69,28 @@ def _settle(best: Incumbent, limits: Array) -> None:
         smooth = (terminations == Termination.CONVERGED) & ~limits.any(axis=1)
         rows = misled(climber, ascent, best.information, np.flatnonzero(smooth))
         finish(climber, ascent, terminations, rows, rows, np.full(len(rows), -np.inf))
-    # Far out on a ridge, derivatives fail for lack of digits, and there need be no kink.
-    kinked = terminations == Termination.KINK
-    far = kinked[:, None] & climber.shapes & (np.abs(ascent.point) > FAR)
-    if kinked.any() or limits.any():
-        best.note_limits(np.where(far, np.sign(ascent.point), limits).astype(np.int8))
+    if len(rows := np.flatnonzero(terminations == Termination.KINK)):
+        # Far out on a ridge, derivatives fail for lack of digits, and there need be no kink.
+        point = ascent.point[rows]
+        far = np.sign(point) * (climber.shapes & (np.abs(point) > FAR))
+        limits[rows] = np.where(far, far, limits[rows])
+        terminations[rows[_blocked(climber, ascent.take(rows), rows, limits[rows])]] = (
+            Termination.NOT_CONVERGED
+        )
+    if len(rows) or limits.any():
+        best.note_limits(limits)
+
+
+def _blocked(climber: Multistart, ascent: Ascent, samples: Array, limits: Array) -> Array:
+    """Whether the arithmetic, and not a maximum or a limit, has ended a search."""
+    (count, dim), point = ascent.point.shape, ascent.point
+    around = (point[:, None] + _NEAR * np.vstack([np.eye(dim), -np.eye(dim)])).reshape(-1, dim)
+    own = samples.repeat(2 * dim)
+    values = climber.values(np.clip(around, *climber.bounds(around, own)), own)
+    blocked = np.isinf(values).reshape(count, -1).any(axis=1)
+    if blocked.any():
+        blocked &= ~on_wall(climber.objective, point, samples)
+    if len(rows := np.flatnonzero(blocked & limits.any(axis=1))):
+        back, _ = climber.climb((point - limits)[rows], samples[rows], held=limits[rows] != 0)
+        blocked[rows] = ascent.value[rows] - back.value > STEEP
+    return blocked

@@ -1,5 +1,7 @@
 """Tell a likelihood that grows without bound from one that rises to a limit."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..._data.sample import pick
@@ -22,11 +24,10 @@ STEEP = 0.2
 _BACK, _LEVELLING = 2.0, 1.05
 
 
-def on_spike(objective: Objective, points: Array, samples: Array) -> Array:
-    """Whether a margin has a spike on an observed value: only so is a likelihood unbounded."""
+def _falls(objective: Objective, points: Array, samples: Array) -> Iterator[Array]:
+    """How far each margin's log density falls beside its values, by (side, share, point, row)."""
     model, sample = objective.spec.model, objective.sample.select(samples)
     joint = model.joint_at(objective.natural(points, samples, jets=False), sample.exog or ())
-    found = np.zeros(len(points), bool)
     for coordinates in objective.margins:
         for j in model.groups[coordinates.names]:
             margin, x = joint.margins[j], sample.x[j]
@@ -34,10 +35,20 @@ def on_spike(objective: Objective, points: Array, samples: Array) -> Array:
             if not coordinates.free_loc:  # values may span many decades above a held loc
                 reach = np.minimum(reach, np.abs(x - margin.loc))
             steps = np.maximum(_SHARES * reach, 64 * np.spacing(np.abs(x)))
-            beside = np.fmax(logpdf(margin, x - steps), logpdf(margin, x + steps))
-            peaked = (logpdf(margin, x) - beside > _FALLS) & (sample.codes[j] == OBSERVED)
-            found |= peaked.any(axis=(0, -1))
-    return found
+            falls = logpdf(margin, x) - np.stack([logpdf(margin, x + k * steps) for k in (-1, 1)])
+            yield np.where(sample.codes[j] == OBSERVED, falls, 0.0)
+
+
+def on_spike(objective: Objective, points: Array, samples: Array) -> Array:
+    """Whether a margin has a spike on an observed value: only so is a likelihood unbounded."""
+    peaked = (falls.min(axis=0) > _FALLS for falls in _falls(objective, points, samples))
+    return np.any([flags.any(axis=(0, 2)) for flags in peaked], axis=0)
+
+
+def on_wall(objective: Objective, points: Array, samples: Array) -> Array:
+    """Whether a margin's support ends at an observed value."""
+    ended = (falls == np.inf for falls in _falls(objective, points, samples))
+    return np.any([flags.any(axis=(0, 1, 3)) for flags in ended], axis=0)
 
 
 def has_no_limit(climber: Multistart, ascent: Ascent, samples: Array) -> Array:
