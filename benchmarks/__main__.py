@@ -23,6 +23,7 @@ GROUPS = (
     "inference",
     "likelihoods",
     "families",
+    "copulas",
     "memory",
     "everywhere",
 )

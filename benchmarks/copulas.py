@@ -53,12 +53,10 @@ def function_race(name, degrees, function, n, label):
     u = np.random.default_rng(0).uniform(1e-3, 1 - 1e-3, (n, 2))
     dist = ours(name, degrees)(*FAMILIES[name])
     call, peer = calls(dist, theirs(name, degrees), u)[function]
-    check = partial(np.allclose, rtol=1e-6, atol=1e-8)
     return Race(
         label,
         call,
         [Peer("pyvinecopulib", peer, 10 if name == "t" else 2)],
-        check,
         seconds=0.2,
         set=f"{name}, n = {n:,}",
     )

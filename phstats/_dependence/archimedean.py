@@ -38,7 +38,7 @@ class Archimedean(Dependence):
     An entry of `observed` may be a count, of members that stand together in one entry.
     """
 
-    exchangeable = sums_by_cluster = True
+    exchangeable = sums_by_cluster = cheap_terms = True
     #: A method (order, log t, log step, theta) for orders 0 and 1, if there is a closed form:
     #: the log of the amount by which `log_derivative` falls over a step in t.
     log_fall: Callable[..., Value] | None = None
@@ -189,8 +189,19 @@ class Archimedean(Dependence):
         self, component: int, log_target: Array, given: Given, theta: Values
     ) -> Array:
         general = partial(super().conditional_inverse, component)
-        if len(given) != 1 or not (log_fall := self.log_fall):
+        if len(given) != 1 or not self.log_fall:
             return general(log_target, given, theta)
+
+        def stalled(log_target: Array, log: Array, theta: Values) -> Array:
+            return general(np.atleast_1d(log_target), dict.fromkeys(given, log), theta)
+
+        (log,) = given.values()
+        root = self._invert_given_one(log_target, log, theta)
+        return recompute(root, ~np.isfinite(root), stalled, log_target, log, theta)
+
+    def _invert_given_one(self, log_target: Array, log_given: Array, theta: Values) -> Array:
+        """Newton's method on `log_fall`. It is not finite where it stalls."""
+        log_fall: Any = self.log_fall
 
         def log_rate(log_t: Array, theta: Values) -> Array:
             return self.log_derivative(2, log_t, theta) - self.log_derivative(1, log_t, theta)
@@ -199,15 +210,10 @@ class Archimedean(Dependence):
             log_total = log_fall(1, log_t, log_step, theta)
             return log_total, log_rate(log_add(log_t, log_step), theta) + (log_step - log_total)
 
-        def stalled(log_target: Array, log: Array, theta: Values) -> Array:
-            return general(np.atleast_1d(log_target), dict.fromkeys(given, log), theta)
-
-        (log,) = given.values()
-        log_t = self._log_own(log, theta)
+        log_t = self._log_own(log_given, theta)
         start = log_target - log_rate(log_t, theta)
         log_step = newton_root(with_slope, log_target, start, log_t, *theta)
-        root = self.log_inverse_generator(log_step, theta)
-        return recompute(root, np.isnan(root), stalled, log_target, log, theta)
+        return self.log_inverse_generator(log_step, theta)
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         if not self.draw_frailty:

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from scipy import special, stats
 
-from .._numerics.jet import Array, Value
+from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.quadrature import exponential_rule
 from .._numerics.special import LOG_2
-from . import boxes
+from .._numerics.subsets import recompute
+from . import boxes, corners
 from .clusters import Clusters, History
 from .conditioning import Conditioning
 from .entries import Values as Values
@@ -45,6 +46,8 @@ class Dependence:
     smooth_at_zero = False
     #: A log survival near 0 has all its digits.
     exact_near_one = False
+    #: A few terms cost less than its `log_box`, so a fit sums them wherever they do not cancel.
+    cheap_terms = False
     #: The order of the components does not matter.
     exchangeable = False
     #: It is its own rotation by 180 degrees.
@@ -100,9 +103,17 @@ class Dependence:
         logs: Values | None = None,
     ) -> Value:
         """A row's term for any pattern of censoring: the one entry point of a likelihood."""
-        if count_intervals(log_widths):
-            return self.log_box(cumulative, observed, log_widths, theta, logs)
-        return self.log_term(cumulative, observed, theta, logs)
+        if not (count := count_intervals(log_widths)):
+            return self.log_term(cumulative, observed, theta, logs)
+        row = cumulative, observed, log_widths, theta, logs
+        if (
+            count > 2
+            or logs
+            or not (self.cheap_terms and any_jet(*cumulative, *log_widths, *theta))
+        ):
+            return self.log_box(*row)
+        box = corners.log_box(self.log_term, *row[:4], self.is_copula)
+        return recompute(box, np.isnan(box), self.log_box, *row)
 
     def log_box(
         self,
@@ -183,6 +194,12 @@ class Dependence:
         if self.is_copula and not given:
             return log_x
         return self.conditioning(component, given).log_total(log_x, [*given.values()], theta)
+
+    def quick_conditional(
+        self, component: int, x: Array, given: Given, theta: Values
+    ) -> tuple[Array, Array] | None:
+        """G and log dG/dH at H = `x` by a short formula, if there is one that holds for all."""
+        return None
 
     def conditional_slope(
         self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values

@@ -34,6 +34,16 @@ def with_entry(values: Values, index: int, value: Value) -> list[Value]:
     return [*values[:index], value, *values[index + 1 :]]
 
 
+def pair_ends(starts: Values, observed: Values, log_widths: Values) -> Values | None:
+    """Each entry's one limit, if the row is a pair in which every interval starts from 0."""
+    bounded = [x for x, log in zip(starts, log_widths) if log is not None]
+    if len(starts) != 2 or not all(isinstance(x, float) and x == 0 for x in bounded):
+        return None
+    if any(np.asarray(mask).dtype != bool for mask in observed):  # a count stands for many
+        return None
+    return [x if log is None else np.exp(log) for x, log in zip(starts, log_widths)]
+
+
 def largest_last(values: Values) -> list[Value]:
     """Move the largest to the end, element by element."""
     values = list(values)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._numerics.jet import Value, value_of
+from .._numerics.jet import Jet, Value, any_jet, compose, value_of
 from .._numerics.ranges import least
-from .._numerics.special import softplus
 
 #: Stands in for log 0, whose products with a vanishing weight would be NaN.
 LOG_ZERO = -1e100
@@ -23,8 +22,14 @@ def is_log_zero(log: Value) -> bool:
 def log_add(a: Value, b: Value) -> Value:
     if is_log_zero(a) or is_log_zero(b):
         return b if is_log_zero(a) else a
-    larger = np.maximum(a, b)
-    return larger + softplus(np.minimum(a, b) - larger)
+    first, second = value_of(a), value_of(b)
+    larger = np.maximum(first, second)
+    total = larger + np.log1p(np.exp(np.minimum(first, second) - larger))
+    if not any_jet(a, b):
+        return total
+    p, q = np.exp(first - total), np.exp(second - total)
+    bend = p * q
+    return compose(Jet(total, {0: p, 1: q}, {(0, 0): bend, (0, 1): -bend, (1, 1): bend}), [a, b])
 
 
 def finite_log(x: Value) -> Value:

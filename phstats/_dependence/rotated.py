@@ -12,17 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._numerics.complement import mirror
-from .._numerics.jet import Array, Value, value_of
+from .._numerics.jet import Array, Value, any_jet, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import within
 from .._numerics.special import log1mexp, log_cdf, log_softplus
 from .._numerics.subsets import recompute
+from . import corners
 from .dependence import Dependence, Given, Values
 from .entries import by_pattern
 from .logs import LOG_ZERO, finite_log, finite_logs, log_add
 
 #: What an unflipped model joins. An edge that names a copula says so in these words.
 SURVIVALS = "survival functions"
+#: Between these, H and its flip can both be squared, as their derivatives need.
+_LEAST, _GREATEST = 1e-100, 200.0
 
 
 def flipped(copula: Dependence, flips: Sequence[bool]) -> Dependence:
@@ -91,7 +94,25 @@ class Rotated(Dependence):
     def log_term(
         self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
     ) -> Value:
-        return self.log_box(cumulative, observed, [None] * self.dim, theta, logs)
+        row = cumulative, observed, [None] * self.dim, theta, logs
+        mixed = any(flip and np.ndim(mask) for flip, mask in zip(self.flips, observed))
+        quick = mixed and self.dim == 2 and self.copula.cheap_terms and logs is None
+        if not (quick and any_jet(*cumulative, *theta)):
+            return self.log_box(*row)
+        term = self._log_corner_sum(cumulative, observed, theta)
+        return recompute(term, np.isnan(term), self.log_box, *row)
+
+    def _log_corner_sum(self, cumulative: Values, observed: Values, theta: Values) -> Value:
+        """Observed and censored rows in one call. It is NaN where they need more care."""
+        x, below, jacobian = list(cumulative), [False, False], 0.0
+        for j in np.flatnonzero(self.flips):
+            moderate, censored = (x[j] > _LEAST) & (x[j] < _GREATEST), np.logical_not(observed[j])
+            new = -log1mexp(x[j])
+            new = new if np.all(moderate) else np.where(moderate, new, 0.0)
+            sound = moderate | censored & (x[j] <= 0)
+            jacobian = jacobian + (new - x[j]) * np.where(sound, observed[j], np.nan)
+            x[j], below[j] = new, censored & moderate
+        return corners.log_pair(self.copula.log_term, x, observed, below, theta) + jacobian
 
     def log_box(
         self,
@@ -192,7 +213,7 @@ class Rotated(Dependence):
 
 def _flip(x: Value, log: Value) -> tuple[Value, Value]:
     """-log F from H, and its log where that says more. Either log may be None."""
-    if within(value_of(x), 1e-100, 200.0):  # both can be squared, for their derivatives
+    if within(value_of(x), _LEAST, _GREATEST):
         return -log1mexp(x), None
     log = mirror(finite_logs([x], None if log is None else [log])[0])
     return np.exp(log), log

@@ -97,13 +97,23 @@ class Conditional(Law):
         arguments = self.component, log_x, log_total, given, theta
         return log_total, slope and model.conditional_slope(*arguments)
 
+    def _totals(self, z: Value, cumulative: Value, shapes: Values, slope: bool) -> Values:
+        """As `_logs`, with G itself."""
+        if self.given and not any_jet(z, *shapes):
+            given, theta, _ = self._split(shapes)
+            if quick := self.dependence.quick_conditional(self.component, cumulative, given, theta):
+                return quick
+        log_total, log_slope = self._logs(z, cumulative, shapes, slope)
+        return np.exp(log_total), log_slope
+
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         cumulative, log_hazard = self.law.hazards(z, *self._split(shapes)[2])
-        log_total, log_slope = self._logs(z, cumulative, shapes, slope=True)
-        return np.exp(log_total), log_hazard + log_slope
+        total, log_slope = self._totals(z, cumulative, shapes, slope=True)
+        return total, log_hazard + log_slope
 
     def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
-        return np.exp(self._log_tiny_cumulative_hazard(z, *shapes))
+        cumulative = self.law.cumulative_hazard(z, *self._split(shapes)[2])
+        return self._totals(z, cumulative, shapes, slope=False)[0]
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         cumulative = self.law.cumulative_hazard(z, *self._split(shapes)[2])

@@ -1,12 +1,14 @@
 """Invert an increasing function on the line, elementwise."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.optimize import elementwise
 
 from .jet import Array, Value
-from .subsets import shape_of, take
+from .subsets import recompute, shape_of, take
 
 _LARGEST_LOG = 709.0
 _NEWTON_STEPS = 10
@@ -37,6 +39,27 @@ def newton_root(
         going = np.flatnonzero(~close & (np.abs(x) < _LARGEST_LOG))
         index, x, target, rest = index[going], x[going], target[going], take(rest, x.shape, going)
     return root
+
+
+def halley_root(function: Callable[..., Any], start: Array, *arguments: Value) -> Array:
+    """Where a function that gives its value, slope and curvature is 0, or NaN if it is not found.
+
+    The start should be near enough that three steps serve nearly everywhere, and the function
+    should vary on a scale of 1 or less sharply.
+    """
+
+    def refine(rounds: int, x: Array, *arguments: Value) -> Array:
+        for _ in range(3):
+            value, slope, curvature = function(x, *arguments)
+            step = value / (slope - 0.5 * value * curvature / slope)
+            x = x - step
+        # The error after a step is about its cube.
+        going = ~(np.abs(step) < 1e-5)
+        if not rounds:
+            return np.where(going, np.nan, x)
+        return recompute(x, going, partial(refine, rounds - 1), x, *arguments)
+
+    return refine(2, start, *arguments)
 
 
 def increasing_root(

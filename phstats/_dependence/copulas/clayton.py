@@ -96,12 +96,23 @@ class Clayton(Archimedean):
         if not given:
             return log_x
         alpha = self._alpha(theta)
-        t, power = np.exp(log_x) / alpha, alpha + len(given)
+        if quick := self.quick_conditional(component, x := np.exp(log_x), given, theta):
+            return np.log(quick[0])
+        t, power = x / alpha, alpha + len(given)
         largest, rest = split_total([np.exp(log) / alpha for log in given.values()])
-        if within(t, 1e-100, 700.0) and greatest(largest) < 400.0:
-            return np.log(np.log1p(np.expm1(t) * np.exp(-rest - largest)) * power)
         log_odds = (t - largest - rest) + log_cdf(log_x - np.log(alpha))
         return np.log(power) + log_softplus(log_odds)
+
+    def quick_conditional(
+        self, component: int, x: Array, given: Given, theta: Values
+    ) -> tuple[Array, Array] | None:
+        alpha = self._alpha(theta)
+        t, others = x / alpha, [np.exp(log) / alpha for log in given.values()]
+        total = others[0] if len(others) == 1 else sum(split_total(others))
+        if not (within(t, 1e-100, 700.0) and greatest(total) < 400.0):
+            return None
+        growth, power = np.log1p(np.expm1(t) * np.exp(-total)), alpha + len(given)
+        return growth * power, (t - total - growth) + np.log(power / alpha)
 
     def conditional_slope(
         self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
@@ -119,7 +130,11 @@ class Clayton(Archimedean):
             return log_target
         alpha = self._alpha(theta)
         largest, rest = split_total([np.exp(log) / alpha for log in given.values()])
-        log_odds = log_expm1_exp(log_target - np.log(alpha + len(given)))
+        log_growth = log_target - np.log(alpha + len(given))
+        if within(log_growth, -200.0, 5.0) and greatest(largest) < 400.0:
+            odds = np.expm1(np.exp(log_growth)) * np.exp(largest + rest)
+            return np.log(np.log1p(odds) * alpha)
+        log_odds = log_expm1_exp(log_growth)
         return np.log(alpha) + log_softplus(largest + (rest + log_odds))
 
     def draw_frailty(self, size: int, theta: Values, rng: Any) -> Array:

@@ -72,6 +72,12 @@ class Frank(Archimedean):
         first, second = exponentials(rng, (2, size))
         return counts.draw_geometric(np.log(theta[0]) - first, np.log(second))
 
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
+        term = frank_pair.quick_term(cumulative, observed, *theta) if self.dim == 2 else None
+        return super().log_term(cumulative, observed, theta, logs) if term is None else term
+
     def log_box(
         self,
         cumulative: Values,

@@ -12,7 +12,7 @@ from scipy import special
 from ..._numerics.box_cox import scaled_log1p
 from ..._numerics.jet import Array, Value, value_of, with_derivatives
 from ..._numerics.quadrature import exponential_rule
-from ..._numerics.ranges import least
+from ..._numerics.ranges import greatest, least, within
 from ..._numerics.special import log_cdf, log_expm1_exp, log_softplus
 from ..._numerics.subsets import recompute
 from ..entries import Values
@@ -49,6 +49,30 @@ def _log_denominator(u: Value, v: Value, theta: Value) -> Value:
 def _where_negative(theta: Value, turned: Value, plain: Value) -> Value:
     negative = theta < 0
     return turned if np.all(negative) else np.where(negative, turned, plain)
+
+
+def quick_term(cumulative: Values, observed: Values, theta: Value) -> Value:
+    """The term in half the steps, or None where theta or an H is too extreme for that."""
+    hazards = all(greatest(value_of(x)) < 200.0 for x in cumulative)
+    if not (hazards and within(np.abs(value_of(theta)), 0.1, 300.0)):
+        return None
+    rate, count = -theta, sum(observed)
+    exponents, whole = [np.exp(-x) * rate for x in cumulative], np.expm1(rate)
+    first, second = exponents
+    ratio = (np.exp(first) * np.expm1(second) + np.exp(second) * np.expm1(rate - second)) / whole
+    log_ratio, unseen = np.log(ratio), None
+    if not np.all(count):
+        near_one = np.log1p(np.expm1(first) * np.expm1(second) / whole)
+        unseen = np.log(np.where(ratio > 0.5, near_one, log_ratio) / rate)
+        if not np.any(count):
+            return unseen
+    term = np.log(rate / whole) - log_ratio * count
+    for x, exponent, mask in zip(cumulative, exponents, observed):
+        seen = exponent - x
+        term = term + (
+            seen if mask is True else np.where(mask, seen, np.log(np.expm1(exponent) / rate))
+        )
+    return term if unseen is None else np.where(count > 0, term, unseen)
 
 
 def log_box(cumulative: Values, observed: Values, log_widths: Values, theta: Value) -> Value:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._numerics.increasing_root import halley_root
 from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
 from ..._numerics.special import LOG_2
@@ -56,6 +57,21 @@ class Gumbel(Archimedean):
         self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
     ) -> Value:
         return outer_power.log_term(_log_moment, finite_logs(cumulative, logs), observed, *theta)
+
+    def _invert_given_one(self, log_target: Array, log_given: Array, theta: Values) -> Array:
+        """With y the log of the radius over the given x, G = x expm1(y) + (theta - 1) y."""
+
+        def miss(y: Array, x: Array, excess: Value, target: Array) -> Values:
+            rise = x * np.expm1(y)
+            curvature = rise + x
+            return rise + excess * y - target, curvature + excess, curvature
+
+        (power,), x, target = theta, np.exp(log_given), np.exp(log_target)
+        above = np.minimum(target / (x + (power - 1)), np.log1p(target / x))
+        y = halley_root(miss, above, x, power - 1, target)
+        # Where y or x has underflowed, the general route takes over.
+        y = np.where((y > 1e-290) & (x > 1e-290), y, np.nan)
+        return log_given + y + np.log(-np.expm1(-power * y)) / power
 
     def draw_frailty(self, size: int, theta: Values, rng: Any) -> Array:
         return StableFrailty().draw(size, 1 / theta[0], rng)

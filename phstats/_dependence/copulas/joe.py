@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from ..._numerics.complement import mirror
-from ..._numerics.jet import Array, Value, value_of
+from ..._numerics.complement import complement, mirror
+from ..._numerics.increasing_root import halley_root
+from ..._numerics.jet import Array, Value, any_jet, value_of
+from ..._numerics.ranges import within
 from ..._numerics.remainders import stirling_remainder
-from ..._numerics.special import log_cdf, log_softplus
+from ..._numerics.special import log1mexp, log_cdf, log_softplus
+from ..._numerics.subsets import recompute
 from ..archimedean import Archimedean, log_given_frailty
 from ..dependence import Values
-from ..entries import exponentials
+from ..entries import count_intervals, exponentials, observed_sum, pair_ends
 from ..frailties.gamma import GammaFrailty
 from ..logs import capped, finite_log, log_add
 from . import counts, outer_power
@@ -33,14 +37,14 @@ class Joe(Archimedean):
         return (theta[0] - 1.0) * log_cdf(log_x) + (np.exp(log_t) - x) + np.log(theta[0])
 
     def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
-        log_power, complement = np.log(theta[0]), (theta[0] - 1.0) / theta[0]
+        log_power, excess = np.log(theta[0]), (theta[0] - 1.0) / theta[0]
         if not np.all(order):
             log_psi = log_cdf(mirror(log_t) - log_power)
             if not np.any(order):
                 return log_psi
         log_base, t = log_cdf(log_t), np.exp(log_t)
-        rest = counts.log_stirling_sum(order, -log_base - t, complement)
-        derivative = (rest - log_power) - (complement * log_base + t)
+        rest = counts.log_stirling_sum(order, -log_base - t, excess)
+        derivative = (rest - log_power) - (excess * log_base + t)
         return derivative if np.all(order) else np.where(order > 0, derivative, log_psi)
 
     def log_fall(self, order: Value, log_t: Value, log_step: Value, theta: Values) -> Value:
@@ -51,6 +55,77 @@ class Joe(Archimedean):
             log_end = self.log_derivative(0, log_add(log_t, log_step), theta)
             log_step = np.where(order > 0, log_step, log_softplus(log_rise - log_end))
         return outer_power.with_power_fall(log_step, order, log_growth, *theta)
+
+    def log_term(
+        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
+    ) -> Value:
+        """With no logs of logs, unless some t or x leaves float64."""
+        power, count = theta[0], sum(observed)
+        log_cdfs = [log1mexp(x) for x in cumulative]
+        depths = [log * -power for log in log_cdfs]
+        if not all(within(value_of(depth), 1e-100, 200.0) for depth in depths):
+            return super().log_term(cumulative, observed, theta, logs)
+        minus_t = [log1mexp(depth) for depth in depths]
+        total = reduce(add, minus_t)
+        log_base = log1mexp(-total)
+        if not np.any(count):
+            return log1mexp(log_base / -power)
+        excess = (power - 1.0) / power
+        rest = counts.log_stirling_sum(count, total - log_base, excess)
+        slopes = [(power - 1.0) * a - (t + x) for a, t, x in zip(log_cdfs, minus_t, cumulative)]
+        term = observed_sum(observed, slopes) + (count - 1) * np.log(power)
+        term = term + rest + (total - excess * log_base)
+        return term if np.all(count) else np.where(count > 0, term, log1mexp(log_base / -power))
+
+    def log_box(
+        self,
+        cumulative: Values,
+        observed: Values,
+        log_widths: Values,
+        theta: Values,
+        logs: Values | None = None,
+    ) -> Value:
+        """A pair's quadrants have short formulas: they are its cdf and sf once it is rotated."""
+        row, count = (cumulative, observed, log_widths, theta, logs), count_intervals(log_widths)
+        plain = count and not (
+            any_jet(*cumulative, *log_widths, *theta) or any(map(np.any, observed))
+        )
+        if not (plain and (ends := pair_ends(*row[:3]))):
+            return super().log_box(*row)
+        (power,), (own, other) = theta, (-complement(x) for x in ends)
+        if count == 2:
+            own, other = np.minimum(own, other), np.maximum(own, other)
+        elif log_widths[0] is None:
+            own, other = other, own
+        growth = np.log1p(np.exp(power * (own - other)) * -np.expm1(power * other))
+        share = np.expm1(growth / power)
+        sound = (growth > 1e-290) & (other < -1e-290) & (own > -660)
+        if count == 2:
+            ratio = np.exp(own - other)
+            sound, share = sound & (share < 0.99 * ratio), ratio - share
+        box = other + np.log(share)
+        return recompute(box, ~(sound & np.isfinite(box)), super().log_box, *row)
+
+    def _invert_given_one(self, log_target: Array, log_given: Array, theta: Values) -> Array:
+        """With z the log odds of (1 - u)**theta, G = a softplus(z) + (1 - a) softplus(z + d).
+
+        Here a = 1 / theta, and the given u has (1 - u)**theta = exp(-d).
+        """
+
+        def miss(z: Array, depth: Array, a: Value, target: Array) -> Values:
+            own, shifted = np.exp(z), np.exp(z + depth)
+            value = a * np.log1p(own) + (1 - a) * np.log1p(shifted) - target
+            own, shifted = own / (1.0 + own), shifted / (1.0 + shifted)
+            first, second = a * own, (1 - a) * shifted
+            slope = first + second
+            return value, slope, slope - first * own - second * shifted
+
+        a, target = 1 / theta[0], np.exp(log_target)
+        depth = complement(np.exp(log_given)) / a
+        # Two upper bounds: by convexity, and from the second term alone.
+        bounds = np.expm1(target) * np.exp(a * depth), np.expm1(target / (1 - a))
+        z = halley_root(miss, np.log(np.minimum(*bounds)) - depth, depth, a, target)
+        return np.log(complement(a * np.log1p(np.exp(-np.where(z > -700, z, np.nan)))))
 
     def draw_frailty(self, size: int, theta: Values, rng: Any) -> Array:
         """V is geometric, with a success probability that is beta(a, 1 - a)."""
@@ -63,11 +138,11 @@ class Joe(Archimedean):
         def term(log_v: Array, order: Value, log_t: Value, steps: Values, a: Value) -> Value:
             return _log_weight(log_v, a) + order * log_v + log_given_frailty(log_v, log_t, steps)
 
-        a, complement = 1.0 / theta[0], (theta[0] - 1.0) / theta[0]
+        a, excess = 1.0 / theta[0], (theta[0] - 1.0) / theta[0]
         log_last = np.minimum(-reduce(np.minimum, map(value_of, steps)), -value_of(log_t))
         log_last = np.where(log_t > -1e30, -value_of(log_t), log_last)
         rest = counts.log_sum_from_two(term, log_last, order, log_t, steps, a)
-        rest = rest + finite_log(complement) - special.gammaln(2.0 - a)
+        rest = rest + finite_log(excess) - special.gammaln(2.0 - a)
         return log_add(log_given_frailty(0.0, log_t, steps), rest) + np.log(a)
 
     def guesses(self, tau: Array) -> Sequence[Values]:

@@ -18,6 +18,7 @@ from .mixture import Mixture
 @dataclass(frozen=True)
 class MixedGumbel(Mixture):
     copula: Gumbel
+    cheap_terms = property(lambda self: self.frailty.has_mean and self.frailty.closed_orders)
 
     sums_by_cluster = True
 

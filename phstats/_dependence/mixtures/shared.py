@@ -24,6 +24,7 @@ def shared_frailty(dim: int, frailty: Frailty, *_: object) -> Mixture:
 
 
 class SharedFrailty(Mixture):
+    cheap_terms = property(lambda self: self.frailty.has_mean and self.frailty.closed_orders)
     additive = sums_by_cluster = True
 
     def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
