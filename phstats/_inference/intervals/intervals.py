@@ -102,7 +102,8 @@ def _profile_limits(
     fitted: Fitted, quantities: Mapping[str, Quantity], z: float, kind: Profilers
 ) -> dict[str, Array]:
     values = fitted.estimates.values
-    found = {label: q.values(values)[..., None].repeat(2, -1) for label, q in quantities.items()}
+    known = {k: q for k, q in quantities.items() if q.parameter or not fitted.spec.free}
+    found = {label: q.values(values)[..., None].repeat(2, -1) for label, q in known.items()}
     if not fitted.spec.free:
         return found
     functions = {

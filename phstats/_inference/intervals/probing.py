@@ -23,12 +23,14 @@ _JUMP, _BISECTIONS = 1e-7, 32
 
 
 def find_scale(curve: Curve, arguments: UncertainArguments, check: bool) -> Scale:
-    """The range of each column. With `check`, refuse a function that is not smooth.
+    """The range of each column. Without `check`, the curve is trusted to be smooth and monotone.
 
     The probes lie around the estimate, and toward every end of the parameters' domains. An end of
     the range is a value that the function settles on out there, or a zero that it never crosses.
     """
-    near = np.nan_to_num(np.concatenate([radius * arguments.axes for radius in _NEAR]))
+    near = np.nan_to_num(np.concatenate([radius * arguments.axes for radius in _NEAR]))[
+        : None if check else 0
+    ]
     shifts = np.concatenate([near, *(_distant(arguments, ring) for ring in (0, 1))])
     with warnings.catch_warnings(action="ignore"):  # the function's own, about absurd parameters
         value = curve(arguments.values, ALL)

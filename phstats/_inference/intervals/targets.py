@@ -1,8 +1,7 @@
 """What a profile follows: a vector g of the solver's points, with its derivatives."""
 
 from collections.abc import Sequence
-from copy import copy
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from .quantities import Smooth
 
 #: In the solver's coordinates, where the data's own scale is 1.
 _STEP, _ONE_SIDED, _TOUCHING = 3e-4, 1e-6, 1e-7
+#: How far a quadratic holds to five digits: in those coordinates, and in their standard errors.
+_TRUSTED = 0.03, 0.2
 #: Nearer than this to an end of its range, relatively, a value has too few digits to difference.
 _BLURRED = 1e-10
 #: A change along a ridge of less than this many standard errors may be rounding.
@@ -52,14 +53,12 @@ class Target:
     #: Whether each element is cheap enough to be tried at all the others' limits.
     coupled = False
 
-    def __init__(self, fitted: Fitted) -> None:
-        self.fitted, self.objective = fitted, fitted.objective
+    def __init__(self, fitted: Fitted, what: Any) -> None:
+        self.fitted, self.objective, self._what = fitted, fitted.objective, what
 
     def on(self, fitted: Fitted) -> Self:
         """The same function, for other fits of the same model."""
-        other = copy(self)
-        other.fitted, other.objective = fitted, fitted.objective
-        return other
+        return type(self)(fitted, self._what)
 
     def derivatives(self, points: Array, ends: Endpoints) -> Sums:
         """Each endpoint's own element at its own point."""
@@ -89,9 +88,11 @@ class Target:
         return np.stack([self.objective.low, self.objective.high], axis=1)[ends.samples]
 
     def tangents(self, ends: Endpoints) -> tuple[Array, Array, Array]:
-        """At the estimate: g's slopes, its error, and the move that adds one error to it."""
+        """For `Endpoints.every`: g's slopes, its error, and the move that adds one error to it."""
         estimates = self.fitted.estimates
-        slopes = np.nan_to_num(self.derivatives(estimates.point[ends.samples], ends).gradient)
+        lower = ends.take(ends.sides < 0)
+        slopes = self.derivatives(estimates.point[lower.samples], lower).gradient
+        slopes = np.nan_to_num(slopes).repeat(2, axis=0)
         direction = (estimates.point_cov[ends.samples] @ slopes[..., None])[..., 0]
         error = np.nan_to_num(np.sqrt(np.vecdot(direction, slopes)), posinf=0.0)
         return slopes, error, np.nan_to_num(direction / error[:, None], posinf=0.0, neginf=0.0)
@@ -115,8 +116,14 @@ class FunctionTarget(Target):
     divergence = 1.3
 
     def __init__(self, fitted: Fitted, quantity: Smooth) -> None:
-        super().__init__(fitted)
+        super().__init__(fitted, quantity)
         self.quantity, self.size = quantity, quantity.size
+        count, dim = fitted.estimates.point.shape
+        #: The point of each endpoint's latest differences, and what they gave.
+        shapes = [(dim,), (), (dim,), (dim, dim)]
+        self._latest = [np.full((count, self.size, 2, *shape), np.nan) for shape in shapes]
+        errors = np.sqrt(np.abs(fitted.estimates.point_cov.diagonal(axis1=1, axis2=2)))
+        self._radius = np.minimum(_TRUSTED[0], _TRUSTED[1] * errors)
 
     def values(self, points: Array, samples: Array) -> Array:
         return self.quantity.linked(parameters_at(self.fitted, points, samples))
@@ -147,7 +154,22 @@ class FunctionTarget(Target):
         return np.linalg.qr(np.nan_to_num(jacobian(jets, count, dim) * steps[:, None]).mT).Q.mT
 
     def derivatives(self, points: Array, ends: Endpoints) -> Sums:
-        """By differences, with steps that shrink near a bound and are one-sided on it."""
+        """A function can be costly, so near its latest differences their quadratic stands in."""
+        index = ends.samples, ends.elements, (ends.sides > 0) * 1
+        centres, value, gradient, hessian = known = [field[index] for field in self._latest]
+        room = np.abs(self.box(ends) - centres[:, None]).min(axis=1)
+        near = np.abs(points - centres) <= np.minimum(self._radius[ends.samples], room / 10)
+        if len(rows := np.flatnonzero(~near.all(axis=1))):
+            fresh = points[rows], *self._differences(points[rows], ends.take(rows))
+            for latest, field, values in zip(self._latest, known, fresh):
+                field[rows], latest[tuple(i[rows] for i in index)] = values, values
+        move = points - centres
+        bend = np.nan_to_num(hessian @ move[..., None])[..., 0]
+        rise = np.nan_to_num(np.vecdot(gradient + bend / 2, move))
+        return Sums(value + rise, gradient + bend, hessian)
+
+    def _differences(self, points: Array, ends: Endpoints) -> Sums:
+        """With steps that shrink near a bound and are one-sided on it."""
         below, above = np.abs(self.box(ends) - points[:, None]).transpose(1, 0, 2)
         room = np.minimum(below, above)
         steps = np.where(room < _TOUCHING, 0.0, np.minimum(_STEP, room / 30))
@@ -180,7 +202,7 @@ class ParameterTarget(Target):
     coupled = True
 
     def __init__(self, fitted: Fitted, names: Sequence[str]) -> None:
-        super().__init__(fitted)
+        super().__init__(fitted, names)
         self.parameters = [fitted.model.parameters[name] for name in names]
         self.size = len(names)
         #: An intercept at covariates of zero can overflow, so it is followed on its link scale.
