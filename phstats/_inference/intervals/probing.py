@@ -28,18 +28,17 @@ def find_scale(curve: Curve, arguments: UncertainArguments, check: bool) -> Scal
     The probes lie around the estimate, and toward every end of the parameters' domains. An end of
     the range is a value that the function settles on out there, or a zero that it never crosses.
     """
-    near = np.nan_to_num(np.concatenate([radius * arguments.axes for radius in _NEAR]))[
-        : None if check else 0
-    ]
-    shifts = np.concatenate([near, *(_distant(arguments, ring) for ring in (0, 1))])
+    near = [np.nan_to_num(radius * arguments.axes) for radius in _NEAR if check]
+    rings = [_distant(arguments, ring, axes=check) for ring in (0, 1)]
+    shifts = np.concatenate([*near, *rings])
     with warnings.catch_warnings(action="ignore"):  # the function's own, about absurd parameters
         value = curve(arguments.values, ALL)
         probes = _probe(curve, arguments, shifts)
         if check:
             _require_smooth(curve, arguments, shifts, probes)
     count = value.shape[-1]
-    inner = np.concatenate([value, *probes[: len(near)]])
-    far, farther = probes[len(near) :].reshape(2, -1, count)
+    inner = np.concatenate([value, *probes[: -2 * len(rings[0])]])
+    far, farther = probes[-2 * len(rings[0]) :].reshape(2, -1, count)
     low, high = -_upper_end(-value, -inner, -far, -farther), _upper_end(value, inner, far, farther)
     everything = np.concatenate([inner, far, farther])
     unit = (low >= 0) & ~(everything > 1).any(axis=0)
@@ -68,11 +67,11 @@ def _upper_end(value: Array, inner: Array, far: Array, farther: Array) -> Array:
     )
 
 
-def _distant(arguments: UncertainArguments, ring: int) -> Array:
-    """Shifts of each argument alone, and of all together to the corners of a balanced design."""
+def _distant(arguments: UncertainArguments, ring: int, axes: bool) -> Array:
+    """Shifts to the corners of a balanced design, and with `axes` of each argument alone."""
     count = len(arguments.free)
     corners = linalg.hadamard(2 ** count.bit_length())[:8, :count]
-    signs = np.unique(np.concatenate([np.eye(count), corners]), axis=0)
+    signs = np.concatenate([np.eye(count), corners]) if axes else corners
     ends = np.empty((2, *arguments.moves.shape[:2]))
     for i, k in enumerate(arguments.free):
         p, value = arguments.parameters[k], arguments.values[k][:, 0]
@@ -84,7 +83,7 @@ def _distant(arguments: UncertainArguments, ring: int) -> Array:
             ends[:, i] = _SIDES * _REAL_REACH[ring] * np.where(error > 0, error, 1 + np.abs(value))
         else:
             ends[:, i] = _SIDES * _LOG_REACH[ring]
-    signs = np.concatenate([signs, -signs])[..., None]
+    signs = np.unique(np.concatenate([signs, -signs]), axis=0)[..., None]
     return np.select([signs < 0, signs > 0], list(ends), 0.0)
 
 

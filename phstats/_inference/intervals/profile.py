@@ -49,15 +49,18 @@ class Profiler:
             z += self.headroom
             ascents, terminations = Multistart(fitted.objective, slack=z * z / 2).all(self._starts)
             roots = root_deviance(fitted, ascents.value, np.arange(count).repeat(width))
-            inside = (roots < z) & (terminations != Termination.UNBOUNDED)
+            inside = (roots < z) & ~np.isin(
+                terminations, (Termination.UNBOUNDED, Termination.GIVEN_UP)
+            )
             self._add_seeds(ascents.point, roots, inside)
 
     def _add_seeds(self, points: Array, roots: Array, inside: Array) -> None:
         count, _, dim = self.seeds.shape
         inside = inside.reshape(count, -1)
         new = np.where(inside[..., None], points.reshape(count, -1, dim), self.seeds[:, :1])
-        self.seeds = np.concatenate([self.seeds, new], axis=1)
-        self._roots = np.hstack([self._roots, np.where(inside, roots.reshape(count, -1), 0.0)])
+        roots, some = np.where(inside, roots.reshape(count, -1), 0.0), inside.any(axis=0)
+        self.seeds = np.concatenate([self.seeds, new[:, some]], axis=1)
+        self._roots = np.hstack([self._roots, roots[:, some]])
 
     def interval(self, target: Target, wanted: Array | bool = True) -> Array:
         """The axes are (sample, element, end). Elements that are not `wanted` only leave seeds."""
@@ -72,17 +75,18 @@ class Profiler:
         """`cutoffs` has one for each endpoint."""
         ends = Endpoints.every(self.fitted.sample.count, target.size)
         cutoffs = np.full(len(ends.sides), self.z) if cutoffs is None else cutoffs
-        bracket, known = self._first_steps(target, ends, cutoffs)
+        reaches = self._reaches(target, ends, cutoffs)
+        bracket, known = self._first_steps(target, ends, cutoffs, reaches)
         solve(target, ends, bracket, _SCOUTING)
         bracket.done |= ~np.broadcast_to(wanted, target.size)[ends.elements]
         solve(target, ends, bracket, MOST_ROUNDS - _SCOUTING)
         self._keep(bracket)
-        self._try_other_branches(target, ends, bracket)
-        if target.coupled:  # one element's limit may lie beyond another's, on a branch of its own
-            _, seen, farthest = self._known(target, ends, cutoffs)
-            known = np.fmax(known, seen)
-            rows = np.flatnonzero(_passes(known, bracket) & (known < np.inf))
-            self._go_on(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
+        reaches = self._reaches(target, ends, cutoffs) if target.cheap else reaches
+        seen, farthest = self._farthest(target, ends, reaches)
+        known = np.fmax(known, seen)
+        rows = np.flatnonzero(_passes(known, bracket) & (known < np.inf))
+        self._go_on(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
+        self._try_other_branches(target, ends, bracket, reaches)
         reach = np.where(_passes(known, bracket), known, bracket.centre + bracket.distance)
         return ProfileLimits(ends.sides * reach, bracket.points)
 
@@ -110,21 +114,32 @@ class Profiler:
         points = np.where(at_limit[:, None], bracket.points, bracket.safe)
         self._add_seeds(points, bracket.cutoff, np.ones(len(points), bool))
 
-    def _try_other_branches(self, target: Target, ends: Endpoints, bracket: Bracket) -> None:
-        """A profile has a branch for each maximum, and a shape's edge often has one of its own."""
-        low, high = self.fitted.objective.low[:, None], self.fitted.objective.high[:, None]
-        on_bound = ((self.seeds <= low) | (self.seeds >= high)).any(axis=2)
-        rows = np.flatnonzero(on_bound.any(axis=1)[ends.samples])
-        edge = np.take_along_axis(self.seeds, on_bound.argmax(axis=1)[:, None, None], axis=1)
-        starts = np.concatenate([self._starts, edge], axis=1)
+    def _try_other_branches(
+        self, target: Target, ends: Endpoints, bracket: Bracket, reaches: Array
+    ) -> None:
+        """A profile has a branch for each maximum, and a shape's edge often has one of its own.
+
+        Where the region meets a margin's edge, the rivals are the fit's own starts and the farthest
+        seed that is on other bounds.
+        """
+        rows, (low, high) = np.arange(len(reaches)), target.box(ends).transpose(1, 0, 2)[:, :, None]
+        spec, seeds = self.fitted.spec, self.seeds[ends.samples, : reaches.shape[1]]
+        margins = np.isin(spec.free, [name for names in spec.model.names for name in names.all])
         for _ in range(min(self._starts.shape[1] - 1, 3)):
-            rows = rows[(bracket.distance[rows] > 0) & (bracket.distance[rows] < np.inf)]
-            if not len(rows):
+            points = np.concatenate([bracket.points[:, None], seeds], axis=1)
+            bounds = ((points <= low) | (points >= high)) & margins
+            doubtful = (
+                (bracket.distance > 0) & (bracket.distance < np.inf) & bounds.any(axis=(1, 2))
+            )
+            if not len(rows := rows[doubtful[rows]]):
                 break
             own, old = ends.take(rows), bracket.take(rows)
+            other = (bounds[:, 1:] != bounds[:, :1]).any(axis=2) & ~np.isnan(reaches)
+            seed = seeds[rows, np.where(other, reaches, -np.inf)[rows].argmax(axis=1)]
+            starts = self._starts[own.samples]
+            rivals = np.concatenate([old.points[:, None], seed[:, None], starts], axis=1)
             stiffness = stiffness_for(old.distance / 4, old.slope)
             aim = old.centre + old.distance + old.slope / stiffness
-            rivals = np.concatenate([old.points[:, None], starts[own.samples]], axis=1)
             cut = self.fitted.estimates.loglik[own.samples] - old.cutoff**2 / 2
             goal = cut - old.slope**2 / (2 * stiffness) + _TIE
             best = constrained_fit(target, own, rivals, aim, stiffness, old.box, _RIVAL_STEPS, goal)
@@ -132,30 +147,28 @@ class Profiler:
             rows = rows[beaten]
             self._go_on(target, ends, bracket, rows, best.points[beaten], old.distance[beaten])
 
-    def _known(self, target: Target, ends: Endpoints, cutoffs: Array) -> list[Array]:
-        """The reach of the estimate, the farthest that the seeds show, and the seed that has it."""
+    def _reaches(self, target: Target, ends: Endpoints, cutoffs: Array) -> Array:
+        """g times each endpoint's side at each seed, or NaN if that is outside its region."""
         (samples, elements, sides), (count, width, dim) = ends, self.seeds.shape
-        everyone = np.arange(count).repeat(width)
-        at_seeds = target.values(self.seeds.reshape(-1, dim), everyone).reshape(count, width, -1)
-        reaches = sides[:, None] * at_seeds[samples, :, elements]
-        reaches[self._roots[samples] > cutoffs[:, None]] = np.nan
+        values = target.values(self.seeds.reshape(-1, dim), np.arange(count).repeat(width))
+        reaches = sides[:, None] * values.reshape(count, width, -1)[samples, :, elements]
+        return np.where(self._roots[samples] > cutoffs[:, None], np.nan, reaches)
+
+    def _farthest(self, target: Target, ends: Endpoints, reaches: Array) -> tuple[Array, Array]:
+        """The farthest reach that the seeds show to be in the region, and the seed that has it."""
         known = np.fmax.reduce(reaches, axis=1)
-        farthest = self.seeds[samples, (reaches == known[:, None]).argmax(axis=1)]
+        seed = self.seeds[ends.samples, (reaches == known[:, None]).argmax(axis=1)]
         poles = crossings(target.objective, self.seeds).for_each(2 * target.size)
-        return [
-            reaches[:, 0],
-            np.where(target.runs_off(poles, ends, np.zeros(len(known))), np.inf, known),
-            farthest,
-        ]
+        return np.where(target.runs_off(poles, ends, np.zeros(len(known))), np.inf, known), seed
 
     def _first_steps(
-        self, target: Target, ends: Endpoints, cutoffs: Array
+        self, target: Target, ends: Endpoints, cutoffs: Array, reaches: Array
     ) -> tuple[Bracket, Array]:
         """The start of each search, and the farthest reach that is known to be in the region."""
         fitted, (samples, _, sides), box = self.fitted, ends, target.box(ends)
-        estimate = self.seeds[samples, 0]
+        estimate, centre = self.seeds[samples, 0], reaches[:, 0]
+        known, farthest = self._farthest(target, ends, reaches)
         slopes, error, move = target.tangents(ends)
-        centre, known, farthest = self._known(target, ends, cutoffs)
         move = move * (sides * cutoffs)[:, None]
         share = np.minimum(1.5 / np.abs(move).max(axis=1), 1.0)  # a long move leaves the ridge
         straight = np.clip(estimate + share[:, None] * move, box[:, 0], box[:, 1])

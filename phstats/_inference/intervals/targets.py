@@ -50,8 +50,8 @@ class Target:
     size: int
     #: g diverges along a ridge if doubling the distance adds this many times the last change.
     divergence: float
-    #: Whether each element is cheap enough to be tried at all the others' limits.
-    coupled = False
+    #: Whether g costs so little that it can be tried at all the other elements' limits.
+    cheap = False
 
     def __init__(self, fitted: Fitted, what: Any) -> None:
         self.fitted, self.objective, self._what = fitted, fitted.objective, what
@@ -199,7 +199,7 @@ class FunctionTarget(Target):
 class ParameterTarget(Target):
     #: A loc or a scale can run off with a shape as slowly as the log of its log.
     divergence = 0.75
-    coupled = True
+    cheap = True
 
     def __init__(self, fitted: Fitted, names: Sequence[str]) -> None:
         super().__init__(fitted, names)
