@@ -21,6 +21,7 @@ from ._distributions.flexible import cure, spline
 from ._distributions.frailty import frailty_copula
 from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
+from ._distributions.load import load
 from ._distributions.measures import kendall_tau, medial_correlation, spearman_rho, tail_dependence
 from ._distributions.proportional import kwg, phf, phn, reflected
 from ._distributions.regress import regress
@@ -84,6 +85,7 @@ __all__ = [
     "kwg",
     "likelihood",
     "likelihood_ratio_test",
+    "load",
     "medial_correlation",
     "pareto_copula",
     "phf",

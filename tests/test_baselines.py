@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from phstats import phf
-from phstats._distributions.baselines import _OWN_FORMULAS, read_law
+from phstats._distributions.baselines import read_law
+from phstats._margins.from_scipy import _OWN_FORMULAS
 
 from .reference import assert_close
 

@@ -21,6 +21,8 @@ class Encoding(Protocol):
 
     def encode(self, data: Any) -> Numbers: ...
 
+    def to_plain(self) -> dict[str, Any]: ...
+
 
 class Encoded(NamedTuple):
     """A formula's columns, as `exog` and `on` take them."""

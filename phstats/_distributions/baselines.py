@@ -7,45 +7,12 @@ from scipy import stats
 
 from .._data.arrays import as_parameter
 from .._margins import scipy_internals
-from .._margins.birnbaum_saunders import FatigueLife
-from .._margins.extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
+from .._margins.from_scipy import law_of
 from .._margins.frozen import Frozen
-from .._margins.gengamma import GeneralisedGamma
 from .._margins.law import Law, Margin
-from .._margins.lifetimes import Exponential, Gompertz, Lognormal, Rayleigh, Uniform, Weibull
-from .._margins.logistic import Laplace, Logistic, LogLogistic
-from .._margins.normal import Normal
-from .._margins.pareto import GeneralisedPareto, Lomax, Pareto
 from .._margins.reflected import Reflected
-from .._margins.scipy_common import COMMON
-from .._margins.scipy_law import ScipyLaw
 from .._margins.scipy_new_style import classic_family, classic_parts
 from .univariate import Univariate, family_of
-
-_OWN_FORMULAS = {
-    type(getattr(stats, law.name)): law
-    for law in (
-        Exponential(),
-        FatigueLife(),
-        GeneralisedExtreme(),
-        GeneralisedGamma(),
-        GeneralisedPareto(),
-        Gompertz(),
-        GumbelLeft(),
-        GumbelRight(),
-        Laplace(),
-        Logistic(),
-        LogLogistic(),
-        Lognormal(),
-        Lomax(),
-        Normal(),
-        Pareto(),
-        Rayleigh(),
-        Uniform(),
-        Weibull(),
-    )
-}
-_COMMON = {type(getattr(stats, name)): kind for name, kind in COMMON.items()}
 
 
 def is_frozen(dist: Any) -> bool:
@@ -65,9 +32,7 @@ def read_law(dist: Any) -> Law:
             "Expected a continuous law of scipy.stats or phstats, such as `stats.gamma` or "
             f"`stats.gamma(2)`, but got {dist!r}."
         )
-    if type(dist) is type(stats.vonmises) and dist.b == np.inf:
-        raise ValueError("`vonmises` is a law on the circle. On the line, use `vonmises_line`.")
-    return _OWN_FORMULAS.get(type(dist)) or _COMMON.get(type(dist), ScipyLaw)(dist)
+    return law_of(dist)
 
 
 def read_frozen(dist: Any) -> Margin:

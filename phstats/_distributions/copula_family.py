@@ -12,6 +12,7 @@ import numpy as np
 
 from .._data.arrays import as_float, as_parameter
 from .._dependence.dependence import Dependence
+from .._dependence.names import require_few_components
 from .._dependence.rotated import flipped, what_it_joins
 from .._estimation.model.model import Model
 from .._joint.joint import Joint
@@ -19,7 +20,6 @@ from .._margins.lifetimes import Uniform
 from .._numerics.jet import Value
 from .frozen_joint import JointDistribution
 from .joint_family import JointFamily
-from .named_dependence import require_few_components
 
 #: Whether each rotation flips the first component, and whether it flips the others.
 _FLIPS = {0: (False, False), 90: (True, False), 270: (False, True), 180: (True, True)}

@@ -7,12 +7,9 @@ from numpy.typing import ArrayLike
 
 from .._data.arrays import as_float
 from .._margins.cure import Cure
-from .._margins.spline import SCALES, Spline
+from .._margins.spline import MOST_KNOTS, SCALES, Spline
 from .baselines import read_baseline
 from .univariate import Univariate
-
-#: Python compiles a signature with every shape, and a fit's work grows as their square.
-_MOST_KNOTS = 100
 
 
 def cure(law: Any) -> Univariate:
@@ -103,6 +100,6 @@ def spline(knots: int | ArrayLike = 3, scale: str = "hazard") -> Univariate:
                 "`knots` must be a whole number of inner knots, or two or more increasing, "
                 f"positive times that include the boundary knots, not {knots!r}."
             )
-    if not 0 <= count <= _MOST_KNOTS:
-        raise ValueError(f"A spline takes from 0 to {_MOST_KNOTS} inner knots, not {count}.")
+    if not 0 <= count <= MOST_KNOTS:
+        raise ValueError(f"A spline takes from 0 to {MOST_KNOTS} inner knots, not {count}.")
     return Univariate(Spline(scale, count, tuple(times.tolist())), doc=spline.__doc__)

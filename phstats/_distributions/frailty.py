@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from .._dependence.names import read_dependence
 from .copula import list_of_margins
 from .joint_family import JointFamily
-from .named_dependence import read_dependence
 
 
 def frailty_copula(

@@ -11,6 +11,7 @@ from scipy import stats
 
 from .._data.labels import Labels
 from .._data.sample import Sample
+from .._dependence.names import read_cluster_dependence
 from .._estimation.model.model import Model
 from .._estimation.model.specification import Specification
 from .._estimation.solver.diagnosis import Termination
@@ -21,7 +22,6 @@ from .._joint.joint import Joint
 from .._margins import scipy_internals
 from .._results.result import FitResult
 from .._results.stack import FitResults
-from .named_dependence import read_cluster_dependence
 
 _CENSORING = {"censored", "event", "upper", "entry", "at_risk", "cutoff"}
 #: With none of these, a call means what it does in scipy.

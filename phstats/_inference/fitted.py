@@ -14,11 +14,15 @@ from .._estimation.model.specification import Specification
 from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
 from .._estimation.solver.objective import Objective
 from .._joint.joint import Joint
+from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
 from .._numerics.jet import Array
 from .intervals.uncertainty import Uncertainty
+from .messages import describe
 
 
 class Family(Protocol):
+    name: str
+
     def _distribution(self, joint: Joint, columns: Any = None) -> Any:
         """The frozen distribution that users know."""
 
@@ -35,6 +39,16 @@ class Limits(NamedTuple):
     def censor(self, x: Array) -> tuple[Array, Array]:
         """Return `x` as it would be recorded, and the flags that `censored` takes."""
         return np.clip(x, self.left, self.right), (x >= self.right) * 1 - (x <= self.left)
+
+
+class Census(NamedTuple):
+    """What a summary says of the data."""
+
+    rows: int
+    clusters: int | None
+    sampling_weights: bool
+    #: By component, how many entries are right-censored, left-censored, intervals and missing.
+    counts: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +78,19 @@ class Fitted:
     @cached_property
     def uncertainty(self) -> Uncertainty:
         return Uncertainty.of(self.objective, self.estimates)
+
+    @cached_property
+    def census(self) -> Census:
+        sample, clusters = self.sample, self.labels.clusters
+        weights = 1.0 if sample.weights is None or sample.has_sampling_weights else sample.weights
+        codes = RIGHT, LEFT, INTERVAL, MISSING
+        counts = np.array([(weights * (sample.codes == code)).sum(axis=(1, 2)) for code in codes])
+        size = None if clusters is None else len(clusters)
+        return Census(sample.size, size, sample.has_sampling_weights, counts)
+
+    @cached_property
+    def message(self) -> str:
+        return describe(self.spec, self.estimates, 0)
 
     @property
     def values(self) -> dict[str, Any]:

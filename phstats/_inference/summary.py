@@ -9,27 +9,21 @@ import numpy as np
 from .._estimation.estimate import trial_arithmetic
 from .._estimation.likelihood.assembly import as_columns, jacobian
 from .._joint.measures import MEASURES
-from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
+from .._numerics.jet import Jet
 from .criteria import criteria
 from .fitted import Fitted
 from .many_components import condense
-from .messages import describe
 from .parameter_table import effects, parameter_table
 from .tables import Report, Table
 
-_METHODS = {
+METHODS = {
     "ml": "maximum likelihood",
     "two-stage": "two stages, with sandwich errors",
     "augmented": "two stages with data augmentation, with sandwich errors",
     "MM": "the method of moments",
     "optimizer": "the given optimizer",
 }
-_CENSORING = {
-    RIGHT: "right-censored",
-    LEFT: "left-censored",
-    INTERVAL: "in intervals",
-    MISSING: "missing",
-}
+_CENSORING = "right-censored", "left-censored", "in intervals", "missing"
 _FORMATS = {"estimate": ".6g", "z": ".2f", "p": ".2g"}
 #: No more components than this are listed one by one.
 _MOST_LISTED = 4
@@ -39,16 +33,18 @@ def summarise(fitted: Fitted) -> Report:
     parts: list[Table | str] = [_overview(fitted), *_parameter_tables(fitted)]
     if fitted.estimates.success[0]:
         parts += [*_limit_table(fitted), *_dependence(fitted)]
-    return Report.of(*parts, describe(fitted.spec, fitted.estimates, 0))
+    return Report.of(*parts, fitted.message)
 
 
 def _overview(fitted: Fitted) -> Table:
-    sample, responses = fitted.sample, fitted.labels.responses
-    size, sampled = f"{fitted.estimates.nobs[0]:.10g} observations", sample.has_sampling_weights
+    (rows, clusters, sampled, _), responses = fitted.census, fitted.labels.responses
+    size = f"{fitted.estimates.nobs[0]:.10g} observations"
     if sampled:
-        size = f"{sample.size} observations, with sampling weights that sum to {sample.nobs[0]:.6g}"
-    if fitted.labels.clusters is not None:
-        size += f" in {len(fitted.labels.clusters)} clusters"
+        size = (
+            f"{rows} observations, with sampling weights that sum to {fitted.estimates.nobs[0]:.6g}"
+        )
+    if clusters is not None:
+        size += f" in {clusters} clusters"
     if fitted.spec.cov_type == "robust":
         size += "; robust errors"
     figures = {"log-likelihood": fitted.estimates.loglik}
@@ -57,19 +53,17 @@ def _overview(fitted: Fitted) -> Table:
     lines = [size, *_censoring(fitted), fit]
     if len(responses) > _MOST_LISTED:
         responses = [responses[0], "...", responses[-1]]
-    method = _METHODS[fitted.spec.method] + " on ranks" * fitted.spec.ranks
+    method = METHODS[fitted.spec.method] + " on ranks" * fitted.spec.ranks
     title = f"{fitted.model.name} fitted to {', '.join(responses)} by {method}"
     return Table(title, (), [(line,) for line in lines])
 
 
 def _censoring(fitted: Fitted) -> Iterator[str]:
-    sample, responses = fitted.sample, fitted.labels.responses
-    weights = 1.0 if sample.weights is None or sample.has_sampling_weights else sample.weights
-    counts = np.array([(weights * (sample.codes == code)).sum(axis=(1, 2)) for code in _CENSORING])
+    counts, responses = fitted.census.counts, fitted.labels.responses
     if len(responses) > _MOST_LISTED:
         responses, counts = [f"all {len(responses)} components"], counts.sum(1, keepdims=True)
     for response, own in zip(responses, counts.T):
-        if kinds := [f"{n:.10g} {kind}" for kind, n in zip(_CENSORING.values(), own) if n]:
+        if kinds := [f"{n:.10g} {kind}" for kind, n in zip(_CENSORING, own) if n]:
             yield f"{response}: {', '.join(kinds)}"
 
 
@@ -134,7 +128,9 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
     if not estimates.edge.any():
         return {}
     with trial_arithmetic():
-        natural = fitted.objective.natural(estimates.point, slice(None))
+        root, natural = fitted.uncertainty.root[0], fitted.values
+        for k, name in enumerate(model.order):
+            natural[name] = Jet.variable(natural[name], k)
         margins = model.joint(model.reported(natural)).margins
         for names, (j, *_) in model.groups.items():
             for i, name in enumerate(names.shapes):
@@ -145,8 +141,8 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
                 ):
                     continue
                 values = list(limit.parameters.values())
-                (slopes,) = jacobian(values, 1, len(fitted.spec.free))
-                errors = np.sqrt(np.vecdot(slopes @ estimates.point_cov[0], slopes))
+                (slopes,) = jacobian(values, 1, len(model.order))
+                errors = np.linalg.norm(slopes @ root, axis=1)
                 errors[:] = np.where(
                     estimates.irregular.all() | estimates.unidentified.any(), np.nan, errors
                 )

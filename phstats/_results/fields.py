@@ -118,7 +118,11 @@ class Fields(Printed):
     @cached_property
     def message(self) -> Any:
         """How the fit ended, and what that means, in plain words."""
-        return self._each(lambda i: describe(self._fitted.spec, self._fitted.estimates, i))
+        fitted = self._fitted
+        single = fitted.sample.count == 1
+        return self._each(
+            lambda i: fitted.message if single else describe(fitted.spec, fitted.estimates, i)
+        )
 
 
 class FixedMapping(dict[str, Any]):

@@ -1,5 +1,6 @@
 """The result of one fit."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -19,6 +20,7 @@ from .._inference.resampling.goodness import goodness_of_fit
 from .._inference.resampling.replicate import Schedule, warn_of_failures
 from .._inference.resampling.significance import Significance
 from .._inference.resampling.workers import Workers
+from .._inference.storage.fits import save
 from .._inference.summary import limit_laws
 from .._inference.tables import read_only
 from .._joint.joint import Joint
@@ -104,6 +106,14 @@ class FitResult(Reports, Sequence[Any]):
     def likelihood(self) -> LogLikelihood:
         """The log-likelihood of the fitted data, as a function of the parameters in `free`."""
         return LogLikelihood(self._fitted.spec, self._fitted.sample)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, its estimates and their covariance to a JSON file, for `load`.
+
+        The file holds no rows of data. A fit that `load` could not restore is refused, and a
+        failure leaves any earlier file as it was.
+        """
+        save(self._fitted, path)
 
     def predict(self, exog: Any = None, *, on: Any = None, cluster: Any = None) -> Any:
         """The frozen distribution at given covariates.

@@ -3,35 +3,38 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from .._dependence.clusters import MOST_COLUMNS
-from .._dependence.copulas.bb1 import BB1
-from .._dependence.copulas.clayton import Clayton
-from .._dependence.copulas.fgm import FGM
-from .._dependence.copulas.frank import Frank
-from .._dependence.copulas.gumbel import Gumbel
-from .._dependence.copulas.joe import Joe
-from .._dependence.dependence import Dependence
-from .._dependence.frailties.frailty import Frailty
-from .._dependence.frailties.gamma import GammaFrailty
-from .._dependence.frailties.inverse_gaussian import InverseGaussianFrailty
-from .._dependence.frailties.lognormal import LognormalFrailty
-from .._dependence.frailties.normal import (
+from .clusters import MOST_COLUMNS
+from .copulas.bb1 import BB1
+from .copulas.clayton import Clayton, ParetoCopula
+from .copulas.fgm import FGM
+from .copulas.frank import Frank
+from .copulas.gumbel import Gumbel
+from .copulas.joe import Joe
+from .dependence import Dependence
+from .elliptical.gaussian import GaussianCopula
+from .elliptical.skew_conditional import SkewConditional
+from .elliptical.t import StudentCopula
+from .frailties.frailty import Frailty
+from .frailties.gamma import GammaFrailty
+from .frailties.inverse_gaussian import InverseGaussianFrailty
+from .frailties.lognormal import LognormalFrailty
+from .frailties.normal import (
     FoldedNormalFrailty,
     TruncatedNormalFrailty,
     ZeroTruncatedNormalFrailty,
 )
-from .._dependence.frailties.stable import StableFrailty
-from .._dependence.independence import Independence
-from .._dependence.mixtures.clayton import MixedClayton
-from .._dependence.mixtures.fgm import MixedFGM
-from .._dependence.mixtures.gumbel import MixedGumbel
-from .._dependence.mixtures.mixture import Mixture
-from .._dependence.mixtures.shared import shared_frailty
-from .._dependence.rotated import SURVIVALS
+from .frailties.stable import StableFrailty
+from .independence import Independence
+from .mixtures.clayton import MixedClayton
+from .mixtures.fgm import MixedFGM
+from .mixtures.gumbel import MixedGumbel
+from .mixtures.mixture import Mixture
+from .mixtures.shared import shared_frailty
+from .rotated import SURVIVALS
 
 Choice = TypeVar("Choice")
 
-_FRAILTIES: dict[str | None, Frailty | None] = {
+FRAILTIES: dict[str | None, Frailty | None] = {
     frailty.name: frailty
     for frailty in (
         GammaFrailty(),
@@ -43,29 +46,43 @@ _FRAILTIES: dict[str | None, Frailty | None] = {
         StableFrailty(),
     )
 }
-_FRAILTIES[None] = None
-#: Each copula of survival functions, and what mixes it over a frailty.
-_COPULAS: dict[str | None, tuple[type[Dependence], Callable[..., Mixture]]] = {
-    "independence": (Independence, shared_frailty),
-    "clayton": (Clayton, MixedClayton),
-    "gumbel": (Gumbel, MixedGumbel),
-    "fgm": (FGM, MixedFGM),
-    "frank": (Frank, Mixture),
-    "joe": (Joe, Mixture),
-    "bb1": (BB1, Mixture),
+FRAILTIES[None] = None
+#: Each is a copula of survival functions.
+COPULAS: dict[str | None, type[Dependence]] = {
+    "independence": Independence,
+    "clayton": Clayton,
+    "gumbel": Gumbel,
+    "fgm": FGM,
+    "frank": Frank,
+    "joe": Joe,
+    "bb1": BB1,
+    "pareto": ParetoCopula,
+    "gaussian": GaussianCopula,
+    "t": StudentCopula,
+    "skew-conditional": SkewConditional,
 }
+#: The mixtures that have shorter formulas than quadrature over the frailty.
+_MIXTURES: dict[type[Dependence], Callable[..., Mixture]] = {
+    Independence: shared_frailty,
+    Clayton: MixedClayton,
+    Gumbel: MixedGumbel,
+    FGM: MixedFGM,
+}
+
+
+def mixed(frailty: Frailty | None, copula: Dependence) -> Dependence:
+    return _MIXTURES.get(type(copula), Mixture)(copula.dim, frailty, copula) if frailty else copula
 
 
 def read_dependence(dim: int, frailty: Any, copula: Any) -> tuple[Dependence, str]:
     """The model that `frailty_copula` names so, and those two arguments as they are printed."""
-    law = _choose(_FRAILTIES, frailty, "frailty")
+    law = _choose(FRAILTIES, frailty, "frailty")
     if hasattr(copula, "_with_components"):  # a family such as `gumbel_copula`
         family = copula._with_components(dim)
         link, name = family._model.dependence, family._model.name
-        return Mixture(dim, law, link) if law else link, f"{frailty!r}, {name}"
-    kind, mix = _choose(_COPULAS, copula, "copula")
-    link = kind(dim)
-    model = mix(dim, law, link) if law else link
+        return mixed(law, link), f"{frailty!r}, {name}"
+    link = _choose(COPULAS, copula, "copula")(dim)
+    model = mixed(law, link)
     require_few_components(dim, min(link.most_components, model.most_components), repr(copula))
     joins = "" if link.symmetric else f"[joins {SURVIVALS}]"
     return model, f"{frailty!r}, {copula!r}{joins}"

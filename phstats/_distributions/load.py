@@ -1,0 +1,67 @@
+"""Open a saved model."""
+
+import os
+from typing import Any
+
+from .._estimation.model.model import Model
+from .._inference.storage import files
+from .._inference.storage.fits import from_plain
+from .._results.result import FitResult
+from .._results.tobit import TobitResult
+from . import copula, copulas, elliptical
+from .bivariate import bphn, bpn
+from .copula_family import CopulaFamily
+from .joint_family import JointFamily
+from .univariate import family_of
+
+
+def load(path: str | os.PathLike[str]) -> FitResult:
+    """Open a model that `FitResult.save` wrote. No code from the file is run.
+
+    Returns
+    -------
+    FitResult
+        It prints, predicts and estimates as it did. What needs the data, such as a profile
+        interval or a bootstrap, raises a ValueError that says so.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, above 128 MB, or in a newer format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import phstats
+    >>> result = phstats.phn.fit(phstats.phn.rvs(0.5, size=200, random_state=1))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     result.save(f"{folder}/model.json")
+    ...     phstats.load(f"{folder}/model.json").params == result.params
+    True
+    """
+    entry = files.read(path)
+    try:
+        fitted = from_plain(entry)
+        vars(fitted)["family"] = _family(fitted.model, fitted.values, entry["family"])
+    except (ValueError, TypeError, LookupError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    return (FitResult if fitted.limits is None else TobitResult)(fitted)
+
+
+def _family(model: Model, values: dict[str, Any], entry: Any) -> Any:
+    """The family that was fitted, before any covariates or shared parameters."""
+    if model.dim == 1:
+        return family_of(model.laws[0])
+    name, frozen = entry["name"], entry["frozen"]
+    modules = (vars(module).values() for module in (copula, copulas, elliptical))
+    named = [own for module in modules for own in module if isinstance(own, CopulaFamily)]
+    for family in (bphn, bpn, *named):
+        if str(name).partition(".")[0] == family.name:
+            degrees = name.partition(".rotated(")[2].removesuffix(")")
+            return (
+                family if family in (bphn, bpn) else family._variant(model.dim, int(degrees or 0))
+            )
+    leading = "alpha" if str(name).startswith("bphf(") else None
+    own = Model.multivariate(str(name), model.laws, model.dependence, leading)
+    current = own.values(model.joint(values))
+    return JointFamily(own, {key: current[key] for key in frozen})
