@@ -25,6 +25,7 @@ from phstats import (
     pareto_copula,
     spearman_rho,
 )
+from phstats._numerics.jet import Jet
 from phstats._numerics.parameter import Parameter
 
 from . import copula_oracle as oracle
@@ -92,6 +93,21 @@ def test_a_small_orthant_of_many_components(name):
     dist = joint([stats.expon()] * 5, copula(name)(*theta))
     expected = oracle.log_probability(name, theta, 0, x, [False] * 5, [None] * 5, 40)
     assert_close(dist.logsf(x), expected)
+
+
+@pytest.mark.parametrize("name", ["clayton", "gumbel", "joe", "frank", "bb1"])
+def test_rows_censored_in_many_ways_share_a_call(name):
+    theta, rng = (
+        {"gumbel": (1.5,), "joe": (1.5,)}.get(name, THETAS[name][1]),
+        np.random.default_rng(0),
+    )
+    dist, x = copula(name)(*theta, dim=5), rng.exponential(size=(5, 6))
+    observed = rng.permuted(np.arange(5)[:, None] >= np.arange(6), axis=0)
+    x[np.argmin(observed[:, 4]), 4] = 0
+    step, jet = 1e-5, log_box(dist, [Jet(row, {0: row}, {}) for row in x], list(observed))
+    below, here, above = (log_box(dist, x * (1 + k * step), list(observed)) for k in (-1, 0, 1))
+    assert_close(jet.value, here)
+    assert_close(jet.first[0], (above - below) / (2 * step), 1e-5)
 
 
 @pytest.mark.parametrize("name", ["clayton", "gumbel", "joe", "frank", "bb1"])

@@ -13,15 +13,15 @@ import numpy as np
 
 from .._numerics.blocks import cut
 from .._numerics.increasing_root import newton_root
-from .._numerics.jet import Array, Value, localise, value_of
+from .._numerics.jet import Array, Value, any_jet, localise, value_of
 from .._numerics.quadrature import exponential_rule, legendre
 from .._numerics.ranges import least
 from .._numerics.special import log1mexp, log_cdf, log_sum
-from .._numerics.subsets import recompute
+from .._numerics.subsets import by_case, recompute, shape_of
 from .boxes import log_integral_from_zero
 from .clusters import Clusters
 from .dependence import Dependence, Given, Values
-from .differences import MOST_STEPS, Differences
+from .differences import MOST_SHORT_STEPS, MOST_STEPS, Differences
 from .entries import exponentials, largest_last, observed_sum, on_new_axis, weighted_mean
 from .logs import LOG_ZERO, capped, finite_log, finite_logs, is_log_zero, log_add, restore_infinity
 
@@ -30,6 +30,8 @@ INDEPENDENT = "the components tend to independence (this copula has no negative 
 PERFECT = "the components tend to perfect dependence"
 #: Where the generator grows by less than this share, its slope is integrated.
 _NARROW = 0.02
+#: Stands in for the log of an infinite step.
+_ENDLESS = 1e30
 
 
 class Archimedean(Dependence):
@@ -82,32 +84,68 @@ class Archimedean(Dependence):
         theta: Values,
         logs: Values | None = None,
     ) -> Value:
-        def difference(log_t: Value, *rest: Value) -> Value:
-            return self.log_difference(sum(observed), log_t, rest[len(theta) :], rest[: len(theta)])
-
         log_t, steps, log_jacobian = self.to_sum(cumulative, observed, log_widths, theta, logs)
-        return restore_infinity(localise(difference, log_t, *theta, *steps) + log_jacobian)
+        box = localise(partial(self._log_local, sum(observed), len(theta)), log_t, *theta, *steps)
+        return restore_infinity(box + log_jacobian)
+
+    def _log_local(self, order: Value, parameters: int, log_t: Value, *rest: Value) -> Value:
+        return self.log_difference(order, log_t, rest[parameters:], rest[:parameters])
+
+    def log_mixed_term(self, x: Values, observed: Values, below: Values, theta: Values) -> Value:
+        """Rows are grouped by how many steps they have. Those with many share one integral."""
+
+        def box(
+            count: int, order: Value, below: Values, log_t: Value, own: Values, theta: Values
+        ) -> Value:
+            if count > 2 and self.log_frailty_mean:
+                steps = [np.where(mask, step, _ENDLESS) for mask, step in zip(below, own)]
+                return self.log_frailty_mean(order, log_t, steps, theta)
+            places = np.cumsum(np.broadcast_arrays(*below), axis=0)
+            picks = (
+                [mask & (place == k + 1) for mask, place in zip(below, places)]
+                for k in range(count)
+            )
+            steps = [observed_sum(pick, own) for pick in picks]
+            return localise(partial(self._log_local, order, len(theta)), log_t, *theta, *steps)
+
+        def boxes(log_t: Value, *rest: Value) -> Value:
+            count = np.minimum(sum(below), 3) if self.log_frailty_mean else sum(below)
+            count = np.broadcast_to(count, shape_of(count, log_t, *rest))
+            return by_case(count, box, sum(observed), below, log_t, rest[: len(x)], rest[len(x) :])
+
+        points = self._points(x, None, theta)
+        own = [point[2] for point in points]
+        log_t = reduce(log_add, [np.where(mask, LOG_ZERO, t) for mask, t in zip(below, own)])
+        term = localise(boxes, log_t, *own, *theta)
+        return restore_infinity(term + self._log_jacobian(points, observed, theta))
 
     def to_sum(
         self, x: Values, observed: Values, log_widths: Values, theta: Values, logs: Values | None
     ) -> tuple[Value, Values, Value]:
         """log t, the log of each interval's step in t, and the log of the observed dt/dx."""
-        logs = finite_logs(x, logs)
-        points = [(value, log, self._log_t(value, log, theta)) for value, log in zip(x, logs)]
+        points = self._points(x, logs, theta)
         steps = [
             self.log_step(*point, log_width, theta)
             for point, log_width in zip(points, log_widths)
             if log_width is not None
         ]
-        slopes = [
-            mask is not False and self.log_generator_slope(*point, theta)
-            for point, mask in zip(points, observed)
+        log_t = reduce(log_add, [point[2] for point in points])
+        return log_t, steps, self._log_jacobian(points, observed, theta)
+
+    def _points(
+        self, x: Values, logs: Values | None, theta: Values
+    ) -> list[tuple[Value, Value, Value]]:
+        """Each component's x, log x and log t."""
+        return [
+            (own, log, self._log_t(own, log, theta)) for own, log in zip(x, finite_logs(x, logs))
         ]
-        return (
-            reduce(log_add, [point[2] for point in points]),
-            steps,
-            observed_sum(observed, slopes),
-        )
+
+    def _log_jacobian(self, points: Values, observed: Values, theta: Values) -> Value:
+        slopes = [
+            mask is not False and self.log_generator_slope(x, log_x, log_t, theta)
+            for (x, log_x, log_t), mask in zip(points, observed)
+        ]
+        return observed_sum(observed, slopes)
 
     def _log_t(self, x: Value, log_x: Value, theta: Values) -> Value:
         if is_log_zero(log_x):
@@ -169,7 +207,8 @@ class Archimedean(Dependence):
 
         if not steps:
             return self.log_derivative(order, log_t, theta)
-        if self.log_frailty_mean and len(steps) > MOST_STEPS:
+        most = MOST_SHORT_STEPS if any_jet(log_t, *steps, *theta) else MOST_STEPS
+        if self.log_frailty_mean and len(steps) > most:
             return integral(order, log_t, steps, theta)
         differences = Differences(self.log_derivative, self.exact_near_one, self.log_fall)
         value = differences.log(order, log_t, steps, theta)
@@ -248,4 +287,5 @@ def log_given_frailty(log_v: Value, log_t: Value, steps: Values) -> Value:
 
 
 def log_fastest_rate(log_t: Value, steps: Values) -> Array:
-    return reduce(np.maximum, map(value_of, steps), value_of(log_t))
+    finite = (np.where(step < _ENDLESS, value_of(step), -np.inf) for step in steps)
+    return reduce(np.maximum, finite, value_of(log_t))

@@ -1,6 +1,6 @@
 """The interface of a dependence model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar, TypeAlias
@@ -171,6 +171,10 @@ class Dependence:
     def draw_members(self, owner: Array, place: Array, theta: Values, rng: Any) -> Array:
         """Draw log H for members with these clusters and places in them. `theta` is by cluster."""
         return np.array(self.draw(owner.max() + 1, theta, rng))[place, owner]
+
+    #: A method (H, observed, below, theta), if there is one: the term where a component is at
+    #: most its H in the rows marked `below`. It saves `Rotated` a call for each pattern of those.
+    log_mixed_term: ClassVar[Callable[..., Value] | None] = None
 
     def quick_box(
         self, start: Values | None, widths: Values, theta: Values

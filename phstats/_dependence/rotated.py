@@ -26,6 +26,8 @@ from .logs import LOG_ZERO, finite_log, finite_logs, log_add
 SURVIVALS = "survival functions"
 #: Between these, H and its flip can both be squared, as their derivatives need.
 _LEAST, _GREATEST = 1e-100, 200.0
+#: Up to so many components, a call for each pattern of censoring is quicker than an integral.
+_FEW, _FEW_WITH_JETS = 7, 4
 
 
 def flipped(copula: Dependence, flips: Sequence[bool]) -> Dependence:
@@ -95,16 +97,22 @@ class Rotated(Dependence):
         self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
     ) -> Value:
         row = cumulative, observed, [None] * self.dim, theta, logs
-        mixed = any(flip and np.ndim(mask) for flip, mask in zip(self.flips, observed))
-        quick = mixed and self.dim == 2 and self.copula.cheap_terms and logs is None
-        if not (quick and any_jet(*cumulative, *theta)):
+        jets = any_jet(*cumulative, *theta)
+        censored = any(flip and mask is not True for flip, mask in zip(self.flips, observed))
+        many = self.copula.log_mixed_term and self.dim > (_FEW_WITH_JETS if jets else _FEW)
+        pair = jets and self.dim == 2 and self.copula.cheap_terms
+        if logs or not censored or not (many or pair):
             return self.log_box(*row)
-        term = self._log_corner_sum(cumulative, observed, theta)
+        x, below, jacobian = self._flip_moderate(cumulative, observed)
+        if self.copula.log_mixed_term and many:
+            term = self.copula.log_mixed_term(x, observed, below, theta) + jacobian
+        else:
+            term = corners.log_pair(self.copula.log_term, x, observed, below, theta) + jacobian
         return recompute(term, np.isnan(term), self.log_box, *row)
 
-    def _log_corner_sum(self, cumulative: Values, observed: Values, theta: Values) -> Value:
-        """Observed and censored rows in one call. It is NaN where they need more care."""
-        x, below, jacobian = list(cumulative), [False, False], 0.0
+    def _flip_moderate(self, cumulative: Values, observed: Values) -> tuple[Values, Values, Value]:
+        """Each flip, where it is an upper bound, and the log Jacobian: NaN for an extreme H."""
+        x, below, jacobian = list(cumulative), [np.False_] * self.dim, 0.0
         for j in np.flatnonzero(self.flips):
             moderate, censored = (x[j] > _LEAST) & (x[j] < _GREATEST), np.logical_not(observed[j])
             new = -log1mexp(x[j])
@@ -112,7 +120,7 @@ class Rotated(Dependence):
             sound = moderate | censored & (x[j] <= 0)
             jacobian = jacobian + (new - x[j]) * np.where(sound, observed[j], np.nan)
             x[j], below[j] = new, censored & moderate
-        return corners.log_pair(self.copula.log_term, x, observed, below, theta) + jacobian
+        return x, below, jacobian
 
     def log_box(
         self,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Value
+from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.special import log_softplus, softplus
 from ..archimedean import PERFECT, Archimedean, log_fastest_rate
 from ..dependence import Values
@@ -64,9 +64,9 @@ class BB1(Archimedean):
         def given(log_z: Value, order: Value, log_t: Value, steps: Values, delta: Value) -> Value:
             shift = delta * log_z
             moved = log_t + shift, [step + shift for step in steps]
-            return order * shift + _GUMBEL.log_difference(order, *moved, [delta])
+            return order * shift + _GUMBEL.log_frailty_mean(order, *moved, [delta])
 
-        log_rate = log_fastest_rate(log_t / theta[1], [step / theta[1] for step in steps])
+        log_rate = log_fastest_rate(log_t, steps) / value_of(theta[1])
         return GammaFrailty().log_mean(given, log_rate, theta[0], order, log_t, steps, theta[1])
 
     def guesses(self, tau: Array) -> Sequence[Values]:

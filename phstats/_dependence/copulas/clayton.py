@@ -17,7 +17,7 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.ranges import greatest, within
 from ..._numerics.rising import log_rising
 from ..._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus, softplus
-from ..archimedean import INDEPENDENT, PERFECT, Archimedean
+from ..archimedean import INDEPENDENT, PERFECT, Archimedean, log_fastest_rate, log_given_frailty
 from ..dependence import Dependence, Given, Values
 from ..frailties.gamma import GammaFrailty
 from . import clayton_terms, gamma_boxes
@@ -139,6 +139,10 @@ class Clayton(Archimedean):
 
     def draw_frailty(self, size: int, theta: Values, rng: Any) -> Array:
         return GammaFrailty().draw(size, 1.0 / self._alpha(theta), rng)
+
+    def log_frailty_mean(self, order: Value, log_t: Value, steps: Values, theta: Values) -> Value:
+        arguments = log_fastest_rate(log_t, steps), 1.0 / self._alpha(theta), log_t, steps
+        return GammaFrailty().log_mean(log_given_frailty, *arguments, order=order)
 
     draw = Dependence.draw  # for a few components, the closed conditional laws are quicker
 
