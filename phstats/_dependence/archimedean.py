@@ -183,7 +183,7 @@ class Archimedean(Dependence):
 
         def narrow(x: Value, log_x: Value, log_width: Value, theta: Values) -> Value:
             points = [at(x, log_x, log_width + np.log(node), theta) for node in legendre(4)[0]]
-            slopes = [self.log_generator_slope(*point, theta) for point in points]
+            slopes = [self.log_generator_slope(end, log, t, theta) for end, log, t in points]
             return log_width + log_sum(list(map(add, slopes, np.log(legendre(4)[1]))))
 
         log_end = at(x, log_x, log_width, theta)[2]

@@ -6,6 +6,7 @@ In a fit, the calls into NumPy cost more than their arithmetic, and a careful fo
 from collections.abc import Callable
 from functools import cache
 from itertools import combinations_with_replacement, product
+from typing import Any
 
 import numpy as np
 
@@ -43,8 +44,8 @@ def log_box(
     (far, signs), axes = _corners(len(sides)), (-1, *[1] * len(shape))
     # Each argument moves one of the term's own, at all the corners or at the far ones.
     fixed, everywhere = len(starts) + len(theta), np.ones_like(signs)
-    moves = [*((i, everywhere) for i in range(fixed)), *zip(sides, far)]
-    moves = {i: move for i, move in enumerate(moves) if isinstance(arguments[i], Jet)}
+    reaches = [*((i, everywhere) for i in range(fixed)), *zip(sides, far)]
+    moves = {i: move for i, move in enumerate(reaches) if isinstance(arguments[i], Jet)}
     values, signs, moderate = list(map(value_of, arguments)), signs.reshape(axes), True
     for j, ends, width in zip(sides, far, values[fixed:]):
         values[j], moderate = values[j] + ends.reshape(axes) * width, moderate & (width < _WIDEST)
@@ -78,7 +79,7 @@ def log_pair(
     return np.log(total) + np.where(accurate, 0.0, np.nan)
 
 
-def _with_derivatives(value: Array, term: Jet, weights: Array, moves: dict[int, Values]) -> Jet:
+def _with_derivatives(value: Array, term: Jet, weights: Array, moves: dict[int, Any]) -> Jet:
     """They are the weighted means and covariances of the corners' own."""
 
     def total(corners: Array, entry: Array) -> Array:

@@ -49,7 +49,10 @@ class Independence(Dependence):
     def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
         return log_x
 
-    conditional_inverse = conditional
+    def conditional_inverse(
+        self, component: int, log_target: Array, given: Given, theta: Values
+    ) -> Array:
+        return log_target
 
     def draw_members(self, owner: Array, place: Array, theta: Values, rng: Any) -> Array:
         return np.log(exponentials(rng, len(owner)))

@@ -6,6 +6,7 @@ A flip exchanges H = -log S with -log F, and right with left censoring. It never
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import compress
 from operator import add, or_
 from typing import Any, NamedTuple
 
@@ -113,7 +114,7 @@ class Rotated(Dependence):
     def _flip_moderate(self, cumulative: Values, observed: Values) -> tuple[Values, Values, Value]:
         """Each flip, where it is an upper bound, and the log Jacobian: NaN for an extreme H."""
         x, below, jacobian = list(cumulative), [np.False_] * self.dim, 0.0
-        for j in np.flatnonzero(self.flips):
+        for j in compress(range(self.dim), self.flips):
             moderate, censored = (x[j] > _LEAST) & (x[j] < _GREATEST), np.logical_not(observed[j])
             new = -log1mexp(x[j])
             new = new if np.all(moderate) else np.where(moderate, new, 0.0)

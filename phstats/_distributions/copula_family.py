@@ -87,7 +87,7 @@ class CopulaFamily(JointFamily):
         return self._variant(self.dim, next(key for key, own in _FLIPS.items() if own == flips))
 
     def _variant(self, dim: int, degrees: int) -> Self:
-        name, copula, *rest = self._definition
+        name, copula, doc, joins_cdfs = self._definition
         if dim < 2:
             raise ValueError(f"A copula needs at least two components, not {dim}.")
         require_few_components(dim, copula.most_components, f"`{self._model.name}`")
@@ -96,7 +96,7 @@ class CopulaFamily(JointFamily):
                 f"A rotation by {degrees} degrees applies to a pair, but there are {dim} "
                 "components. Only 180 applies to more."
             )
-        return type(self)(name, replace(copula, dim=dim), *rest, degrees)
+        return type(self)(name, replace(copula, dim=dim), doc, joins_cdfs, degrees)
 
     def _with_components(self, dim: int) -> Self:
         if dim != self.dim and dim not in self._resized:

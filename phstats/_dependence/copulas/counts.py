@@ -34,7 +34,7 @@ def log_stirling_sum(order: Value, log_h: Value, complement: Value) -> Value:
 
     if np.max(order) < 2:
         return 0.0
-    rest = 0.0
+    rest: Value = 0.0
     if np.max(order) > 2:
         rest = np.zeros(shape_of(order, log_h, complement))
         rest = recompute(rest, np.greater(order, 2), log_rest, order, log_h, complement)

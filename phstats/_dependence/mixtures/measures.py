@@ -46,7 +46,7 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
     """
     for step in 0.25 / 2 ** np.arange(5):
         larger, (gaps, spacing) = np.arange(-36.0, 4.0, step)[:, None], gap_rule(step)
-        logs, table, mass = (larger, larger - gaps), 0.0, 0.0
+        logs, table, mass = (larger, larger - gaps), np.zeros(1), np.zeros(1)
         for pair in [logs] if copula.exchangeable else [logs, logs[::-1]]:
             x, share = [np.exp(log) for log in pair], (1 + copula.exchangeable) * step * spacing
             masses = np.exp(copula.log_term(x, [True] * 2, own) + sum(pair)) * share
@@ -66,7 +66,7 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
 
 def spearman_rho(model: Dependence, theta: Values) -> Array:
     *logs, masses = ordered_pairs(model, theta)
-    theta, weights = on_new_axis(on_new_axis(theta)), sum(masses)
+    theta, weights = on_new_axis(on_new_axis(theta)), masses[0] + masses[1]
     first, second = (np.exp(-np.exp(model.conditional(0, log, {}, theta))) for log in logs)
     rho = 1 - 6 * weighted_mean((first - second) ** 2, weights).sum(axis=-1)
     return np.where(np.abs(weights.sum(axis=(-2, -1)) - 1) < MASS_TOLERANCE, rho, np.nan)

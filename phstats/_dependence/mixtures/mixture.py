@@ -216,8 +216,8 @@ class Mixture(Dependence):
             return self.frailty.log_mean(given, *arguments, order=sum(masks))
 
         near = sum(observed) + self.frailty.power + count_intervals(log_widths) == 0
-        near = np.broadcast_to(near, shape_of(*logs, shape, *own))
-        return by_case(near, mean, logs, observed, log_widths, shape, own)
+        cases = np.broadcast_to(near, shape_of(*logs, shape, *own))
+        return by_case(cases, mean, logs, observed, log_widths, shape, own)
 
     def _log_near_one(self, logs: Values, shape: Value, own: Values) -> Value:
         def outside(log_z: Value, logs: Values, own: Values) -> Value:
