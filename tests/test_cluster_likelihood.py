@@ -9,6 +9,7 @@ import phstats
 
 from .cluster_cases import SHAPES, WEIBULL, as_long, as_wide, centres, padded, recurrences
 from .frailty_cases import FRAILTIES
+from .frailty_oracle import frailty_law
 
 MODELS = [
     *((frailty, "independence") for frailty in FRAILTIES if frailty),
@@ -99,6 +100,27 @@ def test_gumbels_copula_is_a_stable_frailty_on_weibull_margins():
     stable = phstats.likelihood(WEIBULL, x, cluster=cluster, frailty="stable")
     gumbel = phstats.likelihood(WEIBULL, x, cluster=cluster, copula="gumbel")
     assert_allclose(gumbel([1.2, 1.1, 1.25]), stable([1.5, 1.1, 0.8]), rtol=1e-11)
+    both = phstats.likelihood(WEIBULL, x, cluster=cluster, frailty="stable", copula="gumbel")
+    assert_allclose(both([4 / 3, 1.1, 0.9, 1.125]), stable([1.5, 1.1, 0.8]), rtol=1e-11)
+
+
+@pytest.mark.parametrize("frailty", ["gamma", "lognormal", "truncated-normal"])
+def test_any_number_of_intervals_under_a_frailty(frailty):
+    x, cluster, _ = centres([300, 1, 30, 8, 2, 15])
+    kind = np.arange(len(x)) % 4 | (cluster == 3) * 2  # exact, right, left and interval
+    data = {"censored": np.choose(kind, [0, 1, -1, 0]), "upper": np.where(kind == 3, 2 * x, np.nan)}
+    ll = phstats.likelihood(WEIBULL, x, **data, cluster=cluster, frailty=frailty)
+    law, y = frailty_law(frailty, 0.5), np.linspace(-30, 4, 1500)
+    z = law.support()[0] + np.exp(y)
+    start = np.outer(x**1.4, z)
+    logs = np.log(1.4 * start / x[:, None]) - start, -start, np.log(-np.expm1(-start))
+    logs = np.choose(kind[:, None], [*logs, np.log(-np.expm1(start * (1 - 2**1.4))) - start])
+    logs = np.add.reduceat(logs, np.searchsorted(cluster, range(6))) + law.logpdf(z) + y
+    point, steps = np.array([1.4, 1, 0.5]), 1e-5 * np.eye(3)
+    assert_allclose(ll(point), (special.logsumexp(logs, axis=1) + np.log(y[1] - y[0])).sum())
+    for function, derivative, rtol in ((ll, ll.gradient, 1e-7), (ll.gradient, ll.hessian, 1e-4)):
+        slopes = (function(point + steps) - function(point - steps)) / 2e-5
+        assert_allclose(derivative(point), slopes, rtol)
 
 
 def test_recurrent_events_have_negative_binomial_counts():

@@ -136,8 +136,7 @@ def test_posterior_quantiles_of_a_gamma_frailty(variance):
 
     levels, s = np.array([0.001, 0.025, 0.5, 0.975, 0.999]), 0.7 * ORDERS
     with np.errstate(all="ignore"):
-        found = GammaFrailty().posterior_quantiles(
-            levels, tilt, np.log(s), np.float64(variance), s, order=ORDERS
-        )
-    posterior = stats.gamma(1 / variance + ORDERS, scale=1 / (1 / variance + s))
-    assert_close(found, posterior.ppf(levels[:, None]), 1e-7)
+        posterior = partial(GammaFrailty().posterior, tilt, np.log(s), np.float64(variance), s)
+        found = np.exp([posterior(order=ORDERS, level=level)[0] for level in levels])
+    law = stats.gamma(1 / variance + ORDERS, scale=1 / (1 / variance + s))
+    assert_close(found, law.ppf(levels[:, None]), 1e-7)

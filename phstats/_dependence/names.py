@@ -27,7 +27,7 @@ from .frailties.stable import StableFrailty
 from .independence import Independence
 from .mixtures.clayton import MixedClayton
 from .mixtures.fgm import MixedFGM
-from .mixtures.gumbel import MixedGumbel
+from .mixtures.gumbel import mixed_gumbel
 from .mixtures.mixture import Mixture
 from .mixtures.shared import shared_frailty
 from .rotated import SURVIVALS
@@ -65,7 +65,7 @@ COPULAS: dict[str | None, type[Dependence]] = {
 _MIXTURES: dict[type[Dependence], Callable[..., Mixture]] = {
     Independence: shared_frailty,
     Clayton: MixedClayton,
-    Gumbel: MixedGumbel,
+    Gumbel: mixed_gumbel,
     FGM: MixedFGM,
 }
 

@@ -56,28 +56,24 @@ def log_integral(function: Callable[..., Value], low: Value, high: Value, *argum
     return merge(shape, parts)
 
 
-def quantiles(
-    function: Callable[..., Array], low: Value, high: Value, levels: Array, *arguments: Any
-) -> Array:
-    """Quantiles of t under the integrand of `log_integral`, with the levels on a first axis.
+def rule(
+    function: Callable[..., Array], low: Value, high: Value, *arguments: Any
+) -> tuple[Array, Array]:
+    """Even nodes t, and their shares of `log_integral`, with a column for each flat element."""
+    _, flat, rules = _find_rules(function, low, high, arguments)
+    t = rules.nodes(max(rules.counts.max(), 3), np.arange(len(rules.counts)))
+    mass = _from_peak(function(t, *flat))[1] * np.where(rules.counts > 0, 1.0, np.nan)
+    return np.broadcast_to(t, mass.shape), mass / mass.sum(axis=0)
 
-    The heights at the nodes determine so smooth a density between them, as a sum of sincs.
-    """
-    shape, flat, rules = _find_rules(function, low, high, arguments)
-    found = np.full((len(levels), len(rules.result)), np.nan)
-    for count in np.unique(rules.counts[rules.counts > 0]):
-        for rows in _chunks(np.flatnonzero(rules.counts == count), count):
-            t = rules.nodes(count, rows)
-            mass = _from_peak(function(t, *take(flat, rules.result.shape, rows)))[1]
-            mass /= mass.sum(axis=0)
-            for i, level in enumerate(levels):
-                position = (mass.cumsum(axis=0) < level).sum(axis=0)
-                for _ in range(_NEWTON_STEPS):
-                    offsets = position - np.arange(count)[:, None]
-                    cdf = 0.5 + np.vecdot(mass, special.sici(np.pi * offsets)[0], axis=0) / np.pi
-                    position = position - (cdf - level) / np.vecdot(mass, np.sinc(offsets), axis=0)
-                found[i, rows] = t[0] + position * (t[1] - t[0])
-    return found.reshape(len(levels), *shape)
+
+def quantile(level: float, t: Array, mass: Array) -> Array:
+    """Of t under a `rule`. Its heights determine so smooth a density, as a sum of sincs."""
+    position = (mass.cumsum(axis=0) < level).sum(axis=0)
+    for _ in range(_NEWTON_STEPS):
+        offsets = position - np.arange(len(t))[:, None]
+        cdf = 0.5 + np.vecdot(mass, special.sici(np.pi * offsets)[0], axis=0) / np.pi
+        position = position - (cdf - level) / np.vecdot(mass, np.sinc(offsets), axis=0)
+    return t[0] + position * (t[1] - t[0])
 
 
 def _find_rules(

@@ -13,7 +13,7 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import log1mexp, log_cdf, log_hazard_of_log_cdf
 from ..._numerics.subsets import by_case, recompute, shape_of
-from ..._numerics.trapezoid import log_integral, quantiles
+from ..._numerics.trapezoid import log_integral, quantile, rule
 from ..hazard_range import localise_in_range
 
 VANISHES = "the frailty vanishes"
@@ -91,20 +91,25 @@ class Frailty:
         integrand = partial(self._log_integrand, function)
         return log_integral(integrand, low, _HIGH, knee, order + self.power, shape, *arguments)
 
-    def posterior_quantiles(
+    def posterior(
         self,
-        levels: Array,
         function: Callable[..., Value],
         log_rate: Array,
         shape: Value,
         *arguments: Any,
         order: Value = 0,
-    ) -> Array:
-        """Of Z, given data whose likelihood is what `log_mean` averages. Levels come first."""
+        level: float | None = None,
+    ) -> tuple[Array, Array]:
+        """Nodes log Z and their weights, given data whose likelihood `log_mean` would average.
+
+        The arguments have one axis. With a `level`, its quantile takes the place of the nodes.
+        """
         low, knee = self._window(log_rate, shape)
-        integrand = partial(self._log_integrand, function)
-        t = quantiles(integrand, low, _HIGH, levels, knee, order, shape, *arguments)
-        return np.exp(self.chart(t - np.exp(knee - t), shape)[0])
+        t, mass = rule(
+            partial(self._log_integrand, function), low, _HIGH, knee, order, shape, *arguments
+        )
+        t = t if level is None else quantile(level, t, mass)
+        return self.chart(t - np.exp(knee - t), shape)[0], mass
 
     def _window(self, log_rate: Array, shape: Value) -> tuple[Value, Value]:
         """Where the search for the integrand's hump starts, and below which nodes thin out."""

@@ -1,6 +1,7 @@
 """Gumbel's copula under a frailty: its Laplace transform at sum(H**theta)**(1 / theta)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +10,15 @@ from ..copulas import outer_power
 from ..copulas.gumbel import Gumbel, power_tail
 from ..dependence import Values
 from ..differences import MOST_STEPS, Differences
-from ..entries import count_intervals
+from ..entries import count_intervals, observed_sum
+from ..frailties.frailty import Frailty
+from ..frailties.stable import StableFrailty
 from ..hazard_range import localise_in_range
 from ..logs import finite_logs, restore_infinity
 from .mixture import Mixture
+
+#: Up to here the two powers stay apart, as their product loses digits of its distance from 1.
+_FEW_EVENTS = 16
 
 
 @dataclass(frozen=True)
@@ -54,3 +60,20 @@ class MixedGumbel(Mixture):
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         upper, lower = self.frailty.tail_indices(theta[0])
         return power_tail(theta[1] / lower), np.exp2(-upper / theta[1])
+
+
+class StableGumbel(MixedGumbel):
+    """The two powers make one, so a large cluster needs no moments of the frailty."""
+
+    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+        if np.max(sum(observed)) <= _FEW_EVENTS or self.frailty.power:
+            return super()._log_term(x, observed, shape, own)
+        logs = finite_logs(x, None)
+        powers = [shape * log for log in logs]
+        term = self.copula.log_term([*map(np.exp, powers)], observed, [own[0] / shape], powers)
+        return term + observed_sum(observed, [np.log(shape) + (shape - 1.0) * log for log in logs])
+
+
+def mixed_gumbel(dim: int, frailty: Frailty, copula: Any) -> Mixture:
+    kind = StableGumbel if frailty.name == StableFrailty.name else MixedGumbel
+    return kind(dim, frailty, copula)

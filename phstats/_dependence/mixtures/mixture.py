@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..._numerics.blocks import fill
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.ranges import least
 from ..._numerics.special import log1mexp
-from ..._numerics.subsets import by_case, recompute, shape_of
+from ..._numerics.subsets import by_case, leaves, recompute, shape_of, take
 from ..boxes import log_outside
 from ..clusters import Clusters
 from ..dependence import Dependence, Given, Values
@@ -25,6 +26,8 @@ from . import measures, rules
 FRAILTY_SCALE = Parameter("frailty_scale", search=(1e-100, 1e100), held=1.0)
 #: Below this, a hazard starts to lose digits.
 _LEAST_HAZARD = 1e-300
+#: Rows whose posteriors, of some hundred nodes each, are held at once.
+_POSTERIORS = 1024
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,14 @@ class Mixture(Dependence):
         shape, *own, scale = theta
         x, widths = [value * scale for value in cumulative], _shifted(log_widths, np.log(scale))
         arguments = self._log_rate(x, widths, own), shape, x, observed, widths, own
-        find = partial(self.frailty.posterior_quantiles, np.array([level]), self._log_given)
-        return scale * find(*arguments, order=sum(observed))[0]
+        posterior = partial(self.frailty.posterior, self._log_given, level=level)
+
+        def block(rows: slice) -> Array:
+            count, *rest = take([sum(observed), *arguments], size, np.arange(rows.start, rows.stop))
+            return np.exp(posterior(*rest, order=count)[0])
+
+        size = shape_of(*leaves(arguments))
+        return scale * fill(block, size, block=_POSTERIORS)
 
     def merge_members(
         self, cumulative: Value, theta: Values, clusters: Clusters
@@ -94,7 +103,8 @@ class Mixture(Dependence):
         theta: Values,
         logs: Values | None = None,
     ) -> Value:
-        require_few_intervals(count_intervals(log_widths))
+        if not self.additive:
+            require_few_intervals(count_intervals(log_widths))
         shape, *own, scale = theta
         if not isinstance(scale, Jet) and np.ndim(scale) == 0 and scale == 1:
             return self._log_standard(list(cumulative), observed, log_widths, shape, own, logs)

@@ -2,19 +2,23 @@
 
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 
 from ..._numerics.jet import Array, Value, localise
 from ..._numerics.special import log_expm1_exp, log_softplus
+from ..clusters import Clusters
 from ..copulas.gamma_boxes import log_interval_factor
 from ..copulas.gumbel import power_tail
 from ..dependence import Given, Values
-from ..differences import MOST_STEPS, Differences
+from ..differences import MOST_SHORT_STEPS, MOST_STEPS, Differences
+from ..entries import MOST_INTERVALS, count_intervals
 from ..frailties.frailty import Frailty
 from ..frailties.gamma import GammaFrailty
 from ..independence import Independence
 from ..logs import finite_log
+from . import many_intervals
 from .mixture import Mixture
 
 
@@ -44,6 +48,21 @@ class SharedFrailty(Mixture):
             return None
         return localise(difference, finite_log(reduce(add, x)), shape, *steps)
 
+    def log_cluster_terms(
+        self, cumulative: Value, observed: Array, log_widths: Any, theta: Values, clusters: Clusters
+    ) -> tuple[Value, Value]:
+        many = log_widths is not None and clusters.total(log_widths[0] * 1) > MOST_SHORT_STEPS
+        if not np.any(many):
+            return super().log_cluster_terms(cumulative, observed, log_widths, theta, clusters)
+        (bounded, width), (shape, scale), crowded = log_widths, theta, clusters.spread(many)
+        few = bounded & ~crowded, width
+        _, term = super().log_cluster_terms(cumulative, observed, few, theta, clusters)
+        events, total = clusters.total(observed * 1), clusters.total(cumulative) * scale
+        width = width + clusters.spread(np.log(scale))
+        arguments = shape, events, total, bounded & crowded, width, clusters
+        own = many_intervals.log_terms(self.frailty, *arguments) + events * np.log(scale)
+        return 0.0, np.where(many, own, term)
+
     def kendall_tau(self, theta: Values) -> Array:
         return self.frailty.kendall_tau(theta[0])
 
@@ -67,6 +86,8 @@ class SharedGamma(SharedFrailty):
     def _log_closed_box(
         self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
+        if count_intervals(log_widths) > MOST_INTERVALS:
+            return None
         power, rate = self._posterior(sum(observed), x, (shape, 1.0))
         log_rate = np.log(rate)
         log_reaches = [value - log_rate for value in log_widths if value is not None]

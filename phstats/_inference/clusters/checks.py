@@ -27,7 +27,8 @@ def refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
         )
     if model.clustered:
         _refuse_unlike_members(model, sample, labels)
-        _refuse_many_intervals(model, sample)
+        if not model.dependence.additive:
+            _refuse_many_intervals(model, sample)
 
 
 def _refuse_unlike_members(model: Model, sample: Sample, labels: Labels) -> None:
@@ -55,5 +56,6 @@ def _refuse_many_intervals(model: Model, sample: Sample) -> None:
     if most > MOST_INTERVALS:
         raise ValueError(
             f"Under the {model.dependence.name}, at most {MOST_INTERVALS} members of a cluster can "
-            f"be left- or interval-censored or have a `cutoff`; one has {most:g}."
+            f"be left- or interval-censored or have a `cutoff`; one has {most:g}. "
+            "A frailty alone has no such limit."
         )
