@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from phstats import bst, kwg, phf
+from phstats import bst, kwg, phf, reflected
 from phstats._distributions.baselines import read_law
 from phstats._margins.law import nan_if_out_of_reach
 from phstats._margins.mills_ratio import log_mills_ratio
@@ -305,3 +305,12 @@ def test_derivatives_match_differences_of_scipys_own_functions(name, shapes):
         assert_close(jet.value, centre, 1e-8, floor=1)
         assert_close(jet.first[0], (up - down) / (2 * step), 1e-3, floor=1)
         assert_close(jet.second.get((0, 0), 0), (up + down - 2 * centre) / step**2, 1e-2, floor=1)
+
+
+@pytest.mark.parametrize("z", [-0.6, 1.24])
+@pytest.mark.parametrize("c", [-30, 70])
+def test_the_gauss_hypergeometric_density_at_large_shapes(c, z):
+    a, b, x = 35.2, 1.42, mp.mpf(0.8)
+    density = x ** (a - 1) * (1 - x) ** (b - 1) / (1 + z * x) ** c
+    expected = mp.log(density / mp.beta(a, b) / mp.hyp2f1(c, a, a + b, -z))
+    assert_close(reflected(stats.gausshyper).logpdf(-0.8, a, b, c, z), float(expected), 1e-9)

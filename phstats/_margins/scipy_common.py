@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import special
 
-from .._numerics.jet import Array, Jet, Value, with_derivatives
+from .._numerics.jet import Array, Jet, Value, value_of, with_derivatives
 from .._numerics.parameter import Parameter
-from .._numerics.special import LOG_2
+from .._numerics.remainders import exp_remainder
+from .._numerics.special import LOG_2, log_sum
 from .scipy_law import ScipyLaw
 
 
@@ -107,9 +108,24 @@ class InverseGaussian(_ClosedDrift):
         return mu, mu**3, 3 * np.sqrt(mu), 15 * mu
 
 
+class TukeyLambda(ScipyLaw):
+    def _density_jet(self, z: Value, *shapes: Value) -> Jet:
+        """The law is given by its quantiles. Two Newton steps carry the jets to the tail's mass."""
+        (lam,), size = shapes, np.abs(z)
+        log_tail = np.log(special.tklmbda(-value_of(size), value_of(lam)))
+        for _ in range(3):
+            logs = np.log1p(-np.exp(log_tail)), log_tail
+            density = -log_sum([log * (lam - 1.0) for log in logs])
+            upper, lower = (log * (1.0 + lam * log * exp_remainder(lam * log)) for log in logs)
+            miss = upper - lower - size
+            log_tail = log_tail + (miss - value_of(miss)) * np.exp(density - log_tail)
+        return density
+
+
 COMMON = {
     "gamma": Gamma,
     "invgauss": InverseGaussian,
     "skewnorm": SkewNormal,
     "t": StudentT,
+    "tukeylambda": TukeyLambda,
 }

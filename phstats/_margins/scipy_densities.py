@@ -44,7 +44,12 @@ def _exponweib(x: Value, a: Value, c: Value) -> Value:
 
 
 def _gausshyper(x: Value, a: Value, b: Value, c: Value, z: Value) -> Value:
-    constant = special.betaln(a, b) + np.log(apply(special.hyp2f1, c, a, a + b, -z))
+    """Pfaff's or Euler's transformation makes 2F1(c, a; a + b; -z) a series that cannot cancel."""
+    second = np.where((z > 0) == (c > 0), b, a)
+    first, point = np.where(c > 0, c, a + b - c), np.where(z > 0, z / (1 + z), -z)
+    power = np.where(z > 0, -np.where(c > 0, c, a), np.where(c > 0, 0.0, b - c))
+    series = apply(special.hyp2f1, first, second, a + b, point)
+    constant = special.betaln(a, b) + np.log(series) + power * np.log1p(z)
     return (a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - c * np.log1p(z * x) - constant
 
 

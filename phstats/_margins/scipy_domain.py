@@ -21,6 +21,7 @@ _TRIAL_SHAPES = (-1e3, -1.0, 0.0, 0.3, 1.0, 2.0, 1e3)
 #: A density's cost grows with these shapes, so a search along their ridges would never end.
 _SEARCHES = {
     "gausshyper": {"a": (1e-6, 300.0), "b": (1e-6, 300.0), "c": (-300.0, 300.0)},
+    "ncf": {"nc": (1e-6, 1e3)},
     "nct": {"nc": (-40.0, 40.0)},
 }
 #: The shapes that are a power of the survival function.

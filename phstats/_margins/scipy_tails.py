@@ -77,7 +77,7 @@ class Tails:
         return LOG_DENSITIES.get(self.dist.name) if is_scipys_own(self.dist) else None
 
     @cached_property
-    def _broadcasts(self) -> bool:
+    def broadcasts(self) -> bool:
         """A formula of scipy's that takes jets is made of ufuncs alone."""
         jets = [Jet.variable(np.ones(1), i) for i in range(1 + self.dist.numargs)]
         with np.errstate(all="ignore"):
@@ -94,7 +94,7 @@ class Tails:
             density = self._own_density(z, *shapes)
             # At the very start of the support, the formulas here do not give the limit.
             return recompute(density, z == 0, partial(self.call, "logpdf"), z, *shapes)
-        if self._broadcasts:  # so what depends on the shapes alone is worked out once
+        if self.broadcasts:  # so what depends on the shapes alone is worked out once
             formula = scipy_internals.formula(self.dist, "logpdf")
             density = formula(np.array(z, dtype=float), *shapes) + np.zeros(shape_of(z, *shapes))
         else:

@@ -111,9 +111,12 @@ class ScipyValues(ScipyDomain):
     def _density(self, z: Value, *shapes: Value) -> Array:
         """scipy's log density, with NaN where it may not be asked."""
         low, high = self.support(*shapes)
-        inside = self.admits(*shapes) & (low < z) & (z < high)
+        valid = self.admits(*shapes)
+        inside = valid & (low < z) & (z < high)
         if inside.all():
             return self._tails.log_density(z, *shapes)
+        if self._tails.broadcasts and valid.all():  # picking points would spread the shapes out
+            return np.where(inside, self._tails.log_density(z, *shapes), np.nan)
         return recompute(np.full(inside.shape, np.nan), inside, self._scipys_density, z, *shapes)
 
     def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
