@@ -31,6 +31,8 @@ CASES = [
     stats.lomax(2.5),
     stats.norm(),
     stats.pareto(2.5),
+    stats.powerlognorm(2, 0.5),
+    stats.powernorm(0.7),
     stats.rayleigh(),
     stats.uniform(),
     stats.weibull_min(1.7),

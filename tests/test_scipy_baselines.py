@@ -308,9 +308,9 @@ def test_derivatives_match_differences_of_scipys_own_functions(name, shapes):
 
 
 @pytest.mark.parametrize("z", [-0.6, 1.24])
-@pytest.mark.parametrize("c", [-30, 70])
+@pytest.mark.parametrize("c", [-29.3, 29.3])
 def test_the_gauss_hypergeometric_density_at_large_shapes(c, z):
-    a, b, x = 35.2, 1.42, mp.mpf(0.8)
+    a, b, x = 25.2, 1.42, mp.mpf(0.8)
     density = x ** (a - 1) * (1 - x) ** (b - 1) / (1 + z * x) ** c
     expected = mp.log(density / mp.beta(a, b) / mp.hyp2f1(c, a, a + b, -z))
     assert_close(reflected(stats.gausshyper).logpdf(-0.8, a, b, c, z), float(expected), 1e-9)

@@ -13,6 +13,7 @@ from .lifetimes import Exponential, Gompertz, Lognormal, Rayleigh, Uniform, Weib
 from .logistic import Laplace, Logistic, LogLogistic
 from .normal import Normal
 from .pareto import GeneralisedPareto, Lomax, Pareto
+from .proportional import PowerLognormal, PowerNormal
 from .scipy_common import COMMON
 from .scipy_law import ScipyLaw
 
@@ -34,6 +35,8 @@ _OWN_FORMULAS = {
         Lomax(),
         Normal(),
         Pareto(),
+        PowerLognormal(),
+        PowerNormal(),
         Rayleigh(),
         Uniform(),
         Weibull(),

@@ -1,14 +1,15 @@
 """Proportional hazards: H = beta * L for a baseline with cumulative hazard L."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
 from .anchor import anchor, tabulated_anchor
-from .law import Limit, Margin
+from .law import Law, Limit, Margin
+from .lifetimes import Lognormal
 from .normal import Normal
 from .wrapper import Distortion
 
@@ -76,6 +77,25 @@ class ProportionalHazard(Distortion):
         z, log_hazard = anchor(self, margin.shapes)
         loc, scale = margin.loc + margin.scale * z, margin.scale * np.exp(-log_hazard)
         return Limit("gumbel_l", {"loc": loc, "scale": scale})
+
+
+@dataclass(frozen=True)
+class PowerNormal(ProportionalHazard):
+    """phn under scipy's names."""
+
+    baseline: Law = field(default_factory=Normal)
+    name = "powernorm"
+    hazard_intercept = "c"
+
+    @property
+    def own_shapes(self) -> tuple[Parameter, ...]:
+        return (replace(super().own_shapes[0], name="c"),)
+
+
+@dataclass(frozen=True)
+class PowerLognormal(PowerNormal):
+    baseline: Law = field(default_factory=Lognormal)
+    name = "powerlognorm"
 
 
 # The skewness of phn at some values of log(beta), for a starting value. It stops short of the

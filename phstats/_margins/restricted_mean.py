@@ -35,9 +35,9 @@ def _standard(law: Law, z: Array, *shapes: Value) -> Array:
         return np.where(weight > 0, x * weight, 0.0)[None]
 
     every = np.arange(len(z))
-    panels = (np.tile(x, len(z)) for x in (depths[:-1], depths[1:]))
+    starts, ends = (np.tile(x, len(z)) for x in (depths[:-1], depths[1:]))
     rtol = np.full(len(z), _RTOL)
-    (body,) = integrate_panels(integrand, every.repeat(len(depths) - 1), *panels, rtol)
+    (body,) = integrate_panels(integrand, every.repeat(len(depths) - 1), starts, ends, rtol)
     total = body + z * np.exp(-np.exp(top)) * (top < _LOG_LAST)
     # A lower tail that has not died out by the last panel has no mean.
     first, last = np.abs(integrand(depths[None, [1, -1]], every)[0].T)

@@ -18,14 +18,12 @@ from .scipy_internals import is_scipys_own
 from .scipy_new_style import NewStyle
 
 _TRIAL_SHAPES = (-1e3, -1.0, 0.0, 0.3, 1.0, 2.0, 1e3)
-#: A density's cost grows with these shapes, so a search along their ridges would never end.
+#: Beyond these shapes a density takes too long for a search to end, or loses its digits.
 _SEARCHES = {
-    "gausshyper": {"a": (1e-6, 300.0), "b": (1e-6, 300.0), "c": (-300.0, 300.0)},
+    "gausshyper": {"a": (1e-6, 30.0), "b": (1e-6, 30.0), "c": (-30.0, 30.0)},
     "ncf": {"nc": (1e-6, 1e3)},
     "nct": {"nc": (-40.0, 40.0)},
 }
-#: The shapes that are a power of the survival function.
-_HAZARD_FACTORS = {"burr12": "d", "powerlognorm": "c", "powernorm": "c"}
 
 
 def _pearson3_support(skew: Value) -> tuple[Value, Value]:
@@ -72,7 +70,7 @@ class ScipyDomain(Law):
 
     @property
     def hazard_intercept(self) -> str | None:
-        return _HAZARD_FACTORS.get(self.name) if is_scipys_own(self.dist) else None
+        return "d" if self.name == "burr12" and is_scipys_own(self.dist) else None
 
     @cached_property
     def _moving_support(self) -> Callable[..., tuple[Value, Value]] | None:

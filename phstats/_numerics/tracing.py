@@ -29,7 +29,11 @@ def _hypot(a: Value, b: Value) -> Value:
     return size * _power((a / size) ** 2 + (b / size) ** 2, 0.5)
 
 
-def _by_differences(function: np.ufunc, *arguments: Value) -> Value:
+def by_differences(function: Callable[..., Value], *arguments: Value) -> Value:
+    """Call a positive function on arrays or jets."""
+    if not any_jet(*arguments):
+        return function(*arguments)
+
     def logs(*points: Value) -> Value:
         return np.log(function(*points))[None]
 
@@ -40,7 +44,7 @@ def _by_differences(function: np.ufunc, *arguments: Value) -> Value:
     return np.exp(differentiate(logs, arguments, scales, centre)[0])
 
 
-_POSITIVE = special.gammainc, special.hyp2f1, special.i0e, special.ive, special.k1e, special.kve
+_POSITIVE = special.gammainc, special.i0e, special.k1e
 #: The ufuncs that jets do not know, in terms of those that they do.
 _RULES: dict[Any, Callable[..., Value]] = {
     np.power: _power,
@@ -56,7 +60,7 @@ _RULES: dict[Any, Callable[..., Value]] = {
     special.xlog1py: lambda a, x: a * np.log1p(x),
     special.gamma: lambda x: np.exp(special.gammaln(x)),
     special.beta: lambda a, b: np.exp(special.betaln(a, b)),
-    **{function: partial(_by_differences, function) for function in _POSITIVE},
+    **{function: partial(by_differences, function) for function in _POSITIVE},
 }
 _STEPS = {np.sign, np.equal, np.not_equal, np.isinf}
 
