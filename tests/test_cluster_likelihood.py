@@ -37,6 +37,22 @@ def with_entry_and_weights(table):
 @pytest.mark.parametrize(("frailty", "copula"), MODELS)
 @pytest.mark.parametrize("recorded", [dict, with_bounds, with_entry_and_weights])
 def test_long_data_have_the_likelihood_of_wide_rows(frailty, copula, recorded):
+    compare_with_wide_rows(frailty, copula, recorded)
+
+
+@pytest.mark.parametrize(
+    ("frailty", "copula"), [("stable", "independence"), (None, "gumbel"), ("stable", "clayton")]
+)
+def test_hazards_that_underflow(frailty, copula):
+    def tiny(table):
+        table["x"][:4] *= 1e-240
+        table["x"][5, 0] *= 1e-240
+        return table
+
+    compare_with_wide_rows(frailty, copula, tiny)
+
+
+def compare_with_wide_rows(frailty, copula, recorded):
     """The wide margins have their own parameters, so their rows are not summed by cluster."""
     table, own = recorded(padded(frailty, copula, 16)), FRAILTIES[frailty] | SHAPES[copula]
     family = phstats.frailty_copula([WEIBULL] * 4, frailty, copula)

@@ -155,19 +155,18 @@ class Archimedean(Dependence):
         return np.where(log_x > LOG_ZERO, log_t, LOG_ZERO) if zero else log_t
 
     def merge_members(
-        self, cumulative: Value, theta: Values, clusters: Clusters
+        self, cumulative: Value, logs: Value, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value, Value]:
-        own, log_x = [clusters.spread(value) for value in theta], finite_log(cumulative)
-        log_t = self.log_generator(cumulative, log_x, own)
-        shift = clusters.largest(value_of(log_t))
-        shares = np.where(cumulative > 0, np.exp(log_t - clusters.spread(shift)), 0.0)
+        own = [clusters.spread(value) for value in theta]
+        log_x = finite_log(cumulative) if logs is None else logs
+        log_t = self._log_t(cumulative, log_x, own)
         # A cluster with no hazard gets some, and loses it again, so that no derivative is NaN.
-        total = clusters.total(shares)
-        log_total = np.where(total > 0, np.log(total) + shift, 0.0)
+        some = (log_total := clusters.log_total(log_t)) > LOG_ZERO
+        log_total = np.where(some, log_total, 0.0)
         log_merged = self.log_inverse_generator(log_total, theta)
         merged = np.exp(log_merged)
         return (
-            np.where(total > 0, merged, 0.0),
+            np.where(some, merged, 0.0) if logs is None else np.where(some, log_merged, LOG_ZERO),
             self.log_generator_slope(cumulative, log_x, log_t, own),
             self.log_generator_slope(merged, log_merged, log_total, theta),
         )

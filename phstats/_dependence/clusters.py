@@ -44,8 +44,10 @@ class Clusters:
         self.sums[number] = by_member
         return Jet.variable(total, number)
 
-    def largest(self, by_member: Array) -> Array:
-        return np.maximum.reduceat(by_member, self.starts, -1)
+    def log_total(self, logs: Value) -> Value:
+        """The log of that sum, from finite logs."""
+        shift = np.maximum.reduceat(value_of(logs), self.starts, -1)
+        return np.log(self.total(np.exp(logs - self.spread(shift)))) + shift
 
     def spread(self, by_cluster: Value) -> Value:
         """Give each member its cluster's value: an array, or a parameter of the dependence."""
@@ -55,12 +57,27 @@ class Clusters:
 
         return apply_linear(take, by_cluster)
 
-    def columns(self, by_member: Value, chosen: Array | None) -> list[Value]:
-        """Each cluster's first `chosen` member, its second and so on, with 0 past its last."""
+    def columns(self, by_member: Value, chosen: Array | None, fill: float = 0) -> list[Value]:
+        """Each cluster's first `chosen` member, its second and so on, with `fill` past its last."""
         chosen = np.ones(len(self.owner), bool) if chosen is None else chosen
-        before = chosen.cumsum(axis=-1) - chosen
+        before, counts = chosen.cumsum(axis=-1) - chosen, self.total(chosen * 1)
         place = np.where(chosen, before - before[..., self.starts[self.owner]], -1)
-        return [self.total(np.where(place == k, by_member, 0)) for k in range(place.max() + 1)]
+        return [
+            self.total(np.where(place == k, by_member, 0)) + fill * (counts <= k)
+            for k in range(counts.max())
+        ]
+
+
+class Members(NamedTuple):
+    """The arguments of `Dependence.log_probability`, by member. An absent one has H = 0."""
+
+    cumulative: Value
+    observed: Array
+    #: Which are left- or interval-censored, if any are.
+    bounded: Array | None
+    log_width: Value
+    #: Each finite log H, if one may have underflowed.
+    logs: Value = None
 
 
 class History(NamedTuple):
@@ -78,26 +95,16 @@ class History(NamedTuple):
     #: How many of those each cluster has.
     intervals: Value
 
-    @classmethod
-    def of(
-        cls, cumulative: Values, events: Values, members: Value, log_widths: Any, clusters: Clusters
-    ) -> Self:
-        """Add the bounded members. `log_widths` is as in `Dependence.log_cluster_terms`."""
-        if log_widths is None:
-            return cls(cumulative, events, [], [], 0)
-        bounded, widths = log_widths
-        intervals = clusters.total(bounded * 1)
-        ends = (clusters.columns(x, bounded) for x in (members, widths))
-        return cls(cumulative, events, *ends, intervals)
-
-    def apply(self, function: Callable[..., Value], dim: int | None, *arguments: Any) -> Value:
+    def apply(
+        self, function: Callable[..., Value], dim: int | None, *arguments: Any, absent: float = 0.0
+    ) -> Value:
         """``function(cumulative, observed, log_widths, *arguments)``, with lists of any `dim`."""
 
         def with_intervals(count: int, entries: Sequence[Values], *arguments: Any) -> Value:
             cumulative, events, starts, widths = entries
             size = dim or count + len(cumulative)
             return function(
-                [*starts[:count], *cumulative, *[0.0] * size][:size],
+                [*starts[:count], *cumulative, *[absent] * size][:size],
                 [*[False] * count, *events, *[False] * size][:size],
                 [*widths[:count], *[None] * size][:size],
                 *arguments,

@@ -14,10 +14,11 @@ from .._numerics.quadrature import exponential_rule
 from .._numerics.special import LOG_2
 from .._numerics.subsets import recompute
 from . import boxes, corners
-from .clusters import Clusters, History
+from .clusters import Clusters, History, Members
 from .conditioning import Conditioning
 from .entries import Values as Values
 from .entries import count_intervals, exponentials, few_at_a_time, on_new_axis, weighted_mean
+from .logs import LOG_ZERO
 
 #: The log H of some components, by their positions.
 Given: TypeAlias = Mapping[int, Value]
@@ -127,42 +128,50 @@ class Dependence:
         return boxes.log_box(self.log_term, cumulative, observed, log_widths, theta, logs)
 
     def log_cluster_terms(
-        self, cumulative: Value, observed: Array, log_widths: Any, theta: Values, clusters: Clusters
+        self, members: Members, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value]:
         """Parts by member and by cluster, which add up to `log_probability` for each cluster.
 
-        `theta` is by cluster and all else by member. `log_widths` is None, or has a mask of the
-        members that are bounded from above and their log widths.
+        `theta` is by cluster.
         """
-        history, by_member, by_cluster = self.history(
-            cumulative, observed, log_widths, theta, clusters
-        )
+
+        def from_logs(logs: Values, observed: Values, widths: Values, theta: Values) -> Value:
+            return self.log_probability([*map(np.exp, logs)], observed, widths, theta, logs)
+
+        history, by_member, by_cluster = self.history(members, theta, clusters)
         dim = None if self.open_ended else self.dim
-        return by_member, history.apply(self.log_probability, dim, theta) + by_cluster
+        if members.logs is None:
+            return by_member, history.apply(self.log_probability, dim, theta) + by_cluster
+        return by_member, history.apply(from_logs, dim, theta, absent=LOG_ZERO) + by_cluster
 
     def history(
-        self, cumulative: Value, observed: Array, log_widths: Any, theta: Values, clusters: Clusters
+        self, members: Members, theta: Values, clusters: Clusters
     ) -> tuple[History, Value, Value]:
-        """Each cluster as a short row, and what its term lacks, by member and by cluster."""
-        free = None if log_widths is None else ~log_widths[0]
+        """Each cluster as a short row, and what its term lacks, by member and by cluster.
+
+        If the members have `logs`, the row has log H for H.
+        """
+        cumulative, observed, bounded, log_width, logs = members
+        x, absent = (cumulative, 0.0) if logs is None else (logs, LOG_ZERO)
+        free, intervals = None, ([], [], 0)
+        if bounded is not None:
+            ends = clusters.columns(x, bounded), clusters.columns(log_width, bounded)
+            free, intervals = ~bounded, (*ends, clusters.total(bounded * 1))
         if not self.sums_by_cluster:
             events = [count > 0 for count in clusters.columns(observed * 1, free)]
-            entries = clusters.columns(cumulative, free)
-            return History.of(entries, events, cumulative, log_widths, clusters), 0.0, 0.0
-        merged = cumulative if free is None else np.where(free, cumulative, 0.0)
+            return History(clusters.columns(x, free, absent), events, *intervals), 0.0, 0.0
+        if free is not None:
+            cumulative = np.where(free, cumulative, 0.0)
+            logs = None if logs is None else np.where(free, logs, LOG_ZERO)
         count = clusters.total(observed * 1)
-        stand_in, by_member, slope = self.merge_members(merged, theta, clusters)
-        history = History.of([stand_in], [count], cumulative, log_widths, clusters)
-        return (
-            history,
-            by_member if isinstance(by_member, float) else by_member * observed,
-            slope * -count,
-        )
+        merged, own, slope = self.merge_members(cumulative, logs, theta, clusters)
+        by_member = own if isinstance(own, float) else own * observed
+        return History([merged], [count], *intervals), by_member, slope * -count
 
     def merge_members(
-        self, cumulative: Value, theta: Values, clusters: Clusters
+        self, cumulative: Value, logs: Value, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value, Value]:
-        """Where S depends on a sum t: the one H that gives each cluster's t.
+        """Where S depends on a sum t: the one H that gives a cluster's t, or with `logs` its log.
 
         Then log dt/dH at each member, and at that one H.
         """

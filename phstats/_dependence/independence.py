@@ -42,9 +42,9 @@ class Independence(Dependence):
         return reduce(add, factors, self.log_term(cumulative, observed, theta))
 
     def merge_members(
-        self, cumulative: Value, theta: Values, clusters: Clusters
+        self, cumulative: Value, logs: Value, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value, Value]:
-        return clusters.total(cumulative), 0.0, 0.0
+        return clusters.total(cumulative) if logs is None else clusters.log_total(logs), 0.0, 0.0
 
     def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
         return log_x

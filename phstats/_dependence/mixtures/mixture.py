@@ -85,10 +85,10 @@ class Mixture(Dependence):
         return scale * fill(block, size, block=_POSTERIORS)
 
     def merge_members(
-        self, cumulative: Value, theta: Values, clusters: Clusters
+        self, cumulative: Value, logs: Value, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value, Value]:
         """This serves a copula whose merged H grows with Z as its members' do."""
-        return self.copula.merge_members(cumulative, theta[1:-1], clusters)
+        return self.copula.merge_members(cumulative, logs, theta[1:-1], clusters)
 
     def log_term(
         self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None

@@ -2,13 +2,12 @@
 
 from functools import reduce
 from operator import add
-from typing import Any
 
 import numpy as np
 
 from ..._numerics.jet import Array, Value, localise
 from ..._numerics.special import log_expm1_exp, log_softplus
-from ..clusters import Clusters
+from ..clusters import Clusters, Members
 from ..copulas.gamma_boxes import log_interval_factor
 from ..copulas.gumbel import power_tail
 from ..dependence import Given, Values
@@ -49,14 +48,15 @@ class SharedFrailty(Mixture):
         return localise(difference, finite_log(reduce(add, x)), shape, *steps)
 
     def log_cluster_terms(
-        self, cumulative: Value, observed: Array, log_widths: Any, theta: Values, clusters: Clusters
+        self, members: Members, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value]:
-        many = log_widths is not None and clusters.total(log_widths[0] * 1) > MOST_SHORT_STEPS
-        if not np.any(many):
-            return super().log_cluster_terms(cumulative, observed, log_widths, theta, clusters)
-        (bounded, width), (shape, scale), crowded = log_widths, theta, clusters.spread(many)
-        few = bounded & ~crowded, width
-        _, term = super().log_cluster_terms(cumulative, observed, few, theta, clusters)
+        (cumulative, observed, bounded, width, _), (shape, scale) = members, theta
+        if bounded is None or not (many := clusters.total(bounded * 1) > MOST_SHORT_STEPS).any():
+            return super().log_cluster_terms(members, theta, clusters)
+        crowded = clusters.spread(many)
+        _, term = super().log_cluster_terms(
+            members._replace(bounded=bounded & ~crowded), theta, clusters
+        )
         events, total = clusters.total(observed * 1), clusters.total(cumulative) * scale
         width = width + clusters.spread(np.log(scale))
         arguments = shape, events, total, bounded & crowded, width, clusters

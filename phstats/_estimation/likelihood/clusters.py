@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..._data.sample import Sample, pick
-from ..._dependence.clusters import Clusters
+from ..._dependence.clusters import Clusters, Members
 from ..._dependence.dependence import Dependence
+from ..._dependence.logs import LOG_ZERO
 from ..._joint.terms import INTERVAL, LEFT
 from ..._numerics.blocks import BLOCK
 from ..._numerics.jet import Array, Jet
@@ -60,21 +61,22 @@ class ClusteredRows(Block):
         )
         arguments = Arguments([self._entries], self._theta, working, samples, order)
         (cumulative,), (width,) = arguments.cumulative, arguments.log_width
+        smooth = self._dependence.smooth_at_zero
+        logs = np.maximum(arguments.logs[0], LOG_ZERO) if arguments.logs and not smooth else None
         if self._left is not False:
             left, log = pick(self._left, samples), arguments.log_cumulative(0, lambda x: x)
             width = np.where(left, log, 0.0 if width is None else width)
             cumulative = np.where(left, 0.0, cumulative)
+            logs = None if logs is None else np.where(left, LOG_ZERO, logs)
         shape = 1, len(working), self.rows.size
-        clusters = self._clusters.numbering_from(arguments.number)
-        by_member, by_cluster = self._dependence.log_cluster_terms(
-            cumulative,
-            np.broadcast_to(pick(self._entries.observed, samples), shape),
-            None
-            if width is None
-            else (np.broadcast_to(pick(self._bounded, samples), shape), width),
-            self._theta.at(working, cluster_design, order),
-            clusters,
+        observed, bounded = (
+            np.broadcast_to(pick(mask, samples), shape)
+            for mask in (self._entries.observed, self._bounded)
         )
+        members = Members(cumulative, observed, None if width is None else bounded, width, logs)
+        clusters = self._clusters.numbering_from(arguments.number)
+        theta = self._theta.at(working, cluster_design, order)
+        by_member, by_cluster = self._dependence.log_cluster_terms(members, theta, clusters)
         outer = by_cluster if isinstance(by_cluster, Jet) else Jet(by_cluster, {}, {})
         # A cluster's value, and its slopes in the dependence parameters, go to its first member.
         own = {i: slope for i, slope in outer.first.items() if i not in clusters.sums}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._data.groups import read_groups
-from ..._dependence.clusters import Clusters, History
+from ..._dependence.clusters import Clusters, History, Members
 from ..._dependence.dependence import Dependence, Values
 from ..._dependence.entries import by_pattern
 from ..._joint.joint import Joint
@@ -83,8 +83,8 @@ def _histories(fitted: Fitted) -> tuple[History, Values]:
         x[order] for x in _entries(fitted, *joint.margins, 0)
     )
     theta = [cut(value, order[clusters.starts]) for value in joint.theta]
-    widths = (bounded, log_width) if bounded.any() else None
-    return joint.dependence.history(cumulative, observed, widths, theta, clusters)[0], theta
+    members = Members(cumulative, observed, bounded if bounded.any() else None, log_width)
+    return joint.dependence.history(members, theta, clusters)[0], theta
 
 
 def in_cluster(fitted: Fitted, joint: Joint, labels: Any) -> Joint:
