@@ -19,6 +19,9 @@ def test_draws_agree_with_the_cdf(family, theta):
     u, expected = dist.rvs(size, random_state=1), dist.cdf(POINTS)
     found = (u[:, None] <= POINTS).all(axis=-1).mean(axis=0)
     assert np.all(np.abs(found - expected) < 4 * np.sqrt(expected / size))
+    one, own = dist._joint.dependence.marginal([1], theta)
+    with np.errstate(all="ignore"):
+        assert_close(one.log_term([POINTS[:, 1]], [False], own), -POINTS[:, 1], 1e-10)
     assert_close(dist.sf(POINTS), 1 - POINTS.sum(axis=1) + expected, 1e-10, floor=1)
 
 

@@ -166,6 +166,16 @@ def test_a_frailty_mixes_any_copula():
     assert abs(spearman_rho(turned) - stats.spearmanr(*draws).statistic) < 0.02
 
 
+@pytest.mark.parametrize(("frailty", "shape"), [("gamma", 1e-6), ("gamma", 50), ("stable", 0.4)])
+def test_the_general_kendalls_tau_of_a_mixture(frailty, shape):
+    """Gumbel's has a closed form, which the family itself does not use."""
+    general, closed = (
+        frailty_copula([stats.expon] * 2, frailty, link)(shape, 3.0)
+        for link in (gumbel_copula.rotated(180), "gumbel")
+    )
+    assert_close(kendall_tau(general), kendall_tau(closed), 1e-10)
+
+
 def test_measures_of_a_named_pair():
     dist = phstats.gaussian_copula([[1, 0.5, -0.3], [0.5, 1, 0], [-0.3, 0, 1]])
     for pair in (0, 2), ("x3", "x1"), (-1, 0):

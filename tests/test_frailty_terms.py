@@ -89,7 +89,7 @@ def test_quadrature_matches_the_closed_forms_up_to_the_search_bounds(frailty):
 
     def both(x, observed, shape):
         with np.errstate(all="ignore"):
-            numerical = model._log_integral(x, observed, [None] * len(x), shape, ())
+            numerical = model.integral.log_box(x, observed, [None] * len(x), shape, ())
             return numerical, model._log_term(x, observed, shape, ())
 
     assert_close(*both(x, observed, shape), floor=1)

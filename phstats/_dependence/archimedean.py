@@ -23,6 +23,7 @@ from .clusters import Clusters
 from .dependence import Dependence, Given, Values
 from .differences import MOST_SHORT_STEPS, MOST_STEPS, Differences
 from .entries import exponentials, largest_last, observed_sum, on_new_axis, weighted_mean
+from .independence import Independence
 from .logs import LOG_ZERO, capped, finite_log, finite_logs, is_log_zero, log_add, restore_infinity
 
 #: What a family tends to at its edges.
@@ -69,7 +70,8 @@ class Archimedean(Dependence):
         return np.log(-self.log_derivative(0, log_t, theta))
 
     def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
-        return replace(self, dim=len(components)), theta
+        count = len(components)
+        return (replace(self, dim=count), theta) if count > 1 else (Independence(), ())
 
     def log_term(
         self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
@@ -221,7 +223,7 @@ class Archimedean(Dependence):
         if len(given) != 1 or not self.log_fall:
             return super().conditional(component, log_x, given, theta)
         log_t, log_step = (self._log_own(log, theta) for log in (*given.values(), log_x))
-        return keep_infinite(self.log_fall(1, log_t, log_step, theta), log_x)
+        return recompute(self.log_fall(1, log_t, log_step, theta), np.isinf(log_x), np.copy, log_x)
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values
@@ -272,11 +274,6 @@ class Archimedean(Dependence):
         (nodes, weights), theta = exponential_rule(), on_new_axis(theta)
         log_t = self._log_own(nodes, theta)
         return 1 - 4 * weighted_mean(np.exp(log_t + self.log_derivative(1, log_t, theta)), weights)
-
-
-def keep_infinite(result: Array, log: Array) -> Array:
-    """The ends of the line map to themselves."""
-    return recompute(result, np.isinf(log), lambda log: log, log)
 
 
 def log_given_frailty(log_v: Value, log_t: Value, steps: Values) -> Value:

@@ -107,11 +107,8 @@ class Dependence:
         if not (count := count_intervals(log_widths)):
             return self.log_term(cumulative, observed, theta, logs)
         row = cumulative, observed, log_widths, theta, logs
-        if (
-            count > 2
-            or logs
-            or not (self.cheap_terms and any_jet(*cumulative, *log_widths, *theta))
-        ):
+        summed = self.cheap_terms and count <= 2 and not logs
+        if not (summed and any_jet(*cumulative, *log_widths, *theta)):
             return self.log_box(*row)
         box = corners.log_box(self.log_term, *row[:4], self.is_copula)
         return recompute(box, np.isnan(box), self.log_box, *row)

@@ -1,32 +1,25 @@
-"""A copula with some of its components flipped, so that it joins their cdfs.
+"""A copula with some of its components flipped, so that it joins their cdfs."""
 
-A flip exchanges H = -log S with -log F, and right with left censoring. It never forms 1 - u.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import compress
 from operator import add, or_
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._numerics.complement import mirror
-from .._numerics.jet import Array, Value, any_jet, value_of
+from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
-from .._numerics.ranges import within
-from .._numerics.special import log1mexp, log_cdf, log_softplus
 from .._numerics.subsets import recompute
 from . import corners
 from .dependence import Dependence, Given, Values
 from .entries import by_pattern
-from .logs import LOG_ZERO, finite_log, finite_logs, log_add
+from .flips import FlippedEntry, boundary_limit, flip_entry, flip_moderate
+from .logs import LOG_ZERO, finite_log, finite_logs
 
 #: What an unflipped model joins. An edge that names a copula says so in these words.
 SURVIVALS = "survival functions"
-#: Between these, H and its flip can both be squared, as their derivatives need.
-_LEAST, _GREATEST = 1e-100, 200.0
 #: Up to so many components, a call for each pattern of censoring is quicker than an integral.
 _FEW, _FEW_WITH_JETS = 7, 4
 
@@ -42,21 +35,6 @@ def what_it_joins(flips: Sequence[bool]) -> str:
         return "cdfs" if flips[0] else SURVIVALS
     kinds = ("cdf" if flip else "survival function" for flip in flips)
     return " and ".join(f"{kind} {j}" for j, kind in enumerate(kinds, start=1))
-
-
-def boundary_limit(term_at: Callable[[float], Value]) -> Value:
-    """The limit of a term as a probability exp(-depth) vanishes: it settles, or it diverges."""
-    term = term_at(800.0)
-    growth = value_of(term_at(1600.0)) - value_of(term)
-    return np.where(np.abs(growth) < 1e-9, term, growth * np.inf)
-
-
-class _Entry(NamedTuple):
-    x: Value = 0.0
-    log: Value = None
-    observed: Value = False
-    log_width: Value = None
-    log_jacobian: Value = None
 
 
 @dataclass(frozen=True)
@@ -104,24 +82,12 @@ class Rotated(Dependence):
         pair = jets and self.dim == 2 and self.copula.cheap_terms
         if logs or not censored or not (many or pair):
             return self.log_box(*row)
-        x, below, jacobian = self._flip_moderate(cumulative, observed)
+        x, below, jacobian = flip_moderate(self.flips, cumulative, observed)
         if self.copula.log_mixed_term and many:
             term = self.copula.log_mixed_term(x, observed, below, theta) + jacobian
         else:
             term = corners.log_pair(self.copula.log_term, x, observed, below, theta) + jacobian
         return recompute(term, np.isnan(term), self.log_box, *row)
-
-    def _flip_moderate(self, cumulative: Values, observed: Values) -> tuple[Values, Values, Value]:
-        """Each flip, where it is an upper bound, and the log Jacobian: NaN for an extreme H."""
-        x, below, jacobian = list(cumulative), [np.False_] * self.dim, 0.0
-        for j in compress(range(self.dim), self.flips):
-            moderate, censored = (x[j] > _LEAST) & (x[j] < _GREATEST), np.logical_not(observed[j])
-            new = -log1mexp(x[j])
-            new = new if np.all(moderate) else np.where(moderate, new, 0.0)
-            sound = moderate | censored & (x[j] <= 0)
-            jacobian = jacobian + (new - x[j]) * np.where(sound, observed[j], np.nan)
-            x[j], below[j] = new, censored & moderate
-        return x, below, jacobian
 
     def log_box(
         self,
@@ -147,7 +113,7 @@ class Rotated(Dependence):
         self, bounded: Values, x: Values, masks: Values, widths: Values, theta: Values, logs: Any
     ) -> Value:
         entries = [
-            _flip_entry(bound, *entry) if flip else _Entry(*entry)
+            flip_entry(bound, *entry) if flip else FlippedEntry(*entry)
             for flip, bound, *entry in zip(
                 self.flips, bounded, x, logs or [None] * self.dim, masks, widths
             )
@@ -218,31 +184,3 @@ class Rotated(Dependence):
             return super().tail_dependence(theta)
         upper, lower = self.copula.tail_dependence(theta)
         return lower, upper
-
-
-def _flip(x: Value, log: Value) -> tuple[Value, Value]:
-    """-log F from H, and its log where that says more. Either log may be None."""
-    if within(value_of(x), _LEAST, _GREATEST):
-        return -log1mexp(x), None
-    log = mirror(finite_logs([x], None if log is None else [log])[0])
-    return np.exp(log), log
-
-
-def _flip_entry(bounded: bool, x: Value, log: Value, mask: Value, log_width: Value) -> _Entry:
-    if log_width is not None:
-        if not bounded:
-            return _Entry(*_flip(np.exp(log_width), log_width))
-        log_end = None if log is None else log_add(log, log_width)
-        # The new width is log(F(end) / F(start)).
-        log_growth = log_cdf(log_width) - x + _flip(x, log)[0]
-        return _Entry(*_flip(x + np.exp(log_width), log_end), False, log_softplus(log_growth))
-    if not bounded and not np.count_nonzero(mask):
-        return _Entry()
-    new, new_log = _flip(x, log)
-    if bounded:
-        return _Entry(log_width=np.log(new) if new_log is None else new_log)
-    if mask is True or np.all(mask):
-        return _Entry(new, new_log, True, None, new - x)
-    new = np.where(mask, new, 0.0)
-    new_log = None if new_log is None else np.where(mask, new_log, LOG_ZERO)
-    return _Entry(new, new_log, mask, None, new - x)

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from .._dependence.dependence import Values
-from .._dependence.rotated import boundary_limit
+from .._dependence.flips import boundary_limit
 from .._margins.functions import logpdf as margin_logpdf
 from .._numerics.jet import Array
 from .._numerics.ranges import greatest

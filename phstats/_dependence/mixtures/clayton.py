@@ -10,10 +10,11 @@ from ..._numerics.rising import log_rising
 from ..entries import Values, largest_last
 from ..hazard_range import localise_in_range
 from ..logs import capped
-from .mixture import Mixture
+from .integral import log_rate
+from .shared import SpecialMixture
 
 
-class MixedClayton(Mixture):
+class MixedClayton(SpecialMixture):
     most_components = 50  # a fit integrates every entry of each row's Hessian
 
     def _log_mean_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
@@ -27,8 +28,7 @@ class MixedClayton(Mixture):
         count = sum(observed, 0.0)
         rate = largest + theta * reduce(add, (m * (largest - v) for m, v in zip(observed, x)))
         slopes = [slope for v in others for slope in (theta * (v - largest), -theta * v)]
-        log_rate = self._log_rate(x, (), [theta])
-        integral = partial(self.frailty.log_mean, _log_tilt, log_rate, order=count)
+        integral = partial(self.frailty.log_mean, _log_tilt, log_rate(x, (), [theta]), order=count)
         mean = localise_in_range(integral, shape, rate, 1.0 / theta + count, *slopes)
         return mean + log_rising(count, theta)
 

@@ -1,6 +1,5 @@
 """The FGM copula under a frailty: a signed sum of the frailty's moments."""
 
-from collections.abc import Sequence
 from functools import reduce
 from itertools import compress, product
 from operator import add, mul
@@ -10,20 +9,14 @@ import numpy as np
 from ..._numerics.jet import Value, any_jet, value_of
 from ..._numerics.subsets import recompute
 from ..boxes import TOLERATED
-from ..dependence import Dependence, Values
+from ..dependence import Values
 from ..frailties.frailty import NEAR_ONE, Frailty
 from ..hazard_range import localise_in_range
-from .mixture import Mixture
-from .shared import shared_frailty
+from .shared import SpecialMixture
 
 
-class MixedFGM(Mixture):
+class MixedFGM(SpecialMixture):
     most_components = 10  # a term sums over all subsets of them
-
-    def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
-        if len(components) == self.dim:
-            return self, theta
-        return shared_frailty(len(components), self.frailty), (theta[0], theta[-1])
 
     def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
         frailty, integral = self.frailty, super()._log_term

@@ -16,13 +16,14 @@ from ..frailties.stable import StableFrailty
 from ..hazard_range import localise_in_range
 from ..logs import finite_logs, restore_infinity
 from .mixture import Mixture
+from .shared import SpecialMixture
 
 #: Up to here the two powers stay apart, as their product loses digits of its distance from 1.
 _FEW_EVENTS = 16
 
 
 @dataclass(frozen=True)
-class MixedGumbel(Mixture):
+class MixedGumbel(SpecialMixture):
     copula: Gumbel
     cheap_terms = property(lambda self: self.frailty.has_mean and self.frailty.closed_orders)
 

@@ -7,6 +7,7 @@ from scipy import interpolate
 
 from ..._numerics.jet import Array, Value
 from ..._numerics.special import LOG_2, softplus
+from ..._numerics.table import PiecewisePolynomial
 from ..dependence import Dependence, Values
 from ..entries import on_new_axis, weighted_mean
 from ..frailties.frailty import Frailty
@@ -15,6 +16,8 @@ from .rules import MASS_TOLERANCE, gap_rule, ordered_pairs, representable
 
 #: Beyond this log ratio of two frailties, discordance follows its asymptote to within exp(-32).
 _WIDEST = 16.0
+#: Polynomials in a unit of that ratio. A table of them is far quicker to read than a spline.
+_CELLS = 4
 
 
 def kendall_tau(frailty: Frailty, copula: Dependence, shape: Value, own: Values) -> Array:
@@ -22,7 +25,7 @@ def kendall_tau(frailty: Frailty, copula: Dependence, shape: Value, own: Values)
 
     def given_both(log_z: Array, other: Array) -> Array:
         w = np.abs(log_z - other)
-        return excess(np.minimum(w, _WIDEST)) + _log_independent_discordance(w)
+        return table(np.minimum(w, _WIDEST) * _CELLS) + _log_independent_discordance(w)
 
     def given_one(log_z: Array) -> Array:
         return frailty.log_mean(given_both, -log_z, shape, log_z)
@@ -31,6 +34,7 @@ def kendall_tau(frailty: Frailty, copula: Dependence, shape: Value, own: Values)
     if not np.all(chances > 0):
         return np.full((), np.nan)
     excess = interpolate.make_interp_spline(w, np.log(chances) - _log_independent_discordance(w), 9)
+    table = PiecewisePolynomial(lambda cell: excess(cell / _CELLS), int(_WIDEST * _CELLS), 7)
     return 1 - 2 * np.exp(frailty.log_mean(given_one, np.zeros(()), shape))
 
 
@@ -55,11 +59,9 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
         if abs(np.sum(mass) - 1) < 1e-10:
             break
     shifts = np.arange(-round((_WIDEST + 1) / step), round((_WIDEST + 1) / step) + 1)
-    # Below the grid, the survival function is 1.
-    above = (
-        np.array([np.trace(table, k) for k in shifts])
-        + np.cumsum([0, *mass])[np.maximum(-shifts, 0)]
-    )
+    index, below_grid = np.arange(len(mass)), np.cumsum([0, *mass])  # where the survival is 1
+    diagonals = np.bincount((index - index[:, None]).ravel() + len(mass), table.ravel())
+    above = diagonals[shifts + len(mass)] + below_grid[np.maximum(-shifts, 0)]
     total = np.sum(mass) if abs(np.sum(mass) - 1) < MASS_TOLERANCE else np.nan
     return shifts * step, total - above - above[::-1]
 

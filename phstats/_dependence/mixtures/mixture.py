@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from operator import add, or_
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,16 @@ from ..._numerics.blocks import fill
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.ranges import least
-from ..._numerics.special import log1mexp
 from ..._numerics.subsets import by_case, leaves, recompute, shape_of, take
-from ..boxes import log_outside
 from ..clusters import Clusters
 from ..dependence import Dependence, Given, Values
 from ..entries import count_intervals, few_at_a_time, require_few_intervals
 from ..frailties.frailty import NEAR_ONE, Frailty
-from ..hazard_range import localise_in_range
-from ..logs import LOG_ZERO, capped, finite_logs
+from ..logs import finite_logs
 from . import measures, rules
+from .integral import LEAST_HAZARD, FrailtyIntegral, log_rate, shifted
 
 FRAILTY_SCALE = Parameter("frailty_scale", search=(1e-100, 1e100), held=1.0)
-#: Below this, a hazard starts to lose digits.
-_LEAST_HAZARD = 1e-300
 #: Rows whose posteriors, of some hundred nodes each, are held at once.
 _POSTERIORS = 1024
 
@@ -51,6 +47,10 @@ class Mixture(Dependence):
     def parameters(self) -> tuple[Parameter, ...]:
         return (*self.frailty.parameters, *self.copula.parameters, FRAILTY_SCALE)
 
+    @cached_property
+    def integral(self) -> FrailtyIntegral:
+        return FrailtyIntegral(self.frailty, self.copula)
+
     def admits(self, theta: Values) -> Value:
         return self.copula.admits(theta[1:-1])
 
@@ -73,9 +73,9 @@ class Mixture(Dependence):
     ) -> Array:
         """A quantile of the frailty, given a row."""
         shape, *own, scale = theta
-        x, widths = [value * scale for value in cumulative], _shifted(log_widths, np.log(scale))
-        arguments = self._log_rate(x, widths, own), shape, x, observed, widths, own
-        posterior = partial(self.frailty.posterior, self._log_given, level=level)
+        x, widths = [value * scale for value in cumulative], shifted(log_widths, np.log(scale))
+        arguments = log_rate(x, widths, own), shape, x, observed, widths, own
+        posterior = partial(self.frailty.posterior, self.integral.log_given, level=level)
 
         def block(rows: slice) -> Array:
             count, *rest = take([sum(observed), *arguments], size, np.arange(rows.start, rows.stop))
@@ -130,14 +130,11 @@ class Mixture(Dependence):
             term = term + np.zeros(size)
         else:
             term = self._log_finite(x, *arguments)
-        if (
-            logs is None
-            or self.smooth_at_zero
-            or all(least(value_of(v)) > _LEAST_HAZARD for v in x)
-        ):
+        if not logs or self.smooth_at_zero or all(least(value_of(v)) > LEAST_HAZARD for v in x):
             return term
-        logs = finite_logs(x, logs)
-        return recompute(term, self._is_lost(logs, observed), self._log_from_logs, logs, *arguments)
+        logs, integral = finite_logs(x, logs), self.integral
+        lost = integral.is_lost(logs, observed)
+        return recompute(term, lost, integral.log_box_from_logs, logs, *arguments)
 
     def _log_finite(
         self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
@@ -146,8 +143,8 @@ class Mixture(Dependence):
             return self._log_term(x, observed, shape, own)
         arguments = x, observed, log_widths, shape, own
         if (box := self._log_closed_box(*arguments)) is None:
-            return self._log_integral(*arguments)
-        return recompute(box, np.isnan(box), self._log_integral, *arguments)
+            return self.integral.log_box(*arguments)
+        return recompute(box, np.isnan(box), self.integral.log_box, *arguments)
 
     def _log_closed_box(
         self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
@@ -161,91 +158,21 @@ class Mixture(Dependence):
         if not np.any(near):
             return term
         moved, logs = near & (reduce(add, x) > 0), finite_logs(x, None)
-        return recompute(np.where(near, 0.0, term), moved, self._log_near_one, logs, shape, own)
+        return recompute(
+            np.where(near, 0.0, term), moved, self.integral.log_near_one, logs, shape, own
+        )
 
     def _log_mean_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
         """The term, with only absolute accuracy where it is near 0."""
-        return self._log_integral(x, observed, [None] * len(x), shape, own)
-
-    def _log_integral(
-        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
-    ) -> Value:
-        """The mean over Z by quadrature. Its integrand is positive, so nothing cancels."""
-
-        def integral(shape: Value, *rest: Value) -> Value:
-            starts, widths, theta = rest[: len(x)], rest[len(x) : 2 * len(x)], rest[2 * len(x) :]
-            arguments = (
-                self._log_rate(starts, widths, theta),
-                shape,
-                starts,
-                observed,
-                widths,
-                theta,
-            )
-            return self.frailty.log_mean(self._log_given, *arguments, order=sum(observed))
-
-        return localise_in_range(integral, shape, *x, *log_widths, *own)
-
-    def _log_given(
-        self, log_z: Value, x: Values, observed: Values, widths: Values, own: Values
-    ) -> Value:
-        z = np.exp(capped(log_z, 700.0))
-        # A constant 0 stays one, as formulas take a short cut for it.
-        scaled = [0.0 if isinstance(value, float) and value == 0 else z * value for value in x]
-        return self.copula.log_probability(scaled, observed, _shifted(widths, log_z), own)
-
-    def _log_rate(self, x: Values, logs: Values, own: Values) -> Array:
-        """No part of the copula varies faster in Z than this; its parameters can sharpen it."""
-        logs = [value_of(log) for log in logs if log is not None]
-        fastest = reduce(np.maximum, logs, np.log(sum(map(value_of, x), np.float64(0))))
-        return fastest + np.log1p(sum(np.abs(value_of(value)) for value in own))
-
-    def _is_lost(self, logs: Values, observed: Values) -> Array:
-        """Mark the rows whose term depends on a hazard that has underflowed."""
-        logs = [value_of(log) for log in logs]
-        tiny = [(log < np.log(_LEAST_HAZARD)) & (log > LOG_ZERO) for log in logs]
-        lost = reduce(or_, tiny) & (reduce(np.maximum, logs) < np.log(1e20 * _LEAST_HAZARD))
-        seen = (np.logical_and(*pair) for pair in zip(tiny, observed))
-        return lost if self.copula.smooth_at_zero else reduce(or_, seen, lost)
-
-    def _log_from_logs(
-        self, logs: Values, observed: Values, log_widths: Values, shape: Value, own: Values
-    ) -> Value:
-        def given(log_z: Value, logs: Values, masks: Values, widths: Values, own: Values) -> Value:
-            logs, widths = _shifted(logs, log_z), _shifted(widths, log_z)
-            return self.copula.log_probability(
-                [np.exp(log) for log in logs], masks, widths, own, logs
-            )
-
-        def mean(
-            near: int, logs: Values, masks: Values, widths: Values, shape: Value, own: Any
-        ) -> Any:
-            if near:
-                return self._log_near_one(logs, shape, own)
-            arguments = self._log_rate((), [*logs, *widths], own), shape, logs, masks, widths, own
-            return self.frailty.log_mean(given, *arguments, order=sum(masks))
-
-        near = sum(observed) + self.frailty.power + count_intervals(log_widths) == 0
-        cases = np.broadcast_to(near, shape_of(*logs, shape, *own))
-        return by_case(cases, mean, logs, observed, log_widths, shape, own)
-
-    def _log_near_one(self, logs: Values, shape: Value, own: Values) -> Value:
-        def outside(log_z: Value, logs: Values, own: Values) -> Value:
-            logs = _shifted(logs, log_z)
-            return log_outside(self.copula.log_probability, [*map(np.exp, logs)], own, logs, True)
-
-        log_rate = self._log_rate((), logs, own)
-        return log1mexp(-self.frailty.log_mean(outside, log_rate, shape, logs, own))
+        return self.integral.log_box(x, observed, [None] * len(x), shape, own)
 
     def _require_given(self, given: Given) -> None:
         """At H = 0 such a law is degenerate, and an underflow cannot be told from it."""
-        deciding = np.maximum if self.copula.smooth_at_zero else np.minimum
-        if not self.smooth_at_zero and least(reduce(deciding, given.values())) < np.log(
-            _LEAST_HAZARD
-        ):
+        deciding = reduce(np.maximum if self.copula.smooth_at_zero else np.minimum, given.values())
+        if not self.smooth_at_zero and least(np.exp(deciding)) < LEAST_HAZARD:
             raise ValueError(
                 "Under this copula or frailty, a given value must have a cumulative hazard above "
-                f"{_LEAST_HAZARD:g}: it is too near the start of its support."
+                f"{LEAST_HAZARD:g}: it is too near the start of its support."
             )
 
     def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
@@ -315,8 +242,3 @@ class Mixture(Dependence):
         return measures.tail_dependence(
             self.copula, *self.frailty.tail_indices(theta[0]), theta[1:-1]
         )
-
-
-def _shifted(logs: Values, shift: Value) -> Values:
-    """Logs of hazards or widths, or None, times a factor. Past e**300 they are all alike."""
-    return [None if log is None else capped(log + shift) for log in logs]

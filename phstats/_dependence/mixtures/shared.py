@@ -1,5 +1,6 @@
 """Components that are independent given their frailty."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import add
 
@@ -10,7 +11,7 @@ from ..._numerics.special import log_expm1_exp, log_softplus
 from ..clusters import Clusters, Members
 from ..copulas.gamma_boxes import log_interval_factor
 from ..copulas.gumbel import power_tail
-from ..dependence import Given, Values
+from ..dependence import Dependence, Given, Values
 from ..differences import MOST_SHORT_STEPS, MOST_STEPS, Differences
 from ..entries import MOST_INTERVALS, count_intervals
 from ..frailties.frailty import Frailty
@@ -24,6 +25,15 @@ from .mixture import Mixture
 def shared_frailty(dim: int, frailty: Frailty, *_: object) -> Mixture:
     kind = SharedGamma if frailty.name == GammaFrailty.name else SharedFrailty
     return kind(dim, frailty, Independence(dim))
+
+
+class SpecialMixture(Mixture):
+    """A mixture with formulas for one copula. Components that it leaves unlinked need others."""
+
+    def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
+        if self.copula.marginal(components, theta[1:-1])[0].independent:
+            return shared_frailty(len(components), self.frailty), (theta[0], theta[-1])
+        return super().marginal(components, theta)
 
 
 class SharedFrailty(Mixture):
