@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._estimation.solver.edges import ridges, short_of_overflow
+from ..._estimation.solver.edges import ridges
 from ..._numerics.jet import Array
 from .constrained import ProfilePoints, constrained_fit, stiffness_for
 from .targets import Endpoints, Target
@@ -19,12 +19,14 @@ from .targets import Endpoints, Target
 MOST_ROUNDS, _STEPS, _MOST_STALLS = 24, 12, 3
 #: A root of the deviance this near the cut-off needs only Newton's last step.
 _ARRIVED = 3e-3
-#: Where rounding stops a search this near the cut-off, its place is within 1% of the width.
+#: Where rounding keeps a search this near the cut-off, proportion gives the limit to about 1%.
 _NEARLY = 0.04
 #: A profile is level if its slope, kept up over a thousand e-folds of distance, misses the cut-off.
 _LEVEL = 1e-3
 #: Nearer than this many first guesses, a profile that has not fallen may yet come to a cliff.
 _PLATEAU = 300.0
+#: A stall this far from the origin is an overflow, and the search keeps back by this share.
+_REMOTE, _BACK = 3.0, 0.05
 #: A bound of the search is moved out to this many times its log, which is about as far as float64.
 _WIDEST = 40.0
 
@@ -39,11 +41,13 @@ class Bracket:
     #: g's standard error, and the first guess at the distance, which sets the tolerances.
     error: Array
     guess: Array
-    #: Where the next fit starts, and the latest point that was inside the region.
+    #: Where the next fit starts, and the latest point that was in the region, or at its limit.
     points: Array
     safe: Array
     #: The bounds of the search, as `constrained_fit` takes them.
     box: Array
+    #: A point in the body of the parameter space: the fit's first start.
+    origin: Array
     #: The distance to try next, and the slope that the profile should have there.
     wanted: Array
     slope: Array
@@ -56,10 +60,12 @@ class Bracket:
     measured: Any = 0.0
     rate: Any = np.nan
     levelling: Any = False
-    #: Whether the next fit only takes up the last.
+    #: Whether the next fit only takes up the last, and the height at which that ended.
+    height: Any = np.nan
     resumed: Any = False
-    #: How many fits in a row have got nowhere.
+    #: How many fits in a row have got nowhere, and how many have only nearly arrived.
     stalls: Any = 0
+    misses: Any = 0
     #: The limit's distance, or NaN if it is not known.
     distance: Any = np.nan
     done: Any = False
@@ -105,7 +111,7 @@ def _judge(target: Target, ends: Endpoints, bracket: Bracket, found: ProfilePoin
     z, root, slope, reached = bracket.cutoff, found.root, found.slope, found.reach - bracket.centre
     inside = root < z
     arrived = found.converged & (np.abs(root - z) < _ARRIVED) & (slope > 0)
-    runs_off, widened, falls = past_bounds(target, ends, bracket, found.points, inside | arrived)
+    runs_off, widened = past_bounds(target, ends, bracket, found.points, inside | arrived)
     bracket.finish(runs_off | (found.pole < z), np.inf)
     bracket.outer[widened] = np.inf
 
@@ -124,25 +130,30 @@ def _judge(target: Target, ends: Endpoints, bracket: Bracket, found: ProfilePoin
     bracket.measured = np.where(measured, reached, bracket.measured)
     bracket.finish(inside & bracket.levelling & (reached > _PLATEAU * bracket.guess), np.inf)
 
+    bracket.safe[arrived] = found.points[arrived]
     bracket.finish(arrived & ~widened, reached + (z - root) * root / slope)
     stuck = inside & found.converged & (np.abs(reached - bracket.reached) < 1e-7 * bracket.guess)
     bracket.finish(
         stuck & ~widened & ~bracket.resumed,
-        np.where(falls, np.nan, np.fmax(reached, bracket.inner)),
+        reached,
     )
     bracket.finish(inside & target.rounds_to_end(ends, found.reach), np.inf)
 
     asked = np.abs(bracket.wanted - bracket.reached)
     stalled = ~found.converged & ~(np.abs(reached - bracket.reached) > 0.1 * asked)
-    rows = np.flatnonzero(~found.converged & ~bracket.done)
-    if len(rows):  # arithmetic that fails is a bound too, and the solver can go along a bound
-        points, own = found.points[rows], ends.take(rows)
-        box = short_of_overflow(target.objective, points, own.samples, bracket.box[rows])
-        stalled[rows[(box != bracket.box[rows]).any(axis=(1, 2))]] = False
-        bracket.box[rows] = box
+    stalled &= ~(bracket.resumed & (found.height > bracket.height + _NEARLY))
+    bracket.height = found.height
     bracket.stalls = np.where(stalled, bracket.stalls + 1, 0)
-    bracket.finish(stalled & inside & bracket.levelling, np.inf)
-    bracket.finish(stalled & (np.abs(root - z) < _NEARLY) & (bracket.stalls > 1), reached)
+    # Far along a ridge the arithmetic fails. That is a bound too, and the solver can follow one.
+    moves = found.points - bracket.origin
+    rows = np.flatnonzero(stalled & inside & (np.abs(moves) > _REMOTE).any(axis=1))
+    found.points[rows] -= _BACK * (moves * (np.abs(moves) > _REMOTE))[rows]
+    longest = rows, np.abs(moves[rows]).argmax(axis=1)
+    bracket.box[rows, (moves[longest] > 0) * 1, longest[1]] = found.points[longest]
+    bracket.stalls[rows] = 0
+    near = (np.abs(root - z) < _NEARLY) & (stalled | (bracket.outer < np.inf))
+    bracket.misses += near
+    bracket.finish(near & (bracket.misses >= _MOST_STALLS + 2 * ~stalled), reached * z / root)
     bracket.finish(bracket.stalls >= _MOST_STALLS + 2 * ~inside, np.nan)
 
 
@@ -157,12 +168,13 @@ def _advance(bracket: Bracket, found: ProfilePoints, bisect: bool) -> None:
     outer = np.where(found.converged & ~inside, reached, bracket.outer)
     outer = np.where(outer > inner, outer, np.inf)
     newton = reached + (z - root) * root / slope
-    stride = 3 * 10.0**bracket.stalls  # a longer one may clear what stalled the last
-    ceiling = np.minimum(outer, stride * np.maximum(inner, bracket.guess / 2))
+    # After a stall, a longer stride may clear the kink or the gap that caused it.
+    ceiling = np.where(bracket.stalls, bracket.wanted, np.maximum(inner, bracket.guess / 2))
+    ceiling = np.minimum(outer, 3 * ceiling)
     sound = found.converged & (slope > 0) & (root > 0.1) & (newton > inner) & (newton < ceiling)
     sound &= (outer == np.inf) | (not bisect)
     # An edge can hold a fit outside against the penalty. Then go back, and ask for less.
-    trusted = inside | found.converged & (slope > 0)
+    trusted = inside | found.converged & (slope > 0) & (reached != bracket.reached)
     closed = np.where(trusted, outer, np.minimum(outer, bracket.wanted))
     wanted = np.where(sound, newton, np.where(closed < np.inf, (inner + closed) / 2, ceiling))
     slope = np.where(sound, slope * z / root, np.where(trusted, np.maximum(slope, 0), 0.0))
@@ -171,7 +183,7 @@ def _advance(bracket: Bracket, found: ProfilePoints, bisect: bool) -> None:
     bracket.safe = np.where(inside[:, None], found.points, bracket.safe)
     bracket.points = np.where((trusted | resumed)[:, None], found.points, bracket.safe)
     bracket.wanted = np.where(resumed, bracket.wanted, wanted)
-    bracket.slope = np.where(resumed, bracket.slope, slope * found.converged)
+    bracket.slope = np.where(resumed, bracket.slope, slope)
     bracket.inner, bracket.outer, bracket.reached = inner, outer, reached
     bracket.finish(outer - inner < 1e-6 * inner, inner)
 
@@ -181,22 +193,26 @@ def past_bounds(
 ) -> Array:
     """Look past the bounds that points of the region are on, and widen those that cut it short.
 
-    The three rows say where g runs off, where a bound gave way, and where one that
-    stands for an overflow could not.
+    The two rows say where g runs off, and where a bound gave way.
     """
-    runs_off, widened, falls = found = np.zeros((3, len(points)), bool)
+    runs_off, widened = found = np.zeros((2, len(points)), bool)
     low, high = bracket.box.transpose(1, 0, 2)
     rows = np.flatnonzero(inside & ((points <= low) | (points >= high)).any(axis=1))
     if len(rows):
         own = ends.take(rows)
         floor = target.fitted.estimates.loglik[own.samples] - bracket.cutoff[rows] ** 2 / 2
-        paths = ridges(target.objective, points[rows], own.samples, bracket.box[rows], floor)
+        paths = ridges(
+            target.objective,
+            points[rows],
+            own.samples,
+            bracket.box[rows],
+            floor,
+            bracket.origin[rows],
+        )
         where = rows[paths.rows], paths.ends, paths.coordinates
-        first = target.box(ends)[where]
-        wall = np.abs(bracket.box[where]) < np.abs(first)
-        gives = ~wall & (paths.wider / first <= _WIDEST)
-        paths = paths._replace(endless=paths.endless | ~wall & ~gives)
+        gives = paths.wider / target.box(ends)[where] <= _WIDEST
+        paths.wider[~gives] = np.nan
         runs_off[rows] = target.runs_off(paths, own, bracket.error[rows])
         bracket.box[where] = np.where(gives, paths.wider, bracket.box[where])
-        widened[where[0][gives]] = falls[where[0][~gives & ~paths.endless]] = True
+        widened[where[0][gives]] = True
     return found

@@ -139,9 +139,12 @@ def _profile_parameters(
     fitted.objective.charts.open_at_poles(found)
     for name, limits in found.items():
         k, parameter = model.order.index(name), model.parameters[name]
-        limits[estimates.irregular[:, k]] = np.nan
-        unknown = estimates.unidentified[:, k, None] & np.isnan(limits)
+        at_edge = estimates.edge[:, k, None] == [-1, 1]
+        unknown = (estimates.unidentified[:, k, None] | at_edge & (name in shapes)) & np.isnan(
+            limits
+        )
         limits[:] = np.where(unknown, [parameter.low, parameter.high], limits)
+        limits[estimates.irregular[:, k]] = np.nan
         if name in others:  # a support that ends at a datum has no chi-square theory
             limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k]] = np.nan
     return found

@@ -106,14 +106,19 @@ def _moved_right(arguments: UncertainArguments) -> list[Array]:
 def _require_smooth(
     curve: Curve, arguments: UncertainArguments, shifts: Array, probes: Array
 ) -> None:
-    value, coarse, _ = arguments.linearise(curve)
-    fine = arguments.linearise(curve, _REFINEMENT).slopes
-    size, error = np.linalg.norm([coarse, fine - coarse], axis=1)
-    rounding = 8 * np.spacing(np.abs(value)) * _REFINEMENT / STEP
-    rough = (error > _AGREEMENT * size + rounding).any()
+    value, slopes, _ = arguments.linearise(curve)
+    still = ~slopes.any(axis=0)
+    doubtful = ~still
+    for refinement in (_REFINEMENT, _REFINEMENT**2):  # a steep function needs the shorter steps
+        if doubtful.any():
+            coarse, slopes = slopes, arguments.linearise(curve, refinement).slopes
+            size, error = np.abs([coarse, slopes - coarse]).max(axis=1)
+            rounding = 8 * np.spacing(np.abs(value)) * refinement / STEP
+            doubtful &= (size == 0) | (error > _AGREEMENT * size + rounding)
+    rough = doubtful.any()
     # A smooth function is flat too where it rounds to an end of its range, but it has no jump.
     changes = np.nan_to_num(np.abs(probes - value), posinf=0.0)
-    flat = np.argwhere((size == 0) & changes.any(axis=0))
+    flat = np.argwhere(still & changes.any(axis=0))
     for row, column in flat[[0, -1]] if len(flat) > 1 else flat:
         probe = np.flatnonzero(changes[:, row, column])[0]
         jump = _first_change(curve, arguments.take([row]), shifts[probe][:, [row]], column)

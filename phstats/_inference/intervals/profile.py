@@ -88,7 +88,7 @@ class Profiler:
         self._go_on(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
         self._try_other_branches(target, ends, bracket, reaches)
         reach = np.where(_passes(known, bracket), known, bracket.centre + bracket.distance)
-        return ProfileLimits(ends.sides * reach, bracket.points)
+        return ProfileLimits(ends.sides * reach, bracket.safe)
 
     def _go_on(
         self,
@@ -102,7 +102,7 @@ class Profiler:
         """Search again for some `rows`, from `points` whose distances are `known` to be inside."""
         if len(rows):
             old = bracket.take(rows)
-            given = old.cutoff, old.centre, old.error, known, points, old.safe, old.box
+            given = old.cutoff, old.centre, old.error, known, points, old.safe, old.box, old.origin
             again = Bracket(*given, wanted=known, slope=old.slope)
             solve(target, ends.take(rows), again)
             again.distance = np.fmax(again.distance, known)
@@ -110,9 +110,7 @@ class Profiler:
             self._keep(bracket)
 
     def _keep(self, bracket: Bracket) -> None:
-        at_limit = (bracket.distance > 0) & (bracket.distance < np.inf)
-        points = np.where(at_limit[:, None], bracket.points, bracket.safe)
-        self._add_seeds(points, bracket.cutoff, np.ones(len(points), bool))
+        self._add_seeds(bracket.safe, bracket.cutoff, bracket.cutoff > 0)
 
     def _try_other_branches(
         self, target: Target, ends: Endpoints, bracket: Bracket, reaches: Array
@@ -126,7 +124,7 @@ class Profiler:
         spec, seeds = self.fitted.spec, self.seeds[ends.samples, : reaches.shape[1]]
         margins = np.isin(spec.free, [name for names in spec.model.names for name in names.all])
         for _ in range(min(self._starts.shape[1] - 1, 3)):
-            points = np.concatenate([bracket.points[:, None], seeds], axis=1)
+            points = np.concatenate([bracket.safe[:, None], seeds], axis=1)
             bounds = ((points <= low) | (points >= high)) & margins
             doubtful = (
                 (bracket.distance > 0) & (bracket.distance < np.inf) & bounds.any(axis=(1, 2))
@@ -137,7 +135,7 @@ class Profiler:
             other = (bounds[:, 1:] != bounds[:, :1]).any(axis=2) & ~np.isnan(reaches)
             seed = seeds[rows, np.where(other, reaches, -np.inf)[rows].argmax(axis=1)]
             starts = self._starts[own.samples]
-            rivals = np.concatenate([old.points[:, None], seed[:, None], starts], axis=1)
+            rivals = np.concatenate([old.safe[:, None], seed[:, None], starts], axis=1)
             stiffness = stiffness_for(old.distance / 4, old.slope)
             aim = old.centre + old.distance + old.slope / stiffness
             cut = self.fitted.estimates.loglik[own.samples] - old.cutoff**2 / 2
@@ -181,7 +179,18 @@ class Profiler:
         # At an edge the estimate has no error to go by.
         guess = np.where(guess > 0, guess, 0.5 * np.abs(slopes).max(axis=1))
         slope = np.where(known - centre < guess, cutoffs**2 / guess, 0.0)
-        bracket = Bracket(cutoffs, centre, error, guess, points, estimate, box, guess, slope)
+        bracket = Bracket(
+            cutoffs,
+            centre,
+            error,
+            guess,
+            points,
+            estimate,
+            box,
+            self._starts[samples, 0],
+            guess,
+            slope,
+        )
         runs_off = past_bounds(target, ends, bracket, farthest, np.isfinite(known))[0]
         known[runs_off | target.rounds_to_end(ends, known)] = np.inf
         blurred = target.rounds_to_end(ends._replace(sides=-sides), -known)

@@ -17,6 +17,9 @@ _STEP, _ONE_SIDED, _TOUCHING = 3e-4, 1e-6, 1e-7
 _TRUSTED = 0.03, 0.2
 #: Nearer than this to an end of its range, relatively, a value has too few digits to difference.
 _BLURRED = 1e-10
+#: Along a ridge a function may near its limit as slowly as 1 / log, so one that diverges must change
+#: faster with each doubling. But a loc or a scale can follow its shape as the log of a log.
+_FAST, _SLOW = 1.3, 0.75
 #: A change along a ridge of less than this many standard errors may be rounding.
 _NOISE = 0.01
 
@@ -48,8 +51,6 @@ class Target:
     """A vector g of the points, on the scale on which it is profiled."""
 
     size: int
-    #: g diverges along a ridge if doubling the distance adds this many times the last change.
-    divergence: float
     #: Whether g costs so little that it can be tried at all the other elements' limits.
     cheap = False
 
@@ -97,24 +98,27 @@ class Target:
         error = np.nan_to_num(np.sqrt(np.vecdot(direction, slopes)), posinf=0.0)
         return slopes, error, np.nan_to_num(direction / error[:, None], posinf=0.0, neginf=0.0)
 
+    def _divergence(self, ridges: Ridges, ends: Endpoints) -> Array:
+        """For each ridge, the ratio of successive changes above which g diverges."""
+        return np.where(ridges.lost, np.inf, _FAST)
+
     def runs_off(self, ridges: Ridges, ends: Endpoints, errors: Array) -> Array:
         """For each endpoint, whether g goes on without limit along one of its endless `ridges`."""
-        found, rows = np.zeros(len(errors), bool), ridges.rows[ridges.endless]
-        if len(rows):
-            points = ridges.points[ridges.endless].reshape(len(SHARES) * len(rows), -1)
+        found, endless = np.zeros(len(errors), bool), np.isnan(ridges.wider)
+        if len(rows := ridges.rows[endless]):
+            points = ridges.points[endless].reshape(len(SHARES) * len(rows), -1)
             g = self.linked(points, ends.take(rows.repeat(len(SHARES)))).reshape(len(rows), -1)
             # The change for each e-fold of distance: at the bound, before it and before that.
             local, last, before = (ends.sides[rows, None] * np.diff(g) / np.diff(np.log(SHARES))).T
-            grows = (before > _NOISE * errors[rows]) & (last >= self.divergence * before)
-            grows &= local >= ParameterTarget.divergence * last
+            grows = (before > _NOISE * errors[rows]) & (
+                last >= self._divergence(ridges, ends)[endless] * before
+            )
+            grows &= local >= _SLOW * last
             found[rows[grows | (last == np.inf)]] = True
         return found
 
 
 class FunctionTarget(Target):
-    #: The distribution has a limit at an edge, which a function may near as slowly as 1 / log.
-    divergence = 1.3
-
     def __init__(self, fitted: Fitted, quantity: Smooth) -> None:
         super().__init__(fitted, quantity)
         self.quantity, self.size = quantity, quantity.size
@@ -197,8 +201,6 @@ class FunctionTarget(Target):
 
 
 class ParameterTarget(Target):
-    #: A loc or a scale can run off with a shape as slowly as the log of its log.
-    divergence = 0.75
     cheap = True
 
     def __init__(self, fitted: Fitted, names: Sequence[str]) -> None:
@@ -208,6 +210,14 @@ class ParameterTarget(Target):
         #: An intercept at covariates of zero can overflow, so it is followed on its link scale.
         #: The others keep the scale of the search, on which an edge is a short way off.
         self._intercepts = {p.parameter for p in fitted.model.predictors if any(p.centre)}
+
+    def _divergence(self, ridges: Ridges, ends: Endpoints) -> Array:
+        spec, ratios = self.fitted.spec, super()._divergence(ridges, ends)
+        for k, p in enumerate(self.parameters):
+            shapes = [n for names in spec.model.names if p.name in names[1:] for n in names.shapes]
+            moved, mine = np.array(spec.free)[ridges.coordinates], ends.elements[ridges.rows] == k
+            ratios[mine & ((moved == p.name) | np.isin(moved, shapes) & ~ridges.lost)] = _SLOW
+        return ratios
 
     def _scaled(self, natural: dict[str, Value]) -> list[Value]:
         linked = self.fitted.model.linked(natural) if self._intercepts else {}

@@ -69,7 +69,14 @@ def _runaways(fitted: Fitted) -> Array:
         with trial_arithmetic():
             target, objective = ParameterTarget(part, free), part.objective
             box, floor = np.stack([objective.low, objective.high], 1), np.full(len(rows), -np.inf)
-            paths = ridges(objective, part.estimates.point, np.arange(len(rows)), box, floor)
+            paths = ridges(
+                objective,
+                part.estimates.point,
+                np.arange(len(rows)),
+                box,
+                floor,
+                fitted.estimates.point[rows],
+            )
             off = target.runs_off(paths.for_each(2 * len(free)), ends, target.tangents(ends)[1])
         off = off.reshape(len(rows), -1, 2)
         found[rows[:, None], [fitted.model.order.index(name) for name in free]] = off @ [-1, 1]
