@@ -149,13 +149,13 @@ def test_means_over_rows_and_contrasts():
 
 @pytest.mark.parametrize("method", ["wald", "profile", "bootstrap"])
 def test_a_ratio_of_medians_has_the_interval_of_its_coefficient(method):
-    options = {"method": method, "n_resamples": 59, "rng": 1}
+    options = {"method": method, "n_resamples": 41, "rng": 1}
     men = {**NEW, "female": 0}
     found = RESULT.estimate(
         "median", None, {**NEW, "female": 1}, reference=men, contrast="ratio", **options
     )
     expected = np.exp(RESULT.confint(of="female", **options)["female"])
-    assert_allclose(np.transpose([found.low, found.high]), [expected] * 2, rtol=2e-3)
+    assert_allclose(np.transpose([found.low, found.high]), [expected] * 2, rtol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["wald", "profile", "bootstrap"])
