@@ -25,12 +25,16 @@ def loglik(law, x, rows):
     return np.where(np.isnan(total), -np.inf, total)
 
 
+def _spread(x):
+    return stats.iqr(x) or np.ptp(x)
+
+
 def on_spike(law, x, row):
     """Whether the density soars at some value, within a tiny share of the data's spread."""
     # `LIMIT` can stop a shape on its way up a spike that is still fairly wide.
     stopped = any(0 < abs(shape) < 2 / LIMIT or abs(shape) > LIMIT / 2 for shape in row[:-2])
     wide = 1e-3 if stopped else 1e-5
-    steps = np.array([[0], [1e-9], [wide], [-1e-9], [-wide]]) * stats.iqr(x)
+    steps = np.array([[0], [1e-9], [wide], [-1e-9], [-wide]]) * _spread(x)
     with np.errstate(all="ignore"):
         logs = law.logpdf(x + steps, *row)
         return bool((logs[0] - np.fmax(logs[1:3], logs[3:]) > [[0.02], [1.0]]).any())
@@ -49,7 +53,7 @@ class Space:
     """
 
     def __init__(self, law, truth, x):
-        self.law, self.truth, self.spread = law, np.array(truth, float), stats.iqr(x)
+        self.law, self.truth, self.spread = law, np.array(truth, float), _spread(x)
         self.marks = np.quantile(x, [0, 1, 0.5])
         infos = law._shape_info()
         self.domains = {i: info.endpoints for i, info in enumerate(infos) if not info.integrality}

@@ -192,7 +192,7 @@ def attempt(seed):
             return label, "refused", "" if any(c in str(error) for c in causes) else repr(error)
         result.summary()
         if not result.success:
-            return label, "unbounded" if "without bound" in result.message else "failed", ""
+            return label, "failed", ""
         fault = check_maximum(result, likelihood_of(model, result, x, censored))
         if not (
             model.clustered or model.cured or np.isfinite(result.dist.rvs(50, random_state=0)).any()

@@ -46,17 +46,18 @@ class MarginCoordinates:
         free: Collection[str],
         varying: Collection[str],
         origin: Array | None,
-        fixed: Mapping[str, float],
+        near: Mapping[str, float],
     ) -> None:
         """It moves the parameters in `free`, and covariates move those in `varying`.
 
         The others are held, or shared with a margin that moves them. Such a loc has an `origin`.
+        An end of the support is a gap if it is finite whenever the shapes in `near` are as given.
         """
         self.law, self.names, self.free, self.varying = law, names, free, varying
         self.free_loc, self.free_scale = names.loc in free, names.scale in free
         self.spread, self.log_spread = empirical.spread, np.log(empirical.spread)
         #: For each coordinate that is a gap: -1 or 1 for its side, and its value in `sure_ends`.
-        self.gaps = self._choose_gaps(empirical, fixed)
+        self.gaps = self._choose_gaps(empirical, near)
         self._empirical = empirical
         # As a gap widens, shapes follow a power of it: a straight line on plain log scales.
         self.shapes = searched_shapes(law, bool(self.gaps))
@@ -73,11 +74,11 @@ class MarginCoordinates:
         }
 
     def _choose_gaps(
-        self, empirical: EmpiricalMargin, fixed: Mapping[str, float]
+        self, empirical: EmpiricalMargin, near: Mapping[str, float]
     ) -> dict[str, tuple[int, float]]:
         shapes, support = self.names.shapes, self.law.bounds
         if not any(name in self.varying for name in shapes):
-            support = sure_ends(self.law, tuple(map(fixed.get, shapes)))
+            support = sure_ends(self.law, tuple(map(near.get, shapes)))
         ends = [
             (side, end)
             for side, end, extreme in zip((-1, 1), support, (empirical.lowest, empirical.highest))

@@ -8,6 +8,7 @@ from .diagnosis import Termination
 from .multistart import Multistart
 from .newton import Ascent
 from .spikes import on_spike
+from .walls import climb_by_gaps
 
 #: With more coordinates than this, the search is too slow, and may stall short of a maximum.
 _MOST_COORDINATES = 16
@@ -30,9 +31,19 @@ def finish(
     wanted: Array,
 ) -> None:
     """Carry on with some `rows` of ascents, in place, unless they cannot reach `wanted`."""
+    if not len(rows):
+        return
     objective, dim = climber.objective, ascents.point.shape[1]
-    going, gain = np.arange(len(rows)), np.full(len(rows), np.inf)
-    terminations[rows] = Termination.NOT_CONVERGED
+    points, kinds = climb_by_gaps(climber, ascents.point[rows], samples)
+    values = climber.values(points, samples)
+    moved = values > ascents.value[rows] - _LEVEL
+    ascents.point[rows[moved]], ascents.value[rows[moved]] = points[moved], values[moved]
+    ascents.gradient[rows], ascents.hessian[rows] = 0.0, -np.eye(dim)  # neither is known now
+    terminations[rows] = np.where(
+        moved & (kinds == Termination.UNBOUNDED), kinds, Termination.NOT_CONVERGED
+    )
+    going = np.flatnonzero(terminations[rows] == Termination.NOT_CONVERGED)
+    gain = np.where(moved & (kinds == Termination.CONVERGED), 0.0, np.inf)
     # A cloud can collapse early, so it starts afresh until that gains nothing.
     for width in (*_WIDTHS, None):
         if not len(going):
@@ -49,7 +60,6 @@ def finish(
         width /= np.sqrt(objective.sample.size)
         ascents.point[at], values = evolve(climber, ascents.point[at], own, width, wanted[going])
         gain[going], ascents.value[at] = values - ascents.value[at], values
-        ascents.gradient[at], ascents.hessian[at] = 0.0, -np.eye(dim)  # none is known
         going = going[values > wanted[going]]
     kinked = terminations[rows] == Termination.KINK
     if kinked.any() and not climber.rough.any():

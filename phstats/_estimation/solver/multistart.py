@@ -13,7 +13,7 @@ from .diagnosis import Termination
 from .newton import MOST_STEPS, Ascent, maximise
 from .objective import Objective
 from .pruning import Pruning
-from .shapes import is_rough
+from .shapes import has_passing_end, is_rough
 
 #: On a pilot sample, a maximum this far below the best is not pursued.
 _HOPELESS = 6.0
@@ -67,12 +67,14 @@ class Multistart:
         rough = [m.names for m in self._doubtful if is_rough(m.law)]
         return self._among(name for names in rough for name in (*names.shapes, names.loc))
 
-    @property
+    @cached_property
     def _patience(self) -> int:
-        """Among kinks, or in the noise of differences, a search with no derivatives is quicker."""
+        """Among kinks, by a wall or in the noise of differences, other methods are quicker."""
         if self._doubtful and self.rough.any():
             return 15
-        return MOST_STEPS if self.objective.spec.model.exact_derivatives else 60
+        model = self.objective.spec.model
+        smooth = model.exact_derivatives and not any(map(has_passing_end, model.laws))
+        return MOST_STEPS if smooth else 60
 
     def values(self, points: Array, samples: Array) -> Array:
         """The log-likelihood, with -inf wherever it is not finite."""

@@ -30,7 +30,10 @@ _MOST_VARIED = 10
 class Objective:
     """A point has a row for each member of a batch, and `samples` says whose each row is."""
 
-    def __init__(self, spec: Specification, sample: Sample) -> None:
+    def __init__(
+        self, spec: Specification, sample: Sample, near: Mapping[str, float] | None = None
+    ) -> None:
+        """The ends that the supports have at the shapes in `near` are searched as gaps too."""
         self.spec, self.sample, model = spec, sample, spec.model
         #: The solver's tolerances are for weights near 1, so it sees them in this unit.
         self.unit = np.ones(sample.count)
@@ -40,7 +43,7 @@ class Objective:
         pilot = _pilot(sample) if sample.size > 2 * _PILOT_ROWS else sample
         self._summarise(pilot)
         self.charts = Charts(spec)
-        self.margins = self._place_margins()
+        self.margins = self._place_margins(near or spec.fixed)
         origins = {m.names.loc: m.origin for m in self.margins}
         self.likelihood = Likelihood(self.charts.spec, sample, origins, model.dependence)
         whole = pilot is sample or model.clustered  # scattered rows would break up the clusters
@@ -72,7 +75,7 @@ class Objective:
         (other := copy(self))._summarise(rows)
         return other._starts(self.spec.fixed).transpose(1, 0, 2)
 
-    def _place_margins(self) -> list[MarginCoordinates]:
+    def _place_margins(self, near: Mapping[str, float]) -> list[MarginCoordinates]:
         """A parameter that margins share is moved by the first of them."""
         model, fixed, margins = self.charts.spec.model, self.spec.fixed, []
         taken, varying = set(fixed), {predictor.parameter for predictor in model.predictors}
@@ -84,7 +87,7 @@ class Objective:
                     empirical.highest = np.maximum(empirical.highest, rival.highest)
             loc, free = names.loc, [name for name in names.all if name not in taken]
             origin = np.array([[fixed[loc]]]) if loc in fixed else origins.get(loc)
-            arguments = empirical, self.sample.size, free, varying, origin, fixed
+            arguments = empirical, self.sample.size, free, varying, origin, near
             margins.append(MarginCoordinates(model.laws[j], names, *arguments))
             taken.update(free)
             origins[loc] = margins[-1].origin

@@ -67,3 +67,10 @@ def is_rough(law: Law) -> bool:
         if (bends[3:-3] > 3 * np.maximum(bends[:-6], bends[6:]) + 1e-6).any():
             return True
     return False
+
+
+@lru_cache(maxsize=256)
+def has_passing_end(law: Law) -> bool:
+    """Whether the support has an end for some shapes, and none for others."""
+    ends = law.support(*np.array(shape_grid(law.shapes)).T)
+    return any(np.isfinite(end).any() and np.isinf(end).any() for end in ends)

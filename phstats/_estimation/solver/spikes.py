@@ -62,5 +62,7 @@ def has_no_limit(climber: Multistart, ascent: Ascent, samples: Array) -> Array:
         back = (point - _BACK * edge * steep)[rows]
         fall = ascent.value[rows] - climber.climb(back, samples[rows], held=steep[rows])[0].value
         steady = fall < _LEVELLING * _BACK * (slopes * steep).sum(axis=1)[rows]
-        found[rows] = steady | on_spike(objective, point[rows], samples[rows])
+        # Against a wall, rounding in the gap can be what has levelled the profile.
+        there = objective, point[rows], samples[rows]
+        found[rows] = steady | on_spike(*there) | on_wall(*there)
     return found
