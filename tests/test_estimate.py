@@ -179,6 +179,11 @@ def test_the_delta_method_holds_at_an_edge_and_knows_what_it_cannot_say():
     assert np.isnan(found.low).tolist() == [False, True]
 
 
+def test_errors_keep_their_digits_far_from_zero():
+    near, far = (fit(stats.norm, DATA["x"] + t).estimate("sf", t + 100) for t in (0, 1e12))
+    assert_allclose(parts(far), parts(near), rtol=1e-3)
+
+
 def clustered():
     rows = {"event": KIDNEY["event"].ravel(), "cluster": np.arange(76) // 2}
     return fit(W, KIDNEY["time"].ravel(), **rows, frailty="gamma")

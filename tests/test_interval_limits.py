@@ -52,6 +52,11 @@ def test_a_probability_that_rounds_to_one_has_finite_limits():
     assert 0.999 < low <= high == 1
 
 
+def test_a_function_of_a_sample_with_no_event():
+    result = fit(W, [100, 200, 300], censored=[1, 1, 1], fc=2, floc=0)
+    assert_allclose(result.confint(of=lambda d: d.sf(100)), [np.exp(-CUT / 2 / 14), 1], rtol=1e-4)
+
+
 def test_a_mean_with_a_pole_in_the_region_is_unbounded():
     x = stats.pareto.rvs(1.3, size=15, random_state=0)
     result = fit(stats.pareto, x, floc=0, fscale=1)

@@ -24,6 +24,8 @@ Curve = Callable[[Sequence[Value], Any], Array]
 STEP = 1e-3
 #: The longest step on a log or logit scale, for an argument whose error there is huge.
 _LONGEST = 3e-3
+#: The shortest step, as a share of an argument such as a Unix time, that keeps four digits.
+_RESOLVED = 2e-12
 #: A quantity is not identified if flat directions add more than this share to its variance.
 _DRIFT = 1e-6
 
@@ -126,12 +128,18 @@ class UncertainArguments:
         value = np.broadcast_to(value, (self.moves.shape[1], value.shape[-1]))
         slopes = np.empty((len(self.free), *value.shape))
         curved = [not is_real(self.parameters[k]) for k in self.free]
+        least = np.zeros(len(value))
+        for k, error in zip(self.free, np.linalg.norm(self.moves, axis=-1)):
+            size = np.abs(finite_link(self.parameters[k], self.values[k][:, 0]))
+            least = np.fmax(least, np.where(error > 0, _RESOLVED * size / error, 0.0))
+        central |= bool((least > STEP / refinement).any())
         for slope, axis in zip(slopes, self.axes):
             step = np.minimum(STEP, _LONGEST / np.abs(axis[curved]).max(axis=0, initial=0.0))
-            shifts = np.nan_to_num(step / refinement * axis)
+            step = np.maximum(step / refinement, least)
+            shifts = np.nan_to_num(step * axis)
             start = curve(self.moved(-shifts), ALL) if central else value
             np.subtract(curve(self.moved(shifts), ALL), start, out=slope)
-            slope *= refinement / (1 + central) / step[:, None]
+            slope *= 1 / (1 + central) / step[:, None]
         return Linearisation(value, slopes, self.basis)
 
 

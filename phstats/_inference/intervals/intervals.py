@@ -113,7 +113,7 @@ def _profile_limits(
     }
     wanted = {q.parameter for q in quantities.values()} & set(fitted.spec.free)
     # A function that has rounded to an end of its range has no slope to follow from the estimate.
-    lost = any(np.isinf(target.quantity.linked(values)).any() for target in functions.values())
+    lost = any(target.is_blurred() for target in functions.values())
     profiler = kind(fitted, z)
     by_name = _profile_parameters(profiler, wanted, fitted.spec.free if lost else ())
     for label, quantity in quantities.items():

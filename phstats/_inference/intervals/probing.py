@@ -94,7 +94,8 @@ def _probe(curve: Curve, arguments: UncertainArguments, shifts: Array) -> Array:
     for k in arguments.free:
         p = arguments.parameters[k]
         values[k] = np.clip(values[k], *p.search)
-    return curve(values, ALL).reshape(count, rows, -1)
+    table = curve(values, ALL)
+    return np.broadcast_to(table, (count * rows, table.shape[1])).reshape(count, rows, -1)
 
 
 def _moved_right(arguments: UncertainArguments) -> list[Array]:

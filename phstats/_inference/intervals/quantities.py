@@ -76,6 +76,10 @@ class Smooth(Quantity):
         """The few functions of `values` on which each element depends."""
         return list(values.values())
 
+    def varies(self, linked: Array) -> Any:
+        """Where it is known to depend on the parameters, given its estimate."""
+        return False
+
     def extremes(self, uncertainty: Uncertainty, z: float, columns: Array) -> Array:
         """Its least and greatest `z` errors away, on its scale: (end, row, column)."""
         raise NotImplementedError
@@ -142,6 +146,9 @@ class Functional(Smooth):
             return scale.link(self.curve(arguments, columns), columns)
 
         return replace(self, curve=curve, scale=scale, at=at)
+
+    def varies(self, linked: Array) -> Any:
+        return (self.scale.low < self.scale.high) & (self.rounded | np.isfinite(linked))
 
     def linearise(self, uncertainty: Uncertainty) -> Linearisation:
         # A formula that keeps all its digits needs only short steps to one side: half the work.

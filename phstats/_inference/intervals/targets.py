@@ -148,6 +148,12 @@ class FunctionTarget(Target):
         gap = np.abs(scale.inverse(ends.sides * reach, columns) - end)
         return gap < _BLURRED * np.abs(end) * self.quantity.rounded
 
+    def is_blurred(self) -> bool:
+        """Whether an estimate is at an end of its range, or so near that it has no slope."""
+        linked = self.quantity.linked(self.fitted.estimates.values).repeat(2)
+        ends = Endpoints.every(len(self._radius), self.size)
+        return bool((np.isinf(linked) | self.rounds_to_end(ends, ends.sides * linked)).any())
+
     def _axes(self, points: Array, ends: Endpoints, steps: Array) -> Array:
         """Orthonormal rows for each point, in units of `steps`. g changes along these alone."""
         count, dim = points.shape

@@ -29,9 +29,6 @@ def delta_method(fitted: Fitted, quantity: Smooth, z: float) -> list[Array]:
     linear = quantity.linearise(uncertainty)
     linked, error = linear.value, linear.stderr(uncertainty)
     value, slope = scale.inverse_with_slope(linked)
-    if fitted.estimates.edge.any():  # what only an edge's own parameter moves has no error
-        at_edge = fitted.estimates.edge.any(axis=1).repeat(len(linked) // count)
-        error[at_edge[:, None] & (error == 0)] = np.nan
     low, high = linked - z * error, linked + z * error
     # At an end of its range a quantity has no slope, yet it may leave that end nearby.
     ended = ~np.isfinite(low) & np.isfinite(value) & ~np.isnan(uncertainty.root).any()
@@ -41,5 +38,10 @@ def delta_method(fitted: Fitted, quantity: Smooth, z: float) -> list[Array]:
         error[ended] = 0.0
         for limit, extreme in zip((low, high), quantity.extremes(uncertainty, z, columns)):
             limit[:, columns] = np.where(ended[:, columns], extreme, limit[:, columns])
+    if fitted.estimates.edge.any():  # what only an edge's own parameter moves has no error
+        at_edge = fitted.estimates.edge.any(axis=1).repeat(len(linked) // count)[:, None]
+        error, low, high = np.where(
+            at_edge & quantity.varies(linked) & (low == high), np.nan, [error, low, high]
+        )
     found = value, slope * error, scale.inverse(low), scale.inverse(high)
     return [table.reshape(count, -1) for table in found]
