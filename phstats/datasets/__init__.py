@@ -35,15 +35,19 @@ def boards() -> NDArray[np.float64]:
     return np.loadtxt(_lines("boards.csv"), delimiter=",", skiprows=1)
 
 
-def kidney() -> NDArray[Any]:
+def kidney(long: bool = False) -> NDArray[Any]:
     """Two times to infection, in days, for each of 38 patients on portable dialysis.
+
+    Parameters
+    ----------
+    long : bool, optional
+        Give a row for each catheter, with the field ``patient``, in place of one for each patient.
 
     Returns
     -------
-    structured ndarray, shape (38,)
-        The fields ``time``, ``event`` and ``age`` have a column for each of the two catheters;
-        ``female`` and ``disease`` have one value. ``event`` is True for an infection, so a fit
-        takes ``censored=~event``.
+    structured ndarray, shape (38,) or (76,)
+        The fields ``time``, ``event`` and ``age`` are a catheter's, and ``female`` and ``disease``
+        a patient's. ``event`` is True for an infection.
 
     Notes
     -----
@@ -56,6 +60,8 @@ def kidney() -> NDArray[Any]:
     >>> data = datasets.kidney()
     >>> data["time"].shape, int(data["event"].sum())
     ((38, 2), 58)
+    >>> datasets.kidney(long=True)[["patient", "time"]][:3].tolist()
+    [(1, 8.0), (1, 16.0), (2, 23.0)]
     """
     fields = [
         ("time", float, 2),
@@ -64,6 +70,13 @@ def kidney() -> NDArray[Any]:
         ("female", bool),
         ("disease", "U5"),
     ]
-    return np.loadtxt(
+    wide = np.loadtxt(
         _lines("kidney.csv"), fields, delimiter=",", skiprows=1, usecols=(1, 3, 2, 4, 5, 6, 7, 8)
     )
+    if not long:
+        return wide
+    rows = np.empty((len(wide), 2), [("patient", int), *(field[:2] for field in fields)])
+    rows["patient"].T[:] = np.arange(1, len(wide) + 1)
+    for name, *_ in fields:
+        rows[name].T[:] = wide[name].T
+    return rows.ravel()
