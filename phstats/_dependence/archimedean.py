@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from .._numerics.blocks import cut
-from .._numerics.increasing_root import newton_root
 from .._numerics.jet import Array, Value, any_jet, localise, value_of
 from .._numerics.quadrature import exponential_rule, legendre
 from .._numerics.ranges import least
@@ -22,7 +21,7 @@ from .boxes import log_integral_from_zero
 from .clusters import Clusters
 from .dependence import Dependence, Given, Values
 from .differences import MOST_SHORT_STEPS, MOST_STEPS, Differences
-from .entries import exponentials, largest_last, observed_sum, on_new_axis, weighted_mean
+from .entries import exponentials, largest_last, observed_sum, on_new_axis, pair_ends, weighted_mean
 from .independence import Independence
 from .logs import LOG_ZERO, capped, finite_log, finite_logs, is_log_zero, log_add, restore_infinity
 
@@ -33,6 +32,8 @@ PERFECT = "the components tend to perfect dependence"
 _NARROW = 0.02
 #: Stands in for the log of an infinite step.
 _ENDLESS = 1e30
+#: A short formula is trusted above this value, and where a difference keeps this share.
+_SMALLEST, _UNCANCELLED = 1e-140, 1e-2
 
 
 class Archimedean(Dependence):
@@ -45,6 +46,12 @@ class Archimedean(Dependence):
     #: A method (order, log t, log step, theta) for orders 0 and 1, if there is a closed form:
     #: the log of the amount by which `log_derivative` falls over a step in t.
     log_fall: Callable[..., Value] | None = None
+    #: A method (x, other, theta) for arrays, if there is a short formula: how far a pair's log
+    #: survival is below -x. It may overflow or underflow.
+    quick_fall: Callable[..., Array] | None = None
+    #: A method (log G, the given log H, theta), if there is one, for `conditional_inverse` given
+    #: one component. Where it is not finite, the general route takes over.
+    quick_inverse: Callable[..., Array] | None = None
     #: A method (size, theta, rng) that draws log V, if there is one.
     draw_frailty: Callable[..., Array] | None = None
     #: A method (order, log t, log steps, theta) that takes the mean of `log_given_frailty` times
@@ -86,7 +93,20 @@ class Archimedean(Dependence):
         theta: Values,
         logs: Values | None = None,
     ) -> Value:
-        log_t, steps, log_jacobian = self.to_sum(cumulative, observed, log_widths, theta, logs)
+        row, below = (
+            (cumulative, observed, log_widths, theta, logs),
+            [w is not None for w in log_widths],
+        )
+        plain = not (any(map(np.any, observed)) or any_jet(*cumulative, *log_widths, *theta))
+        if not (self.quick_fall and plain and any(below) and (ends := pair_ends(*row[:3]))):
+            return self._log_any_box(*row)
+        box = _log_quadrant(partial(self.quick_fall, theta=theta), ends, below)
+        return recompute(box, np.isnan(box), self._log_any_box, *row)
+
+    def _log_any_box(
+        self, x: Values, observed: Values, log_widths: Values, theta: Values, logs: Values | None
+    ) -> Value:
+        log_t, steps, log_jacobian = self.to_sum(x, observed, log_widths, theta, logs)
         box = localise(partial(self._log_local, sum(observed), len(theta)), log_t, *theta, *steps)
         return restore_infinity(box + log_jacobian)
 
@@ -229,31 +249,15 @@ class Archimedean(Dependence):
         self, component: int, log_target: Array, given: Given, theta: Values
     ) -> Array:
         general = partial(super().conditional_inverse, component)
-        if len(given) != 1 or not self.log_fall:
+        if len(given) != 1 or not self.quick_inverse:
             return general(log_target, given, theta)
 
         def stalled(log_target: Array, log: Array, theta: Values) -> Array:
             return general(np.atleast_1d(log_target), dict.fromkeys(given, log), theta)
 
         (log,) = given.values()
-        root = self._invert_given_one(log_target, log, theta)
+        root = self.quick_inverse(log_target, log, theta)
         return recompute(root, ~np.isfinite(root), stalled, log_target, log, theta)
-
-    def _invert_given_one(self, log_target: Array, log_given: Array, theta: Values) -> Array:
-        """Newton's method on `log_fall`. It is not finite where it stalls."""
-        log_fall: Any = self.log_fall
-
-        def log_rate(log_t: Array, theta: Values) -> Array:
-            return self.log_derivative(2, log_t, theta) - self.log_derivative(1, log_t, theta)
-
-        def with_slope(log_step: Array, log_t: Array, *theta: Value) -> tuple[Array, Array]:
-            log_total = log_fall(1, log_t, log_step, theta)
-            return log_total, log_rate(log_add(log_t, log_step), theta) + (log_step - log_total)
-
-        log_t = self._log_own(log_given, theta)
-        start = log_target - log_rate(log_t, theta)
-        log_step = newton_root(with_slope, log_target, start, log_t, *theta)
-        return self.log_inverse_generator(log_step, theta)
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         if not self.draw_frailty:
@@ -274,6 +278,21 @@ class Archimedean(Dependence):
         (nodes, weights), theta = exponential_rule(), on_new_axis(theta)
         log_t = self._log_own(nodes, theta)
         return 1 - 4 * weighted_mean(np.exp(log_t + self.log_derivative(1, log_t, theta)), weights)
+
+
+def _log_quadrant(fall: Callable[..., Array], ends: Values, below: Values) -> Array:
+    """A pair's chance that H is at most its end where `below`, and above it elsewhere; or NaN."""
+    low, x = ends if below[0] else ends[::-1]
+    if all(below):
+        low, x = np.minimum(low, x), np.maximum(low, x)
+    drop = fall(x, low)
+    chance = np.exp(-x) * -np.expm1(-drop)
+    sound = (drop < np.inf) & (np.minimum(low, x) > _SMALLEST)
+    if all(below):
+        whole = -np.expm1(-low)
+        chance = whole - chance
+        sound &= (chance > _UNCANCELLED * whole) & (x < np.inf)
+    return np.where(sound & (chance > _SMALLEST), np.log(chance), np.nan)
 
 
 def log_given_frailty(log_v: Value, log_t: Value, steps: Values) -> Value:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._numerics.complement import mirror
+from .._numerics.complement import complement, mirror
 from .._numerics.jet import Value, value_of
 from .._numerics.ranges import within
-from .._numerics.special import log1mexp, log_cdf, log_softplus
+from .._numerics.special import log_cdf, log_softplus
 from .entries import Values
 from .logs import LOG_ZERO, finite_logs, log_add
 
@@ -28,7 +28,7 @@ class FlippedEntry(NamedTuple):
 def _flip(x: Value, log: Value) -> tuple[Value, Value]:
     """-log F from H, and its log where that says more. Either log may be None."""
     if within(value_of(x), _LEAST, _GREATEST):
-        return -log1mexp(x), None
+        return complement(x), None
     log = mirror(finite_logs([x], None if log is None else [log])[0])
     return np.exp(log), log
 
@@ -61,7 +61,7 @@ def flip_moderate(
     x, below, jacobian = list(cumulative), [np.False_] * len(flips), 0.0
     for j in compress(range(len(flips)), flips):
         moderate, censored = (x[j] > _LEAST) & (x[j] < _GREATEST), np.logical_not(observed[j])
-        new = -log1mexp(x[j])
+        new = complement(x[j])
         new = new if np.all(moderate) else np.where(moderate, new, 0.0)
         sound = moderate | censored & (x[j] <= 0)
         jacobian = jacobian + (new - x[j]) * np.where(sound, observed[j], np.nan)

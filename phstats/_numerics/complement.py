@@ -10,7 +10,13 @@ from .subsets import recompute
 LOG_RANGE = 660.0
 
 
-def complement(x: Array) -> Array:
+def _complement_derivatives(_: Array, value: Array) -> tuple[Array, Array]:
+    odds = np.expm1(value)
+    return -odds, odds * (1.0 + odds)
+
+
+@with_derivatives(_complement_derivatives)
+def complement(x: Value) -> Value:
     """Turn -log(p) into -log(1 - p). It is its own inverse."""
     return np.log1p(1.0 / np.expm1(x))
 

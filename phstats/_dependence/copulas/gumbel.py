@@ -58,7 +58,10 @@ class Gumbel(Archimedean):
     ) -> Value:
         return outer_power.log_term(_log_moment, finite_logs(cumulative, logs), observed, *theta)
 
-    def _invert_given_one(self, log_target: Array, log_given: Array, theta: Values) -> Array:
+    def quick_fall(self, x: Array, other: Array, theta: Values) -> Array:
+        return x * outer_power.root_growth(np.exp(theta[0] * np.log(other / x)), theta[0])
+
+    def quick_inverse(self, log_target: Array, log_given: Array, theta: Values) -> Array:
         """With y the log of the radius over the given x, G = x expm1(y) + (theta - 1) y."""
 
         def miss(y: Array, x: Array, excess: Value, target: Array) -> Values:
@@ -69,8 +72,7 @@ class Gumbel(Archimedean):
         (power,), x, target = theta, np.exp(log_given), np.exp(log_target)
         above = np.minimum(target / (x + (power - 1)), np.log1p(target / x))
         y = halley_root(miss, above, x, power - 1, target)
-        # Where y or x has underflowed, the general route takes over.
-        y = np.where((y > 1e-290) & (x > 1e-290), y, np.nan)
+        y = np.where((y > 1e-290) & (x > 1e-290), y, np.nan)  # else one has underflowed
         return log_given + y + np.log(-np.expm1(-power * y)) / power
 
     def draw_frailty(self, size: int, theta: Values, rng: Any) -> Array:

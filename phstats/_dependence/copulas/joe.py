@@ -10,14 +10,13 @@ from scipy import special
 
 from ..._numerics.complement import complement, mirror
 from ..._numerics.increasing_root import halley_root
-from ..._numerics.jet import Array, Value, any_jet, value_of
+from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.ranges import within
 from ..._numerics.remainders import stirling_remainder
 from ..._numerics.special import log1mexp, log_cdf, log_softplus
-from ..._numerics.subsets import recompute
 from ..archimedean import Archimedean, log_given_frailty
 from ..dependence import Values
-from ..entries import count_intervals, exponentials, observed_sum, pair_ends
+from ..entries import exponentials, observed_sum
 from ..frailties.gamma import GammaFrailty
 from ..logs import capped, finite_log, log_add
 from . import counts, outer_power
@@ -61,52 +60,27 @@ class Joe(Archimedean):
     ) -> Value:
         """With no logs of logs, unless some t or x leaves float64."""
         power, count = theta[0], sum(observed)
-        log_cdfs = [log1mexp(x) for x in cumulative]
-        depths = [log * -power for log in log_cdfs]
-        if not all(within(value_of(depth), 1e-100, 200.0) for depth in depths):
+        flips = [complement(x) for x in cumulative]
+        parts = [complement(flip * power) for flip in flips]
+        t = reduce(add, parts)
+        if not all(within(value_of(value), 1e-100, 200.0) for value in (*parts, t)):
             return super().log_term(cumulative, observed, theta, logs)
-        minus_t = [log1mexp(depth) for depth in depths]
-        total = reduce(add, minus_t)
-        log_base = log1mexp(-total)
+        base, excess = complement(t), (power - 1.0) / power
         if not np.any(count):
-            return log1mexp(log_base / -power)
-        excess = (power - 1.0) / power
-        rest = counts.log_stirling_sum(count, total - log_base, excess)
-        slopes = [(power - 1.0) * a - (t + x) for a, t, x in zip(log_cdfs, minus_t, cumulative)]
+            return log1mexp(base / power)
+        slopes = [
+            part - x - (power - 1.0) * flip for flip, part, x in zip(flips, parts, cumulative)
+        ]
         term = observed_sum(observed, slopes) + (count - 1) * np.log(power)
-        term = term + rest + (total - excess * log_base)
-        return term if np.all(count) else np.where(count > 0, term, log1mexp(log_base / -power))
+        term = term + counts.log_stirling_sum(count, base - t, excess) + (excess * base - t)
+        return term if np.all(count) else np.where(count > 0, term, log1mexp(base / power))
 
-    def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
-    ) -> Value:
-        """A pair's quadrants have short formulas: they are its cdf and sf once it is rotated."""
-        row, count = (cumulative, observed, log_widths, theta, logs), count_intervals(log_widths)
-        plain = count and not (
-            any_jet(*cumulative, *log_widths, *theta) or any(map(np.any, observed))
-        )
-        if not (plain and (ends := pair_ends(*row[:3]))):
-            return super().log_box(*row)
-        (power,), (own, other) = theta, (-complement(x) for x in ends)
-        if count == 2:
-            own, other = np.minimum(own, other), np.maximum(own, other)
-        elif log_widths[0] is None:
-            own, other = other, own
-        growth = np.log1p(np.exp(power * (own - other)) * -np.expm1(power * other))
-        share = np.expm1(growth / power)
-        sound = (growth > 1e-290) & (other < -1e-290) & (own > -660)
-        if count == 2:
-            ratio = np.exp(own - other)
-            sound, share = sound & (share < 0.99 * ratio), ratio - share
-        box = other + np.log(share)
-        return recompute(box, ~(sound & np.isfinite(box)), super().log_box, *row)
+    def quick_fall(self, x: Array, other: Array, theta: Values) -> Array:
+        log_own, log_other = -complement(x), -complement(other)
+        share = np.exp(theta[0] * (log_other - log_own)) * -np.expm1(theta[0] * log_own)
+        return -np.log1p(-np.expm1(x) * outer_power.root_growth(share, theta[0]))
 
-    def _invert_given_one(self, log_target: Array, log_given: Array, theta: Values) -> Array:
+    def quick_inverse(self, log_target: Array, log_given: Array, theta: Values) -> Array:
         """With z the log odds of (1 - u)**theta, G = a softplus(z) + (1 - a) softplus(z + d).
 
         Here a = 1 / theta, and the given u has (1 - u)**theta = exp(-d).
