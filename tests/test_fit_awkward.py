@@ -10,7 +10,6 @@ from phstats import bphn
 from .awkward import FAMILIES, attempt
 from .fitting import edges_allowed
 
-
 #: These have too few rows, or else the benchmark's separate search finds nothing but spikes.
 NO_MAXIMUM = {26: "refused", 46: "failed", 49: "failed", 67: "refused"}
 

@@ -80,11 +80,6 @@ class Archimedean(Dependence):
         count = len(components)
         return (replace(self, dim=count), theta) if count > 1 else (Independence(), ())
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return self.log_box(cumulative, observed, [None] * len(cumulative), theta, logs)
-
     def log_box(
         self,
         cumulative: Values,

@@ -76,9 +76,12 @@ class Dependence:
     ) -> Value:
         """Required: log of S, differentiated and negated once in each H that is `observed`.
 
-        An entry of `observed` is a bool, or a mask by row.
+        An entry of `observed` is a bool, or a mask by row. A `log_box` that also serves rows with
+        no widths may stand in for it.
         """
-        raise NotImplementedError
+        if type(self).log_box is Dependence.log_box:
+            raise NotImplementedError
+        return self.log_box(cumulative, observed, [None] * len(cumulative), theta, logs)
 
     def admits(self, theta: Values) -> Value:
         """Where values that are each in their own domain go together. Elsewhere terms are NaN."""
@@ -319,11 +322,6 @@ class Subset(Dependence):
     name = property(lambda self: self.model.name)
     parameters = property(lambda self: self.model.parameters)
     is_copula = property(lambda self: self.model.is_copula)
-
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return self.log_box(cumulative, observed, [None] * self.dim, theta, logs)
 
     def log_box(
         self,

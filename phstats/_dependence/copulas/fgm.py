@@ -49,11 +49,6 @@ class FGM(Dependence):
     def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
         return (self, theta) if len(components) == self.dim else (Independence(len(components)), ())
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return self.log_box(cumulative, observed, [None] * self.dim, theta)
-
     def log_box(
         self,
         cumulative: Values,

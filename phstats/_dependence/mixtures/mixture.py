@@ -90,11 +90,6 @@ class Mixture(Dependence):
         """This serves a copula whose merged H grows with Z as its members' do."""
         return self.copula.merge_members(cumulative, logs, theta[1:-1], clusters)
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return self.log_box(cumulative, observed, [None] * len(cumulative), theta, logs)
-
     def log_box(
         self,
         cumulative: Values,
