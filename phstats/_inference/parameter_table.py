@@ -1,17 +1,17 @@
 """A fit's parameters as users see them: the figures behind its fields, summary and data frame."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from .._estimation.likelihood.assembly import as_columns
 from .._estimation.model.predictor import Predictor
-from .._numerics.jet import Array, Jet, Value
+from .._numerics.jet import Array
 from .._numerics.parameter import Parameter
 from .fitted import Fitted
-from .intervals.intervals import read_level
+from .intervals.intervals import normal_quantile
+from .intervals.wald import parameter_limits, transformed
 
 #: Past the exponential of this, a parameter's variance leaves float64, and its limits may too.
 _LARGEST_LOG = 300.0
@@ -59,54 +59,16 @@ def _ratio_name(fitted: Fitted, predictor: Predictor) -> str | None:
     return "ratio" if parameter.high == np.inf else "odds ratio"
 
 
-class Moments(NamedTuple):
-    """Arrays with a first axis for the samples. They are NaN where no error is valid."""
-
-    values: Array
-    stderr: Array
-    cov: Array
-
-
-def delta_method(
-    fitted: Fitted, transform: Callable[[Mapping[str, Value]], Mapping[str, Value]]
-) -> Moments:
-    """A transform of the parameters, such as `Model.reported`, with its errors."""
-    estimates, order = fitted.estimates, fitted.model.order
-    variables = {
-        name: column if name in fitted.spec.fixed else Jet.variable(column, -1 - k)
-        for k, (name, column) in enumerate(zip(order, estimates.values.T[..., None]))
-    }
-    with np.errstate(all="ignore"):
-        found = list(map(transform(variables).__getitem__, order))
-        slopes = np.zeros_like(estimates.cov)
-        for i, value in enumerate(found):
-            for k, slope in value.first.items() if isinstance(value, Jet) else ():
-                slopes[:, i, -1 - k] = np.ravel(slope)
-        # An error can be within float64 when its square is not.
-        sizes = np.where(np.isin(order, fitted.spec.free), np.abs(slopes).max(axis=2), 1.0)
-        sizes[~np.isfinite(estimates.stderr)] = np.nan
-        slopes /= sizes[..., None]
-        cov = slopes @ np.nan_to_num(estimates.full_cov) @ slopes.mT
-        errors, cov = sizes * standard_errors(cov), cov * sizes[:, None] * sizes[..., None]
-    return Moments(as_columns(found, len(slopes)), errors, cov)
-
-
-def standard_errors(cov: Array) -> Array:
-    return np.sqrt(np.abs(cov.diagonal(axis1=-2, axis2=-1)))
-
-
 def parameter_table(fitted: Fitted, level: float = 0.95) -> dict[str, Array]:
     """Columns with the axes (sample, parameter). A figure that has no meaning is NaN."""
     model, estimates = fitted.model, fitted.estimates
     parameters = list(model.parameters.values())
-    value, error, _ = delta_method(fitted, model.reported)
-    linked, linked_error, _ = delta_method(fitted, model.linked)
+    value, error, _ = transformed(fitted, model.reported)
+    (linked, linked_error, _), *both = parameter_limits(fitted, normal_quantile(level))
     held = np.isin(model.order, list(fitted.spec.fixed))
-    reach = special.ndtri((1 + read_level(level)) / 2) * np.where(held, np.nan, linked_error)
-    ends = np.array([linked - reach, linked + reach])
+    ends, limits = np.where(held, np.nan, np.moveaxis(both, -1, 1))
     ratios = [name for effect in effects(fitted) if effect.ratio for name in effect.coefficients]
     with np.errstate(all="ignore"):
-        limits = np.stack([p.inverse_link(ends[..., k]) for k, p in enumerate(parameters)], -1)
         # Zero is a hypothesis to test only where it lies inside the domain.
         z = np.where([p.low < 0 < p.high for p in parameters] & ~held, value / error, np.nan)
         ratio = np.where(np.isin(model.order, ratios), np.exp([value, *limits]), np.nan)

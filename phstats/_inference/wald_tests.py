@@ -9,7 +9,8 @@ from scipy import special
 from .._data.arrays import as_float
 from .._numerics.jet import Array
 from .fitted import Fitted
-from .parameter_table import delta_method, effects, standard_errors
+from .intervals.wald import standard_errors, transformed
+from .parameter_table import effects
 from .resampling.significance import Significance
 from .tables import Printed, Report, Table, frame
 
@@ -31,7 +32,7 @@ def wald_test(fitted: Fitted, contrast: Any, value: Any) -> Significance:
                     f"A Wald test of `{parameter.name}` needs a `value` strictly inside "
                     f"{parameter.domain}. For an edge, use `likelihood_ratio_test`."
                 )
-    (estimate,), _, (cov,) = delta_method(fitted, fitted.model.reported)
+    (estimate,), _, (cov,) = transformed(fitted, fitted.model.reported)
     used = matrix.any(axis=0)
     if invalid := np.compress(used & ~np.isfinite(cov.diagonal()), fitted.model.order).tolist():
         raise ValueError(f"{invalid} have no valid standard error. Use `likelihood_ratio_test`.")
@@ -93,7 +94,7 @@ class TermTests(Printed, Mapping[str, Significance]):
         terms = {term: names for effect in effects(fitted) for term, names in effect.terms.items()}
         if not terms:
             raise ValueError("This fit has no covariates, so it has no terms to test.")
-        (estimate,), _, (cov,) = delta_method(fitted, fitted.model.reported)
+        (estimate,), _, (cov,) = transformed(fitted, fitted.model.reported)
         self._tests = {}
         for term, names in terms.items():
             if k := [fitted.model.order.index(n) for n in names if n not in fitted.spec.fixed]:

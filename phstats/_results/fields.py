@@ -8,8 +8,8 @@ import numpy as np
 
 from .._inference.criteria import criteria
 from .._inference.fitted import Fitted
+from .._inference.intervals.wald import Moments, transformed
 from .._inference.messages import describe, flagged
-from .._inference.parameter_table import Moments, delta_method
 from .._inference.tables import Printed
 from .._numerics.jet import Array
 
@@ -39,7 +39,7 @@ class Fields(Printed):
 
     @cached_property
     def _reported(self) -> Moments:
-        return delta_method(self._fitted, self._fitted.model.reported)
+        return transformed(self._fitted, self._fitted.model.reported)
 
     @property
     def params(self) -> Mapping[str, Any]:

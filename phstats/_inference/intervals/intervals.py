@@ -88,7 +88,7 @@ def intervals(
 
 
 def _wald_limits(fitted: Fitted, quantities: Mapping[str, Quantity], z: float) -> dict[str, Array]:
-    by_parameter, found = wald.parameter_limits(fitted, z), {}
+    by_parameter, found = wald.parameter_limits(fitted, z)[2], {}
     for label, quantity in quantities.items():
         if isinstance(quantity, Smooth):
             ends = wald.delta_method(fitted, quantity.scaled(fitted.uncertainty), z)[2:]

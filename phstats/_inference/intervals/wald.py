@@ -1,26 +1,62 @@
 """Wald intervals, on scales that keep them within their ranges."""
 
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
 import numpy as np
 
-from ..._estimation.likelihood.assembly import as_columns, jacobian
-from ..._numerics.jet import Array, Jet
+from ..._estimation.likelihood.assembly import as_columns
+from ..._numerics.jet import Array, Jet, Value
 from ..fitted import Fitted
 from .quantities import Smooth
 
 
-def parameter_limits(fitted: Fitted, z: float) -> Array:
-    """On each parameter's link scale. The axes are (sample, parameter, end)."""
-    model, (values, root, _) = fitted.model, fitted.uncertainty
-    columns = fitted.named(values[:, None]).items()
-    linked = model.linked({name: Jet.variable(x, i) for i, (name, x) in enumerate(columns)})
-    jets = [linked[name] for name in model.order]
-    slopes = np.nan_to_num(jacobian(jets, *values.shape), posinf=0.0, neginf=0.0)
-    error = np.where(
-        np.isnan(fitted.estimates.stderr), np.nan, np.linalg.norm(slopes @ root, axis=2)
-    )
-    ends = as_columns(jets, len(values))[..., None] + np.array([-z, z]) * error[..., None]
-    pairs = zip(model.parameters.values(), ends.transpose(1, 0, 2))
-    return np.stack([parameter.inverse_link(x) for parameter, x in pairs], axis=1)
+class Moments(NamedTuple):
+    """Arrays with a first axis for the samples. They are NaN where no error is valid."""
+
+    values: Array
+    stderr: Array
+    cov: Array
+
+
+def transformed(
+    fitted: Fitted, transform: Callable[[Mapping[str, Value]], Mapping[str, Value]]
+) -> Moments:
+    """A transform of the parameters, such as `Model.reported`, with its errors."""
+    estimates, order = fitted.estimates, fitted.model.order
+    variables = {
+        name: column if name in fitted.spec.fixed else Jet.variable(column, -1 - k)
+        for k, (name, column) in enumerate(zip(order, estimates.values.T[..., None]))
+    }
+    with np.errstate(all="ignore"):
+        found = list(map(transform(variables).__getitem__, order))
+        slopes = np.zeros_like(estimates.cov)
+        for i, value in enumerate(found):
+            for k, slope in value.first.items() if isinstance(value, Jet) else ():
+                slopes[:, i, -1 - k] = np.ravel(slope)
+        # An error can be within float64 when its square is not.
+        sizes = np.where(np.isin(order, fitted.spec.free), np.abs(slopes).max(axis=2), 1.0)
+        sizes[~np.isfinite(estimates.stderr)] = np.nan
+        slopes /= sizes[..., None]
+        cov = slopes @ np.nan_to_num(estimates.full_cov) @ slopes.mT
+        errors, cov = sizes * standard_errors(cov), cov * sizes[:, None] * sizes[..., None]
+    return Moments(as_columns(found, len(slopes)), errors, cov)
+
+
+def standard_errors(cov: Array) -> Array:
+    return np.sqrt(np.abs(cov.diagonal(axis1=-2, axis2=-1)))
+
+
+def parameter_limits(fitted: Fitted, z: float) -> tuple[Moments, Array, Array]:
+    """The parameters on their links' scales, the limits there, and those on their own scales.
+
+    Limits have the axes (sample, parameter, end).
+    """
+    linked = transformed(fitted, fitted.model.linked)
+    ends = linked.values[..., None] + np.array([-z, z]) * linked.stderr[..., None]
+    pairs = zip(fitted.model.parameters.values(), ends.transpose(1, 0, 2))
+    with np.errstate(all="ignore"):
+        return linked, ends, np.stack([p.inverse_link(x) for p, x in pairs], axis=1)
 
 
 def delta_method(fitted: Fitted, quantity: Smooth, z: float) -> list[Array]:
