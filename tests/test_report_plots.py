@@ -163,3 +163,12 @@ def test_the_order_of_a_rotated_pair_matters(ax):
     ax.clear()
     x, median = plotting.conditional_quantiles(dist, (1, 0), ax=ax).lines[0].get_xydata().T
     assert_allclose(median, dist.conditional(x2=x).median())
+
+
+def test_a_fit_with_no_residuals_has_a_panel_of_its_curves():
+    t = RNG.weibull(1.5, 120) * RNG.lognormal(size=40).repeat(3)
+    rows = {"at_risk": t / 9, "cutoff": t + 9, "cluster": np.arange(120) // 3}
+    result = phstats.fit(stats.weibull_min, t, **rows, frailty="gamma")
+    survival, _ = result.plot(figure=Figure()).axes
+    x, fit = survival.lines[0].get_xydata().T
+    assert_allclose(fit, result.dist.sf(x))

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from .._inference import residuals as inference
 from .._inference.fitted import Fitted
 from .canvas import pyplot, thinned
-from .curves import survival
+from .curves import hazard, survival
 from .diagnostics import residuals
 from .likelihood import profile
 from .margins import density, qq
@@ -29,8 +30,8 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
 
     The first row has the first two components' contours and conditional quantiles, and the profile
     likelihood of a dependence parameter. Then each of the first six components has a row with its
-    density, QQ plot and survival function, or its residuals if it cannot be shown alone. Of a large
-    sample it draws a random 20,000 rows, and no profile.
+    density, QQ plot and survival function, or else whichever of its fitted curves and its residuals
+    can be shown. Of a large sample it draws a random 20,000 rows, and no profile.
 
     Parameters
     ----------
@@ -68,7 +69,7 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
             rows[0].append(partial(profile, result, names[0]))
     for j in range(min(model.dim, _MOST_COMPONENTS)):
         if view.obstacle(j):
-            rows.append([partial(residuals, view, j, rng=0)])
+            rows.append(_without_data(result, view, j, log))
         else:
             rows.append([partial(draw, view, j, log=log) for draw in (density, qq, survival)])
     if figure is None:
@@ -80,6 +81,18 @@ def panel(result: Result, *, exog: Any = None, log: bool | None = None, figure: 
             draw(ax=figure.add_subplot(grid[i, k * width : (k + 1) * width]))
     figure.suptitle(textwrap.shorten(model.name, 100) + share, parse_math=False)
     return figure
+
+
+def _without_data(result: Result, view: Any, j: int, log: bool | None) -> list[Callable[..., Any]]:
+    """The pictures of a component whose recorded values do not follow its law."""
+    fitted = result._fitted
+    everyone = np.full(len(fitted.labels.by_row(fitted.sample.x[0, 0])), "fit")
+    curves = [partial(draw, result, j, by=everyone, log=log) for draw in (survival, hazard)]
+    try:
+        inference.residuals(view.shown, "quantile", 0, j)
+    except ValueError:
+        return [*curves]
+    return [*curves * fitted.model.clustered, partial(residuals, view, j, rng=0)]
 
 
 def _can_profile(fitted: Fitted) -> bool:

@@ -141,7 +141,7 @@ def _read_pair(result: Any, components: Sequence[int | str], exog: Any) -> tuple
     if hasattr(result, "marginal"):  # a frozen joint distribution
         if result._joint.shape or exog is not None:
             raise ValueError("A distribution needs one value for each parameter, and no `exog`.")
-        names = [f"x{j + 1}" for j in range(result.dim)]
+        names = result.columns or [f"x{j + 1}" for j in range(result.dim)]
         view = View(result._joint, names)
     else:
         view = View.of(result, exog)
