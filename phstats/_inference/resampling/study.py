@@ -173,4 +173,4 @@ class Study(Replications):
         ]
         title = self._title + (f", {self.censored:.1%} censored" if self.censored else "")
         header = "parameter", *(heading for heading, _ in shown.values())
-        return Report.of(Table(title, header, rows), " ".join(notes))
+        return Report.of(Table(title, header, rows), *notes)
