@@ -61,4 +61,5 @@ def answers(result, name):
         found |= {"low": band.low, "limits": [*result.confint(method="wald").values()]}
     if name == "tobit":
         found["expected"] = result.expected(exog)
+        found["effects"] = [(e, e.stderr) for e in result.marginal_effects(exog).values()]
     return {label: np.ravel(value).tolist() for label, value in found.items()}

@@ -179,3 +179,29 @@ def test_shared_coefficients_need_columns_of_one_meaning():
         regress(bphn, ["t1 ~ age + w", "t2 ~ limit + age"], DATA, shared=True)
     with pytest.raises(ValueError, match="2 components"):
         regress(bphn, "t1 ~ age", DATA)
+
+
+@any_frame
+def test_a_law_that_no_covariate_moves_still_has_the_new_rows(frame):
+    new = frame({"age": [50.0, 60.0, 70.0]})
+    result = regress(stats.expon, "age ~ 1", COLUMNS)
+    assert_allclose(result.predict(new).mean(), np.full(3, AGE.mean()), strict=True)
+    assert result.estimate("sf", [1, 2], new).low.shape == (3, 2)
+    assert_allclose(result.return_level(10)[0], AGE.mean() * np.log(10), strict=True)
+    pair = regress(stats.expon, ["w ~ 1", "limit ~ age"], COLUMNS, copula="independence")
+    expected = np.full(3, COLUMNS["w"].mean())
+    assert_allclose(pair.predict(new).marginal(0).mean(), expected, strict=True)
+
+
+def test_estimates_at_the_fitted_rows_keep_the_place_of_an_omitted_one():
+    data = COLUMNS | {"age": np.where(np.arange(300) == 5, np.nan, AGE)}
+    result = regress(W, "w ~ age", data, nan_policy="omit")
+    assert_allclose(result.estimate("sf", [1, 2]).low, result.estimate("sf", [1, 2], data).low)
+
+
+def test_a_missing_threshold_is_omitted_like_any_other_value():
+    data = pd.DataFrame({"y": np.maximum(TIMES[:, 0], AGE / 99), "age": AGE, "floor": AGE / 99})
+    data.loc[5, "floor"] = np.nan
+    found = regress(stats.norm, "y ~ age", data, left="floor", nan_policy="omit")
+    assert_same_fit(found, regress(stats.norm, "y ~ age", data.dropna(), left="floor"))
+    assert np.flatnonzero(np.isnan(found.expected())).tolist() == [5]

@@ -9,7 +9,7 @@ import numpy as np
 from .._numerics.jet import Array
 from .arrays import Numbers, read_numbers, same_rows
 from .columns import Columns, Encoded, varying
-from .frames import wrap
+from .frames import read_frame, wrap
 from .sample import Sample
 
 
@@ -44,6 +44,16 @@ class Covariates:
             for m in self.matrices
         ]
 
+    def dummies(self, exog: Sequence[Array]) -> list[dict[str, list[str]]]:
+        """For each matrix, its columns of zeros and ones, each with all that code its category."""
+        found: list[dict[str, list[str]]] = [{} for _ in exog]
+        for own, names, terms, matrix in zip(found, self.names, self.terms, exog):
+            for group in (*([name] for name in names), *terms.values()):
+                part = matrix[[*map(names.index, group)]]
+                if np.isin(part, (0, 1)).all() and part.sum(axis=0).max() <= 1:
+                    own |= dict.fromkeys(group, group)
+        return found
+
     def screened(self, sample: Sample, shared: bool | Sequence[str]) -> tuple[Sample, Self]:
         """Drop a constant column, which is the intercept. A shared one may vary across margins."""
         assert sample.exog
@@ -68,6 +78,9 @@ class Covariates:
         exog = exog if (frame := wrap(exog)) is None else frame  # a lazy one is collected once
         if unknown := [key for key in on if key not in self.on]:
             raise ValueError(f"`on` names {unknown}, but the fit's keys are {list(self.on)}.")
+        if not any(self.names) and (table := read_frame(exog)):  # as for "y ~ 1": only rows count
+            rows = np.broadcast_shapes(*map(np.shape, table.columns.values()))
+            return [np.empty((0, *rows))] * len(self.matrices)
         alone = len({matrix.argument for matrix in self.matrices if matrix.used}) == 1
         for i, matrix in enumerate(self.matrices):
             key = (None, *self.on)[i // dim]

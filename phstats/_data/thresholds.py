@@ -23,10 +23,11 @@ def read_threshold(
     absent: float,
     columns: Sequence[str] | None = None,
     index: Any = None,
+    missing: bool = False,
 ) -> Array:
-    """Thresholds shaped like `Sample.x`, for the table `y`. They may be NaN only where it is.
+    """Thresholds shaped like `Sample.x`, for the table `y`. They may be NaN where it is.
 
-    Thresholds that are labelled by some of its `columns` go to those.
+    Those that are labelled by some of its `columns` go to those. Any NaN passes if `missing`.
     """
     rows, dim = y.shape
     frame = read_frame(given)
@@ -40,7 +41,7 @@ def read_threshold(
             )
         same_rows(index, frame.index, name)
         parts = (
-            read_threshold(frame.columns.get(column), name, y[:, [j]], absent, None, index)
+            read_threshold(frame.columns.get(column), name, y[:, [j]], absent, None, index, missing)
             for j, column in enumerate(columns)
         )
         return np.concatenate(list(parts))
@@ -59,7 +60,7 @@ def read_threshold(
     same_rows(index, own if values.ndim == 2 else None, name)
     values = np.broadcast_to(values.copy(), y.shape)
     unknown = np.isnan(values) & ~np.isnan(y)
-    if unknown.any():
+    if unknown.any() and not missing:
         raise ValueError(
             f"`{name}` is NaN in row {np.argwhere(unknown)[0, 0]}. Use {absent} for none."
         )

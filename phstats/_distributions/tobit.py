@@ -103,12 +103,13 @@ def sur_tobit(
     table = values.reshape(len(values), -1)
     dim = table.shape[1]
     limits = Limits(
-        read_threshold(left, "left", table, -np.inf, columns, index),
-        read_threshold(right, "right", table, np.inf, columns, index),
+        read_threshold(left, "left", table, -np.inf, columns, index, nan_policy != "raise"),
+        read_threshold(right, "right", table, np.inf, columns, index, nan_policy != "raise"),
     )
     x, named = table.T[:, None].copy(), Labels("y", dim, columns, stacked=False)
     named.refuse(limits.left >= limits.right, "`left` must be below `right`", limits.left)
     for name, threshold in limits._asdict().items():
+        x[np.isnan(threshold)] = np.nan
         settle_ties(x, threshold, name, named)
     named.refuse(x < limits.left, "`y` must not be below its threshold `left`", x)
     named.refuse(x > limits.right, "`y` must not be above its threshold `right`", x)

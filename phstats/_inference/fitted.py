@@ -89,6 +89,10 @@ class Fitted:
         return Census(sample.size, size, sample.has_sampling_weights, counts)
 
     @cached_property
+    def dummies(self) -> list[dict[str, list[str]]]:
+        return self.labels.covariates.dummies(self.covariates()) if self.labels.covariates else []
+
+    @cached_property
     def message(self) -> str:
         return describe(self.spec, self.estimates, 0)
 
@@ -102,19 +106,28 @@ class Fitted:
 
     def covariates(self, exog: Any = None, on: Any = None, *, missing: bool = False) -> list[Array]:
         """New covariates as `Model.joint_at` takes them, or else the fit's own."""
-        if self.labels.covariates is None:
-            if exog is not None or on:
+        if exog is not None or on:
+            if self.labels.covariates is None:
                 raise ValueError("This fit has no covariates, so it takes no `exog`.")
-            return [np.empty(0)] * self.model.dim
-        if exog is not None or on is not None:
             return self.labels.covariates.read_new(exog, on, missing=missing)
+        if not self.model.predictors:
+            return [np.empty(0)] * self.model.dim
         assert self.sample.exog
         return [matrix[:, 0] for matrix in self.sample.exog]
 
     def joint(self, exog: Any = None, on: Any = None) -> Joint:
         """The fitted law: at `exog`, or else with one set of parameters for each fitted row."""
         self.require_success()
-        return self.model.joint_at(self.values, self.covariates(exog, on))
+        covariates = self.covariates(exog, on)
+        joint = self.model.joint_at(self.values, covariates)
+        rows = np.broadcast_shapes(*(x.shape[1:] for x in covariates))
+        # A margin that no covariate moves has the same rows as the others.
+        moved = {p.component for p in self.model.predictors}
+        margins = [
+            margin if j in moved else margin._replace(loc=margin.loc + np.zeros(rows))
+            for j, margin in enumerate(joint.margins)
+        ]
+        return replace(joint, margins=margins)
 
     def distribution(self, joint: Joint) -> Any:
         """`joint` as users know it, with the names of the data's columns."""

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._estimation.estimate import trial_arithmetic
-from .._inference.fitted import Fitted, Limits
+from .._inference.fitted import Limits
 from .._inference.intervals.contrasts import Average
 from .._inference.intervals.delta import Linearisation
 from .._inference.intervals.functionals import PLACING, CovariateRows
@@ -86,7 +86,7 @@ def _changes(rows: CovariateRows, j: int) -> Iterator[tuple[str, list[Array], li
     for group in places.values():
         (p, k), (after, before) = group[0], ([x.copy() for x in rows.exog] for _ in range(2))
         name, step = p.coefficients[k], 0.0
-        if not _levels(fitted, p, k):
+        if p.columns[k] not in fitted.dummies[p.design]:
             unit = np.min(rows.example().margins[j].scale) if p.effect == "location" else 1.0
             error = fitted.estimates.stderr[0, fitted.model.order.index(name)]
             step = _STEP * unit / (np.nansum([abs(fitted.values[name]), error]) or 1.0)
@@ -95,24 +95,10 @@ def _changes(rows: CovariateRows, j: int) -> Iterator[tuple[str, list[Array], li
                 after[p.design][k] += step / 2
                 before[p.design][k] -= step / 2
             else:
-                levels = _levels(fitted, p, k)
+                levels = [*map(p.columns.index, fitted.dummies[p.design][p.columns[k]])]
                 after[p.design][levels] = before[p.design][levels] = 0.0
                 after[p.design][k] = 1.0
         yield name, after, before, step
-
-
-def _levels(fitted: Fitted, predictor: Any, k: int) -> list[int]:
-    """If column k is a dummy, it and any others that code the same category."""
-    assert fitted.labels.covariates
-    terms, matrix = (
-        fitted.labels.covariates.terms[predictor.design],
-        fitted.covariates()[predictor.design],
-    )
-    (term,) = (columns for columns in terms.values() if predictor.columns[k] in columns)
-    for levels in ([predictor.columns.index(column) for column in term], [k]):
-        if np.isin(matrix[levels], (0, 1)).all() and matrix[levels].sum(axis=0).max() <= 1:
-            return levels
-    return []
 
 
 def _change(

@@ -286,7 +286,7 @@ class FitResult(Reports, Sequence[Any]):
             the last axis.
         exog : array_like, data frame or mapping, optional
             Covariates, as for `predict`. The default is the rows that were fitted. A row with a
-            missing covariate gives NaN.
+            missing covariate gives NaN, as does one that the fit left out.
         on : mapping, optional
             As for `predict`. It serves `reference` too.
         component : int, str or pair of these, optional
@@ -344,9 +344,10 @@ class FitResult(Reports, Sequence[Any]):
         table = predictions(build, sets, average, contrast, evaluate, method != "wald")
         title = ("mean " if average else "") + getattr(of, "__name__", str(of))
         title = title if reference is None else f"{contrast} of {title}"
-        keys = keys_of(
-            table.shape[1:], () if average else sets[0].shape, at, fitted.labels.responses
-        )
+        rows = () if average else sets[0].shape
+        if rows and exog is None and not on:
+            table = np.array(list(map(fitted.labels.by_row, table)))
+        keys = keys_of(table.shape[1:], table.shape[1 : 1 + len(rows)], at, fitted.labels.responses)
         value, stderr, low, high = table
         return Estimate(value, stderr, low, high, level, method, title, keys)
 

@@ -69,7 +69,7 @@ class CovariateRows:
 
     def __init__(self, fitted: Fitted, exog: Sequence[Array], weights: Array | None = None) -> None:
         self.fitted, self.weights = fitted, weights
-        self.shape = np.broadcast_shapes(*(x.shape[1:] for x in exog if len(x)))
+        self.shape = np.broadcast_shapes(*(x.shape[1:] for x in exog))
         self.count = prod(self.shape)
         last = (np.moveaxis(x, 0, -1) if len(x) else np.empty(0) for x in exog)
         #: The axes of each are (covariate, row).

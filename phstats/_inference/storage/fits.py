@@ -68,6 +68,7 @@ def to_plain(fitted: Fitted) -> dict[str, Any]:
         },
         "covariates": labels.covariates and covariates_to_plain(labels.covariates),
         "thresholds": fitted.limits and plain(_constant_thresholds(fitted.limits)),
+        **({"dummies": fitted.dummies} if fitted.limits else {}),
         "method": {"name": spec.method, "ranks": spec.ranks, "cov_type": spec.cov_type},
         "message": fitted.message,
         "loglik": plain(estimates.loglik),
@@ -166,4 +167,8 @@ def _restore(fit: Any) -> Fitted:
         census=Census(int(fit["rows"]), clusters, bool(fit["sampling_weights"]), counts),
         uncertainty=Uncertainty(estimates.values, root, flat),
     )
+    if limits:
+        vars(fitted)["dummies"] = [
+            {k: list(texts(v)) for k, v in d.items()} for d in fit["dummies"]
+        ]
     return fitted
