@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._numerics.complement import mirror
 from ..._numerics.jet import Array, Value, localise, value_of
-from ..._numerics.parameter import Parameter
+from ..._numerics.parameter import Parameter, WideParameter
 from ..._numerics.special import log_cdf, log_expm1_exp, log_softplus
 from ..archimedean import PERFECT, Archimedean, log_given_frailty
 from ..dependence import Dependence, Given, Values
@@ -27,7 +27,7 @@ _THETA = Parameter(
     ),
     offset=2.0,
 )
-_PAIR_THETA = Parameter(
+_PAIR_THETA = WideParameter(
     "theta",
     low=-np.inf,
     search=(-1e4, 1e4),

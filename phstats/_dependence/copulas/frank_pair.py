@@ -59,7 +59,8 @@ def quick_term(cumulative: Values, observed: Values, theta: Value) -> Value:
     rate, count = -theta, sum(observed)
     exponents, whole = [np.exp(-x) * rate for x in cumulative], np.expm1(rate)
     first, second = exponents
-    ratio = (np.exp(first) * np.expm1(second) + np.exp(second) * np.expm1(rate - second)) / whole
+    factor = np.exp(second)
+    ratio = (np.exp(first) * (factor - 1.0) + (np.exp(rate) - factor)) / whole
     log_ratio, unseen = np.log(ratio), None
     if not np.all(count):
         near_one = np.log1p(np.expm1(first) * np.expm1(second) / whole)
