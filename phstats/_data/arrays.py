@@ -9,6 +9,7 @@ from .._numerics.jet import Array
 from .frames import (
     Frame,
     is_categorical,
+    numeric_table,
     pick_columns,
     read_frame,
     row_labels,
@@ -40,6 +41,8 @@ def read_numbers(data: Any, argument: str, size: int | None = None) -> Numbers:
         return data
     wrapped = wrap(data)
     data = data if wrapped is None else wrapped
+    if (table := numeric_table(wrapped)) is not None:
+        return Numbers(table, tuple(map(str, data.columns)), row_labels(data))
     if (frame := read_frame(data)) is not None:
         return _side_by_side(frame, argument, size)
     if wrapped is None:

@@ -56,6 +56,15 @@ def read_frame(data: Any, only: Collection[str] | None = None) -> Frame | None:
     return Frame({str(name): frame.get_column(name) for name in wanted}, row_labels(frame))
 
 
+def numeric_table(wrapped: Any) -> np.ndarray | None:
+    """A frame of plain numbers in one piece, which is much quicker than column by column."""
+    kinds = wrapped.schema.values() if hasattr(wrapped, "columns") else ()
+    if not kinds or not all(kind.is_numeric() for kind in kinds):
+        return None
+    table = np.asarray(wrapped.to_native())
+    return table.astype(np.float64, copy=False) if table.dtype.kind in "iuf" else None
+
+
 def read_row(data: Any) -> Frame | None:
     """A series that is labelled by text, taken as one row of a frame."""
     series = wrap(data)

@@ -4,14 +4,16 @@ The term is differentiated in one variable for each hazard, however many paramet
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..._numerics.jet import Array, Jet, Value, compose, value_of
 from .margins import Entries, Hazards
 from .predictors import FIRST_VARIABLE, Design, Predictors
-from .totals import Terms
+from .totals import Coupling, Terms, couple
+
+Slopes: TypeAlias = tuple[list[Array], list[Array]]
 
 #: Stands in for the log of an infinite width, whose derivatives would be NaN.
 _LOG_UNBOUNDED = 300.0
@@ -26,7 +28,7 @@ class Arguments:
     def __init__(
         self, stacks: Sequence[Entries], theta: Predictors, working: Array, samples: Any, order: int
     ) -> None:
-        self._theta = theta
+        self._theta, self._count = theta, len(working)
         self._first = FIRST_VARIABLE.get(order, 0)
         #: The number of the next new variable.
         self.number = self._first + len(theta.spans)
@@ -84,22 +86,29 @@ class Arguments:
         return capped(cut(self.logs[j])) if self.logs else np.log(cut(self.cumulative[j]))
 
     def terms(self, term: Value, design: Design | None) -> list[Terms]:
-        """`term` and the log hazards, with all derivatives but those of a `Coupling`."""
-        found, first = [], term.first if isinstance(term, Jet) else {}
+        """`term` and the log hazards, with all derivatives but those of the `couplings`."""
+        found, jet = [], term if isinstance(term, Jet) else Jet(term, {}, {})
+        bends = {i: entry for (i, j), entry in jet.second.items() if i == j}
         for (entries, hazards), outputs in zip(self._stacks, self._outputs):
             local, shape = hazards.log_hazard, hazards.standardised.shape
             for output, start in outputs:
-                slopes = np.empty(shape)
-                for c in range(shape[0]):
-                    slopes[c : c + 1] = first.get(start + c, 0.0)
-                local = output.scaled(slopes) + local
+                slope = _stacked(jet.first, start, shape)
+                bend = _stacked(bends, start, shape) if bends else None
+                local = (output.chain(0.0, slope, bend) if bends else output.scaled(slope)) + local
             found.append(entries.terms(local, hazards.standardised))
         numbers = range(self._first, self._first + len(self._theta.spans))
-        own = Jet(value_of(term), {i: first[i] for i in numbers if i in first}, {})
+        first = {i: jet.first[i] for i in numbers if i in jet.first}
+        own = Jet(jet.value, first, {(i, i): bends[i] for i in numbers if i in bends})
         return [*found, Terms(own, (1, *shape[1:]), self._theta, design)]
 
-    def slopes(self, design: Design | None) -> tuple[list[Array], list[Array]]:
-        """For each variable in turn, its slopes and their positions, as a `Coupling` takes them."""
+    def couplings(self, term: Value, slopes: Slopes, weights: Array | None) -> list[Coupling]:
+        """The second derivatives of `term` in two different variables."""
+        second = term.second if isinstance(term, Jet) else {}
+        mixed = {(i, j): entry for (i, j), entry in second.items() if i != j}
+        return couple(*slopes, mixed, weights, self._count)
+
+    def slopes(self, design: Design | None) -> Slopes:
+        """For each variable in turn, its slopes and their positions, as `couple` takes them."""
         shape = self._stacks[0][1].standardised.shape
         slopes, positions = own_slopes(self._theta, design, shape[2])
         for (entries, hazards), outputs in zip(self._stacks, self._outputs):
@@ -112,7 +121,15 @@ class Arguments:
         return slopes, positions
 
 
-def own_slopes(theta: Predictors, design: Design | None, size: int) -> tuple[list, list]:
+def _stacked(entries: dict[int, Value], start: int, shape: tuple[int, ...]) -> Array:
+    """The derivatives in consecutive variables, along the component axis."""
+    stacked = np.empty(shape)
+    for c in range(shape[0]):
+        stacked[c : c + 1] = entries.get(start + c, 0.0)
+    return stacked
+
+
+def own_slopes(theta: Predictors, design: Design | None, size: int) -> Slopes:
     """The slopes of the dependence model's own variables, which are their features."""
     ones = np.ones((1, 1, size))
     slopes = [design.features[0, :, rows] if design and rows else ones for rows in theta.rows]

@@ -21,7 +21,7 @@ from .margins import Entries, simplest
 from .predictors import Predictors
 from .rows import Block
 from .standardisers import Stack
-from .totals import Coupling, Terms
+from .totals import Coupling, Terms, couple
 
 
 class ClusteredRows(Block):
@@ -33,7 +33,8 @@ class ClusteredRows(Block):
         assert sample.cluster is not None
         self._clusters = Clusters(sample.cluster[0])
         self.rows, self.weights = rows[None], sample.weights
-        self._entries, self._dependence, self._theta = Entries(stack, sample), dependence, theta
+        self._entries = Entries(stack, sample, dependence.smooth_at_zero)
+        self._dependence, self._theta = dependence, theta
         leaders = sample.map(lambda array: array[..., self._clusters.starts])
         self._design = theta.design(sample.exog, sample.count, sample.size)
         self._cluster_design = theta.design(leaders.exog, sample.count, leaders.size)
@@ -89,7 +90,7 @@ class ClusteredRows(Block):
         if order < 2 or not arguments.number:
             return terms, []
         slopes, positions = arguments.slopes(design)
-        couplings = [Coupling(slopes, positions, term.second, pick(self.weights, samples))]
+        couplings = arguments.couplings(term, (slopes, positions), pick(self.weights, samples))
         totals, places = own_slopes(self._theta, cluster_design, len(clusters.starts))
         numbers = {i: i for i in range(len(totals))}
         for number, summand in clusters.sums.items():
@@ -103,5 +104,5 @@ class ClusteredRows(Block):
             totals.append(np.concatenate(parts, axis=1))
             places.append(np.concatenate([positions[i] for i in summand.first]))
         second = {(numbers[i], numbers[j]): entry for (i, j), entry in outer.second.items()}
-        couplings.append(Coupling(totals, places, second, pick(self._cluster_weights, samples)))
-        return terms, [coupling for coupling in couplings if coupling.second]
+        weights = pick(self._cluster_weights, samples)
+        return terms, couplings + couple(totals, places, second, weights, len(working))

@@ -49,9 +49,9 @@ class Likelihood:
 
         def bordered(block: Block, working: Array, samples: Array) -> Array:
             terms, couplings = block.evaluate(working, samples, order)
-            weights, (count, size) = pick(block.weights, samples), working.shape
+            weights, size = pick(block.weights, samples), working.shape[1]
             parts = [part.sums(weights, size, order) for part in terms]
-            return scatter(parts + [coupling.sums(count, size) for coupling in couplings], size)
+            return scatter(parts + [coupling.sums(size) for coupling in couplings], size)
 
         total = self._summed(bordered, working, samples, working.shape[1] + 1, working.shape[1] + 1)
         return Sums(total[:, 0, 0], total[:, 0, 1:], total[:, 1:, 1:])
@@ -128,7 +128,7 @@ class Likelihood:
             for span in slices(sample.size, max(8 * BLOCK // model.dim**2, 1024)):
                 yield PairwiseRows(stacks, dependence, theta, _rows(sample, span), rows[span])
             return
-        for span in slices(sample.size, max(2 * BLOCK // model.dim**2, 256)):
+        for span in slices(sample.size, max(4 * BLOCK // model.dim**2, 256)):
             yield JoinedRows(stacks, dependence, theta, _rows(sample, span), rows[span])
 
     @property

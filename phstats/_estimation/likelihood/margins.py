@@ -1,5 +1,6 @@
 """Margins of one law, evaluated together on a component axis."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..._data.sample import Sample, pick
 from ..._dependence.dependence import Values
 from ..._dependence.independence import Independence
-from ..._joint.terms import INTERVAL, MISSING, OBSERVED, Points, log_terms
+from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, Points, log_terms
 from ..._numerics.jet import Array, Jet, Value, compose, value_of
 from ..._numerics.ranges import within
 from ..._numerics.subsets import recompute
@@ -51,9 +52,9 @@ class Hazards(NamedTuple):
 
 
 class Entries:
-    """A stack's data in one block of rows."""
+    """A stack's data in one block of rows. They go to a model that may be `smooth_at_zero`."""
 
-    def __init__(self, stack: Stack, sample: Sample) -> None:
+    def __init__(self, stack: Stack, sample: Sample, smooth_at_zero: bool = False) -> None:
         self.stack, index = stack, stack.components
         whole = len(index) == len(sample.x)
         x, self.status, upper, at_risk = (
@@ -64,6 +65,8 @@ class Entries:
         self.observed, self.missing, self._interval = (
             self._mask(code) for code in (OBSERVED, MISSING, INTERVAL)
         )
+        harmless = smooth_at_zero and self._mask(LEFT) is False
+        self._moderate = -np.inf if harmless else _MODERATE[0], _MODERATE[1]
         if at_risk is not None:
             start = 0.0 if stack.anchored and stack.law.bounds[0] >= 0 else -np.inf
             self._late = from_origin(stack, at_risk) > start
@@ -72,6 +75,8 @@ class Entries:
         design = stack.predictors.design(sample.exog, sample.count, sample.size)
         self._standardiser = stack.standardiser.plan(stack, points, design, self.observed)
         self._law, self._size = self._standardiser.law, sample.size
+        #: Margins that are held, such as a bare copula's, are evaluated once.
+        self._constant = sample.count == 1 and not stack.predictors.spans
 
     def _mask(self, code: int) -> Value:
         return code == OBSERVED if self.status is None else simplest(self.status == code)
@@ -124,6 +129,17 @@ class Entries:
         return cumulative, np.where(observed, log_hazard, 0.0)
 
     def hazards(self, working: Array, samples: Any, order: int) -> Hazards:
+        if not self._constant:
+            return self._hazards(working, samples, order)
+        standardised, *rest = self._constant_hazards
+        shape = len(self.stack.components), len(working), self._size
+        return Hazards(standardised._replace(shape=shape), *rest)
+
+    @cached_property
+    def _constant_hazards(self) -> Hazards:
+        return self._hazards(np.empty((1, 0)), slice(None), 0)
+
+    def _hazards(self, working: Array, samples: Any, order: int) -> Hazards:
         standardised = self.standardise(working, samples, order)
         law, (shapes, z, upper, width) = self._law, standardised.points
         cumulative, log_hazard = self._at_points(standardised.points, samples)
@@ -131,7 +147,7 @@ class Entries:
         if standardised.at_risk is not None:
             passed = law.cumulative_hazard(standardised.at_risk, *shapes)
             cumulative = cumulative - np.where(pick(self._late, samples), passed, 0.0)
-        elif not within(value_of(cumulative), *_MODERATE):
+        elif not within(value_of(cumulative), *self._moderate):
             log_cumulative = law.log_cumulative_hazard(z, *shapes, known=cumulative)
         if self.missing is not False:
             missing = pick(self.missing, samples)

@@ -1,37 +1,22 @@
 """Blocks of rows under a dependence model that has a parameter for each pair of components."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..._data.sample import Sample, pick
 from ..._dependence.pairwise import Pairwise
 from ..._joint.terms import INTERVAL, LEFT, OBSERVED
-from ..._numerics.jet import Array, Jet
+from ..._numerics.jet import Array
 from .arguments import Arguments
 from .margins import Entries, Stack, simplest
 from .predictors import Predictors
 from .rows import Block
-from .totals import Cells, Coupling, Terms
+from .totals import Coupling, Terms
 
 #: Up to this many components, jets by row are quicker: they serve a stack of samples at once.
 _FEW = 4
-
-
-class SummedColumns(NamedTuple):
-    """Columns of the Hessian, with the positions of their parameters. They end with a square."""
-
-    down: Array
-    across: Array
-    matrix: Array
-
-    def sums(self, count: int, size: int) -> Cells:
-        down, across = self.down[:, None] + 1, self.across + 1
-        above = len(down) - len(across)
-        places = np.vstack([down * (size + 1) + across, across * (size + 1) + down[:above]])
-        values = np.concatenate([self.matrix, self.matrix[:, :above]], axis=1)
-        return Cells(places.ravel(), values.reshape(count, -1))
 
 
 class PairwiseRows(Block):
@@ -54,7 +39,9 @@ class PairwiseRows(Block):
             for codes in sample.codes
         ]
 
-    def evaluate(self, working: Array, samples: Any, order: int) -> tuple[list[Terms], list[Any]]:
+    def evaluate(
+        self, working: Array, samples: Any, order: int
+    ) -> tuple[list[Terms], list[Coupling]]:
         design = self._design and self._design.select(samples)
         theta = self._theta.at(working, design, order)
         arguments = Arguments(self._stacks, self._theta, working, samples, order)
@@ -63,19 +50,16 @@ class PairwiseRows(Block):
             term = self._dependence.log_probability(cumulative, observed, widths, theta, logs)
             return arguments.terms(term, design), []
         (slopes, positions), weights = arguments.slopes(design), pick(self.weights, samples)
-        parts: list[Any] = []
+        parts: list[Coupling] = []
         if self._dependence.dim <= _FEW:
             term = self._dependence.log_probability(cumulative, observed, widths, theta, logs)
         else:
             term, summed = self._dependence.dense_probability(row, theta, slopes, weights)
             if summed.across:
                 down, across = (np.concatenate([positions[v] for v in side]) for side in summed[:2])
-                parts.append(SummedColumns(down, across, summed.matrix))
-        if isinstance(term, Jet) and term.second:
-            curved = {v: k for k, v in enumerate(sorted({v for pair in term.second for v in pair}))}
-            second = {(curved[i], curved[j]): entry for (i, j), entry in term.second.items()}
-            slopes, positions = ([own[v] for v in curved] for own in (slopes, positions))
-            parts.append(Coupling(slopes, positions, second, weights))
+                summed.matrix[:, -len(across) :] /= 2  # this square is its own transpose
+                parts.append(Coupling(down, across, summed.matrix))
+        parts += arguments.couplings(term, (slopes, positions), weights)
         return arguments.terms(term, design), parts
 
     def _row(self, arguments: Arguments, samples: Any) -> Sequence[Any]:

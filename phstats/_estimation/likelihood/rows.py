@@ -89,7 +89,7 @@ class JoinedRows(Block):
         self.weights = sample.weights
         if patterns.real is not None:
             self.weights = patterns.real * (1.0 if sample.weights is None else sample.weights)
-        self._stacks = [Entries(stack, sample) for stack in stacks]
+        self._stacks = [Entries(stack, sample, dependence.smooth_at_zero) for stack in stacks]
         self._dependence, self._theta = dependence, theta
         self._design = theta.design(sample.exog, sample.count, sample.size)
         observed = sample.codes[:, None] == OBSERVED if sample.status is not None else None
@@ -129,10 +129,10 @@ class JoinedRows(Block):
             )
         term = parts[0] if len(parts) == 1 else self._joined(parts, len(working))
         term = term if self._real is None else np.where(self._real[samples], term, 0.0)
-        if order < 2 or not isinstance(term, Jet):
+        if order < 2:
             return arguments.terms(term, design), []
-        coupling = Coupling(*arguments.slopes(design), term.second, pick(self.weights, samples))
-        return arguments.terms(term, design), [coupling]
+        couplings = arguments.couplings(term, arguments.slopes(design), pick(self.weights, samples))
+        return arguments.terms(term, design), couplings
 
     def _joined(self, parts: Sequence[Value], count: int) -> Value:
         """Lay the segments' terms end to end."""

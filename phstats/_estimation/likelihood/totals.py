@@ -104,29 +104,43 @@ def _layout(
 
 
 class Coupling(NamedTuple):
-    """The Hessian that a function of several arguments owes to its own curvature."""
+    """A block of the Hessian, by the positions of its parameters. Its transpose is added too."""
 
-    #: By argument, its slopes (sample, parameter, row) and the positions of those parameters.
-    slopes: Sequence[Array]
-    positions: Sequence[Array]
-    #: The function's second derivatives in its arguments, each (1, sample, row) or less.
-    second: Mapping[tuple[int, int], Value]
-    weights: Array | None
+    down: Array
+    across: Array
+    matrix: Array
 
-    def sums(self, count: int, size: int) -> Cells:
-        ends = list(accumulate(map(len, self.positions), initial=0))
-        rows = self.slopes[0].shape[-1]
-        matrix, left = np.zeros((count, ends[-1], ends[-1])), np.empty((ends[-1], count, rows))
-        for j, right in enumerate(self.slopes):
-            start, end = ends[j], ends[j + 1]
-            for i in range(j + 1):
-                own, curvature = left[ends[i] : ends[i + 1]], self.second.get((i, j), 0.0)
-                np.multiply(self.slopes[i].transpose(1, 0, 2), curvature, out=own)
-            weighted = right if self.weights is None else right * self.weights[:, None]
-            block = inner(left[:end].transpose(1, 0, 2), weighted)
-            matrix[:, :end, start:end], matrix[:, start:end, :end] = block, block.mT
-        places = np.concatenate(self.positions) + 1
-        return Cells((places[:, None] * (size + 1) + places).ravel(), matrix.reshape(count, -1))
+    def sums(self, size: int) -> Cells:
+        down, across, values = self.down[:, None] + 1, self.across + 1, self.matrix
+        places = np.concatenate([down * (size + 1) + across, across * (size + 1) + down], axis=None)
+        return Cells(places, np.concatenate([values, values], axis=1).reshape(len(values), -1))
+
+
+def couple(
+    slopes: Sequence[Array],
+    positions: Sequence[Array],
+    second: Mapping[tuple[int, int], Value],
+    weights: Array | None,
+    count: int,
+) -> list[Coupling]:
+    """The Hessian that a function of several arguments owes to its `second` derivatives in them.
+
+    Each argument has `slopes` (sample, parameter, row) in the parameters at some `positions`.
+    """
+    partners: dict[int, list[int]] = {}
+    for i, j in second:
+        partners.setdefault(j, []).append(i)
+    couplings = []
+    for j, own in partners.items():
+        down, end = np.concatenate([positions[i] for i in own]), 0
+        left = np.empty((len(down), count, slopes[j].shape[-1]))
+        for i in own:
+            start, end = end, end + len(positions[i])
+            curvature = second[i, j] / 2 if i == j else second[i, j]
+            np.multiply(slopes[i].transpose(1, 0, 2), curvature, out=left[start:end])
+        right = slopes[j] if weights is None else slopes[j] * weights[:, None]
+        couplings.append(Coupling(down, positions[j], inner(left.transpose(1, 0, 2), right)))
+    return couplings
 
 
 def _bordered(positions: Array) -> Array:
