@@ -205,3 +205,18 @@ def test_a_missing_threshold_is_omitted_like_any_other_value():
     found = regress(stats.norm, "y ~ age", data, left="floor", nan_policy="omit")
     assert_same_fit(found, regress(stats.norm, "y ~ age", data.dropna(), left="floor"))
     assert np.flatnonzero(np.isnan(found.expected())).tolist() == [5]
+
+
+def test_a_fitted_row_that_lacks_a_covariate_gets_no_made_up_prediction():
+    data = pd.DataFrame({"a": TIMES[:, 0], "b": TIMES[:, 1], "age": AGE, "arm": ARM})
+    data[["a", "b"]] = data[["a", "b"]].clip(0.5)
+    data.loc[5:90, "age"] = np.nan
+    result = regress(stats.norm, ["a ~ age", "b ~ arm"], data, left=0.5, nan_policy="marginal")
+    unknown, whole = np.c_[data.age.isna(), np.zeros(300, bool)], data.dropna()
+    for j in range(2):
+        for found in result.dist.marginal(j).sf(1), result.estimate("sf", 1, component=j).value:
+            assert (np.isnan(found) == unknown[:, j]).all()
+    assert (np.isnan(result.expected()) == unknown).all()
+    mean = result.estimate("sf", 1, component=0, average=True).value
+    assert_allclose(mean, result.predict(whole).marginal(0).sf(1).mean())
+    assert_allclose(result.marginal_effects()["a:age"], result.marginal_effects(whole)["a:age"])

@@ -23,6 +23,8 @@ class Labels:
     kept: Array | None = None
     #: The label of each code in `Sample.cluster`.
     clusters: Array | None = None
+    #: For each matrix of covariates, which of the user's rows lacked one. The sample has a filler.
+    gaps: Sequence[Array] = ()
 
     @property
     def responses(self) -> Sequence[str]:

@@ -38,6 +38,7 @@ def regress(
     frailty, copula : optional
         Named as in `frailty_copula`. With one response, they join the rows of each ``cluster``.
         With several, they join the responses, and `copula` may also be a family, as in `joint`.
+        With thresholds it must be a family.
     left, right : float, str or list of these, optional
         Thresholds, or their columns. They make this a `sur_tobit`, with errors from `family`.
     **fit_arguments

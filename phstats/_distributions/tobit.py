@@ -152,6 +152,8 @@ def _with_intercepts(model: Model, prefixes: Sequence[str]) -> Model:
     intercepts = {names.loc: f"{p}intercept" for names, p in zip(model.names, prefixes)}
     held = {name: value for name, value in model.held.items() if name not in intercepts}
     name = "sur_tobit" if model.dim > 1 else "tobit"
+    if model.name != _family(stats.norm, model.dim, pareto_copula)._model.name:
+        name += model.name.removeprefix("joint") if model.dim > 1 else f"({model.name})"
     return replace(model, name=name, held=held).renamed(intercepts)
 
 

@@ -105,7 +105,11 @@ class Fitted:
         return dict(zip(self.model.order, np.moveaxis(values, -1, 0)))
 
     def covariates(self, exog: Any = None, on: Any = None, *, missing: bool = False) -> list[Array]:
-        """New covariates as `Model.joint_at` takes them, or else the fit's own."""
+        """New covariates as `Model.joint_at` takes them, or else the fit's own.
+
+        If `missing`, one that is unknown is NaN. Otherwise it is refused, or in the fit's own rows
+        has a filler, which serves only for entries that count for nothing.
+        """
         if exog is not None or on:
             if self.labels.covariates is None:
                 raise ValueError("This fit has no covariates, so it takes no `exog`.")
@@ -113,12 +117,15 @@ class Fitted:
         if not self.model.predictors:
             return [np.empty(0)] * self.model.dim
         assert self.sample.exog
-        return [matrix[:, 0] for matrix in self.sample.exog]
+        own, kept = [matrix[:, 0] for matrix in self.sample.exog], self.labels.kept
+        for i, gaps in enumerate(self.labels.gaps if missing else ()):
+            own[i] = np.where(gaps if kept is None else gaps[kept], np.nan, own[i])
+        return own
 
-    def joint(self, exog: Any = None, on: Any = None) -> Joint:
+    def joint(self, exog: Any = None, on: Any = None, *, missing: bool = False) -> Joint:
         """The fitted law: at `exog`, or else with one set of parameters for each fitted row."""
         self.require_success()
-        covariates = self.covariates(exog, on)
+        covariates = self.covariates(exog, on, missing=missing)
         joint = self.model.joint_at(self.values, covariates)
         rows = np.broadcast_shapes(*(x.shape[1:] for x in covariates))
         # A margin that no covariate moves has the same rows as the others.

@@ -48,7 +48,7 @@ def read_at(fitted: Fitted, of: Any, at: Any, component: Any) -> Array | None:
     return values
 
 
-def _position(fitted: Fitted, component: Any) -> int:
+def position(fitted: Fitted, component: Any) -> int:
     names, dim = list(fitted.labels.responses), fitted.model.dim
     if isinstance(component, str) and component in names:
         return names.index(component)
@@ -63,12 +63,12 @@ def functional(of: Any, at: Array | None, component: Any, rows: CovariateRows) -
         if component is None:
             return rows.measure(of)
         pair = (
-            [_position(fitted, j) for j in component] if isinstance(component, tuple | list) else []
+            [position(fitted, j) for j in component] if isinstance(component, tuple | list) else []
         )
         if len(pair) != 2 or pair[0] == pair[1]:
             raise ValueError(f"For {of!r}, `component` is two different ones, not {component!r}.")
         return rows.measure(of, pair)
-    j = 0 if component is None else _position(fitted, component)
+    j = 0 if component is None else position(fitted, component)
     if callable(of):
         given, alone = () if at is None else (at[()],), component is None or fitted.model.dim == 1
         law = fitted.distribution
@@ -93,7 +93,7 @@ def predictions(
     if not all(rows.count for rows in sets):
         raise ValueError("`exog` and `reference` must have at least one row.")
     first, last = sets[0], sets[-1]
-    if average and not all(rows.complete.all() for rows in sets):
+    if average and not all(rows.weights is not None or rows.complete.all() for rows in sets):
         raise ValueError("A mean over rows needs all their covariates, but some are missing.")
     if not average and last.count > 1 and last.shape != first.shape:
         raise ValueError("`reference` must have one row, or as many as `exog`.")
@@ -102,10 +102,10 @@ def predictions(
         parts = [Average.of(build(rows), rows) if average else build(rows) for rows in sets]
         return Contrast(first.fitted, parts, contrast, parts[0].shape) if parts[1:] else parts[0]
 
+    sets = [rows.filled() for rows in sets]
     if average:
         mean = quantity(sets)
         return np.reshape(evaluate(mean), (4, *mean.shape))
-    sets = [rows.filled() for rows in sets]
     every = quantity(sets)
     blocks = slices(first.count, max(_BLOCK * first.count // every.size, 1)) if in_blocks else []
     parts = [quantity([rows.take(b) if rows.count > 1 else rows for rows in sets]) for b in blocks]

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._estimation.estimate import trial_arithmetic
-from .._inference.fitted import Limits
+from .._inference.fitted import Fitted, Limits
 from .._inference.intervals.contrasts import Average
 from .._inference.intervals.delta import Linearisation
 from .._inference.intervals.functionals import PLACING, CovariateRows
@@ -53,13 +53,16 @@ class MarginalEffects(dict[str, Effect]):
 
 
 def marginal_effects(
-    rows: CovariateRows, limits: Limits, clipped_mean: ClippedMean, z: float
+    fitted: Fitted, exog: Any, limits: Limits, clipped_mean: ClippedMean, z: float
 ) -> MarginalEffects:
-    fitted, effects = rows.fitted, MarginalEffects()
+    effects = MarginalEffects()
     found: dict[tuple[str, bool], list[tuple[Array, Array]]] = {}
     with trial_arithmetic():
         for j, ends in enumerate(zip(*limits)):
-            low, high = (np.broadcast_to(end, rows.shape).reshape(-1, 1) for end in ends)
+            rows = CovariateRows.read(fitted, exog, component=j).broadcast(*ends)
+            table = np.array([np.broadcast_to(end, rows.shape).ravel() for end in ends])
+            known = np.flatnonzero(rows.complete & ~np.isnan(table).any(axis=0))
+            rows, (low, high) = rows.take(known), table[:, known, None]
             for name, after, before, step in _changes(rows, j):
                 change = _change(rows, j, after, before, low, high, clipped_mean)
                 value, gradient = Average.of(change, rows).natural(fitted.uncertainty)

@@ -7,7 +7,6 @@ import numpy as np
 from .._data.arrays import as_float, by_name
 from .._dependence.dependence import Values
 from .._inference.fitted import Limits
-from .._inference.intervals.functionals import CovariateRows
 from .._inference.intervals.intervals import normal_quantile
 from .._inference.records import Box, completed
 from .._inference.residuals import KINDS
@@ -46,11 +45,11 @@ class TobitResult(FitResult):
                 values = values[..., None] if len(own) == 1 else values
                 own = np.moveaxis(values + np.zeros(len(own)), -1, 0)
             elif exog is not None:
-                if (own != own[:, :1]).any():
+                own, most = np.fmin.reduce(own, axis=1), np.fmax.reduce(own, axis=1)
+                if (own != most).any():
                     raise ValueError(f"`{name}` varied by row in the fit, so new rows need it too.")
-                own = own[:, 0]
             ends.append(own)
-        return fitted.joint(exog), Limits(*ends)
+        return fitted.joint(exog, missing=exog is None), Limits(*ends)
 
     def expected(self, exog: Any = None, *, left: Any = None, right: Any = None) -> Array:
         """The mean of each response as it is recorded, censoring included.
@@ -87,8 +86,7 @@ class TobitResult(FitResult):
             method. It is NaN for an unidentified coefficient. ``to_frame()`` gives a table.
         """
         _, limits = self._setting(exog, left, right)
-        rows = CovariateRows.read(self._fitted, exog).broadcast(*limits.left, *limits.right)
-        return marginal_effects(rows, limits, _recorded_mean, normal_quantile(level))
+        return marginal_effects(self._fitted, exog, limits, _recorded_mean, normal_quantile(level))
 
     def residuals(self, kind: str = "generalized", *, rng: Any = None) -> Array:
         """Residuals of the fitted rows.

@@ -79,16 +79,19 @@ class CovariateRows:
         ]
 
     @classmethod
-    def read(cls, fitted: Fitted, exog: Any, on: Any = None) -> "CovariateRows":
-        """With no `exog`, the rows that were fitted."""
-        own = (
-            exog is None
-            and on is None
-            and fitted.model.predictors
-            and fitted.sample.weights is not None
-        )
-        covariates = fitted.covariates(exog, on, missing=True)
-        return cls(fitted, covariates, np.ravel(fitted.sample.weights) if own else None)
+    def read(
+        cls, fitted: Fitted, exog: Any, on: Any = None, component: int | None = None
+    ) -> "CovariateRows":
+        """With no `exog`, the rows that were fitted. A `component` needs only its covariates."""
+        model, covariates = fitted.model, fitted.covariates(exog, on, missing=True)
+        for p in model.predictors if component is not None else ():
+            if p.component not in (component, None):
+                covariates[p.design] = np.nan_to_num(covariates[p.design])
+        rows = cls(fitted, covariates)
+        if exog is None and not on and model.predictors:
+            weights = fitted.sample.weights
+            rows.weights = rows.complete * (1.0 if weights is None else weights[0])
+        return rows
 
     @classmethod
     def centre(cls, fitted: Fitted) -> "CovariateRows":
@@ -108,7 +111,9 @@ class CovariateRows:
         if (complete := self.complete).all():
             return self
         rows = np.where(complete, np.arange(self.count), complete.argmax()).reshape(self.shape)
-        return CovariateRows(self.fitted, [np.nan_to_num(x[:, rows]) for x in self.exog])
+        return CovariateRows(
+            self.fitted, [np.nan_to_num(x[:, rows]) for x in self.exog], self.weights
+        )
 
     def broadcast(self, *others: Array) -> "CovariateRows":
         """With a row for each value of arrays that go with the rows."""
@@ -117,7 +122,8 @@ class CovariateRows:
         return self if rows.shape == self.shape else rows
 
     def take(self, rows: Any) -> "CovariateRows":
-        return CovariateRows(self.fitted, [x[:, rows] for x in self.exog])
+        weights = None if self.weights is None else self.weights[rows].ravel()
+        return CovariateRows(self.fitted, [x[:, rows] for x in self.exog], weights)
 
     def first(self) -> "CovariateRows":
         """One row, as numbers."""
