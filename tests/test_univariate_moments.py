@@ -121,7 +121,7 @@ def test_what_cannot_be_resolved_is_refused():
     for call in (
         phf(stats.uniform)(1e-4).entropy,
         phf(stats.lognorm)(1, 30).mean,
-        lambda: phf(stats.pareto(1))(0.9).expect(abs),
+        lambda: phf(stats.pareto(1))(1.01).expect(abs),
     ):
         with pytest.raises(ValueError, match="out of reach"):
             call()

@@ -1,14 +1,15 @@
 """Argument handling that univariate and joint distributions share."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from .._data.arrays import as_float
-from .._numerics.jet import Value
+from .._numerics.jet import Array, Value
 
 
 def random_source(seed: Any, default: Any) -> Any:
@@ -71,3 +72,40 @@ def show_arguments(values: Mapping[str, Value]) -> str:
         for name, value in values.items()
     }
     return ", ".join(f"{name}={text}" for name, text in shown.items())
+
+
+def position_of(key: Any, dim: int, columns: Sequence[str] | None) -> int:
+    """A component by position or name. ``x1``, ``x2``, ... serve unless a column's name clashes."""
+    own = {name: j for j, name in enumerate(columns or ())}
+    names = {f"x{j + 1}": j for j in range(dim)}
+    names = own if any(names.get(name, j) != j for name, j in own.items()) else own | names
+    if isinstance(key, bool) or not isinstance(key, str | int | np.integer):
+        raise TypeError(f"A component is a name, or a position counted from 0, not {key!r}.")
+    if isinstance(key, str):
+        if key not in names:
+            raise ValueError(f"No component is called {key!r}; there are {list(names)}.")
+        return names[key]
+    if not -dim <= key < dim:
+        raise ValueError(f"A position counts from 0, and there are {dim} components; got {key}.")
+    return int(key) % dim
+
+
+def of_components(g: Callable[..., Any], dim: int) -> Callable[..., Array]:
+    """A user's function of points, as one of an index into its value and of each component."""
+    count = getattr(g, "nin", None) or sum(
+        p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
+        for p in signature(g).parameters.values()
+    )
+
+    def evaluate(index: tuple[int, ...], *components: Array) -> Array:
+        points = np.array(np.broadcast_arrays(*components))
+        flat = points.reshape(dim, -1)
+        values = np.asarray(g(*flat) if count == dim else g(flat.T), dtype=float)
+        if values.shape[:1] != flat.shape[1:]:
+            raise ValueError(
+                f"`g` must return a value for each point, but gave the shape {values.shape} for "
+                f"points of shape {flat.T.shape}. The first component is `x[..., 0]`."
+            )
+        return values.reshape(points.shape[1:] + values.shape[1:])[..., *index]
+
+    return evaluate

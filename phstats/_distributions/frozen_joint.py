@@ -1,7 +1,8 @@
 """A joint distribution with fixed parameters."""
 
-from collections.abc import Mapping, Sequence
-from numbers import Integral
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ from numpy.typing import ArrayLike
 from .._data.arrays import as_float, by_name, require_components
 from .._estimation.model.model import Model
 from .._joint import functions, moments
+from .._joint.expectation import expect
 from .._joint.joint import Joint
 from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest, least
 from .._numerics.subsets import shape_of
-from .arguments import Seeded, draw_shape, random_source, show_arguments
+from .arguments import Seeded, draw_shape, of_components, position_of, random_source, show_arguments
 from .fitting import JointFitting
+from .frozen_sum import weighted_sum
 from .univariate import FrozenUnivariate, freeze_margin
 from .univariate_methods import admissible
 
@@ -144,18 +147,45 @@ class JointDistribution(JointFitting, Seeded):
         model = self.family._model
         return model.expected_information(self._joint, model.held)
 
-    def marginal(self, i: int) -> FrozenUnivariate:
-        """The law of component `i`, counted from 0, as a frozen `rv_continuous`."""
-        if not isinstance(i, Integral):
-            raise TypeError(f"`i` is the position of one component, counted from 0, not {i!r}.")
-        if not -self.dim <= i < self.dim:
-            raise ValueError(f"`i` counts from 0, and there are {self.dim} components; got {i}.")
-        return freeze_margin(self._joint.component(i))
+    def _position(self, key: Any) -> int:
+        return position_of(key, self.dim, self.columns)
 
-    def conditional(self, **given: ArrayLike) -> FrozenUnivariate:
-        """The law of the one component that is not given, as a frozen `rv_continuous`.
+    def marginal(self, i: Any) -> Any:
+        """The law of component `i`, or the joint law of a list of components in that order.
 
-        Name the others ``x1``, ``x2`` and so on. Arrays give a law with array parameters.
+        A component is a position, counted from 0, or a name. One alone, in a list or not, gives a
+        frozen `rv_continuous`. Several give a `JointDistribution`, whose parameters are numbered
+        anew.
+
+        Examples
+        --------
+        >>> from phstats import clayton_copula, kendall_tau
+        >>> print(kendall_tau(clayton_copula(2, dim=4).marginal([3, 0])))
+        0.5
+        """
+        chosen = [self._position(key) for key in (i if np.ndim(i) else [i])]
+        if not 0 < len(chosen) == len(set(chosen)):
+            raise ValueError(f"`marginal` needs one or more different components, not {i!r}.")
+        if len(chosen) == 1:
+            return freeze_margin(self._joint.component(chosen[0]))
+        joint, columns = self._joint.marginal(chosen), self.columns
+        columns = columns and tuple(columns[j] for j in chosen)
+        family = self.family._marginal(joint, chosen)
+        return family._distribution(joint, columns, self._random_state)
+
+    def conditional(
+        self, given: Mapping[Any, ArrayLike] | None = None, /, component: Any = None, **named: Any
+    ) -> FrozenUnivariate:
+        """The law of one component given any others, as a frozen `rv_continuous`.
+
+        Parameters
+        ----------
+        given : mapping, optional
+            Values by position or name, for names that cannot be keywords.
+        component : int or str, optional
+            A position from 0, or a name. It is needed if more than one is not given.
+        **named : array_like
+            Values by column name, or as ``x1``, ``x2`` and so on. Arrays give array parameters.
 
         Examples
         --------
@@ -163,18 +193,98 @@ class JointDistribution(JointFitting, Seeded):
         >>> bphn(0.5, 1.2, 0.6).conditional(x1=[0, 2]).median().round(3)
         array([-0.563,  0.612])
         """
-        names = [f"x{j + 1}" for j in range(self.dim)]
-        if len(given) != self.dim - 1 or not set(given) <= set(names):
-            raise TypeError(f"`conditional` needs all but one of {', '.join(names)}, by name.")
-        logs = {
-            names.index(name): self._given(names.index(name), name, x) for name, x in given.items()
-        }
-        (remaining,) = set(range(self.dim)) - set(logs)
+        if component is not None and given is None and "component" in (self.columns or ()):
+            raise TypeError(
+                "A column is called 'component' too, so pass the given values in a mapping: "
+                "`conditional({name: value}, component=...)`."
+            )
+        values = [*dict({} if given is None else given).items(), *named.items()]
+        try:
+            known = {self._position(key): (str(key), x) for key, x in values}
+        except ValueError as error:  # as for any unknown keyword
+            raise TypeError(f"`conditional` takes components by name. {error}") from None
+        free = set(range(self.dim) if component is None else [self._position(component)])
+        if len(known) < len(values) or len(free := free - set(known)) != 1:
+            raise TypeError(
+                "`conditional` needs all but one of the components by name, each once, or a "
+                "`component` that is not among those given."
+            )
+        remaining, logs = free.pop(), {j: self._given(j, *known[j]) for j in sorted(known)}
         margin = self._joint.conditional(remaining, logs)
         valid = admissible(self._joint.margins[remaining])
         if shape := shape_of(*margin.shapes):
             valid = np.ones(shape, bool) & valid
         return freeze_margin(margin, valid)
+
+    def rosenblatt(self, x: ArrayLike) -> Array:
+        """Each component's cdf given those before it: independent uniforms, if `x` has this law."""
+        return self._joint.evaluate(functions.rosenblatt, self._points(x), vector=True)
+
+    def inverse_rosenblatt(self, u: ArrayLike) -> Array:
+        """The points whose `rosenblatt` is `u`: draws, if `u` holds independent uniforms."""
+        u = self._points(u, "u")
+        if ((u <= 0) | (u >= 1)).any():
+            raise ValueError("`u` must be strictly between 0 and 1.")
+        return self._joint.evaluate(functions.inverse_rosenblatt, u, vector=True)
+
+    def expect(self, g: Callable[..., ArrayLike]) -> Array:
+        """The mean of a function of the components, by deterministic quadrature.
+
+        Parameters
+        ----------
+        g : callable
+            It takes an array of points with the components on the last axis, or one array for
+            each component. It returns a number or an array for each point, and may jump or bend.
+
+        Returns
+        -------
+        float or ndarray
+            The parameters' axes, then those of `g`. A mean that diverges is infinite, or NaN if
+            its sign is not settled.
+
+        Notes
+        -----
+        A pair's mean has about seven digits. Past pairs it comes from 131,072 fixed quasi-random
+        points: about four digits, three for an indicator, and fewer for a rare event or where the
+        variance of `g` is infinite. So take the `marginal` of a pair if `g` needs no more.
+
+        Examples
+        --------
+        >>> from phstats import clayton_copula
+        >>> print(f"{clayton_copula(2).expect(lambda u, v: abs(u - v) < 0.1):.4f}")
+        0.0
+        """
+        evaluate = of_components(g, self.dim)
+        with np.errstate(all="ignore"):
+            members = self._joint.by_rows(shape := self._joint.shape)
+            parts = [members(i) for i in range(math.prod(shape))]  # type: ignore[arg-type]
+            trial = members(slice(1)).from_independent([np.zeros(self.dim + 1)] * self.dim)
+            outputs = evaluate((), *trial).shape[1:]
+        means = [
+            expect(part, partial(evaluate, index))
+            for part in parts
+            for index in np.ndindex(outputs)
+        ]
+        return np.reshape(means, shape + outputs)[()]
+
+    def sum(self, weights: ArrayLike | None = None) -> FrozenUnivariate:
+        """The law of a pair's weighted sum, as a frozen `rv_continuous`.
+
+        `weights` has a number of any sign for each component, by default 1. At most two may differ
+        from 0. Both tails keep about nine digits down to a probability of 1e-280.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> from phstats import gaussian_copula, joint
+        >>> total = joint([stats.norm()] * 2, gaussian_copula(0.5)).sum([1, -1])
+        >>> print(f"{total.ppf(0.975):.5f} {total.expect(lb=0, conditional=True):.5f}")
+        1.95996 0.79788
+        """
+        weights = np.ones(self.dim) if weights is None else self._points(weights, "weights")
+        law = weighted_sum(self._joint, weights)
+        law._random_state = self._random_state
+        return law
 
     def _given(self, index: int, name: str, x: ArrayLike) -> Array:
         """The log cumulative hazard of a value that is given."""

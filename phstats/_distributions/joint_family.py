@@ -1,6 +1,7 @@
 """A family of joint distributions: call it to fix the parameters, or pass them to a method."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter as Argument
@@ -8,7 +9,6 @@ from inspect import Signature
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._data.arrays import as_parameter
 from .._dependence.dependence import Dependence
@@ -19,7 +19,22 @@ from .arguments import Seeded, per_component
 from .baselines import is_frozen, read_frozen, read_law
 from .fitting import JointFitting
 from .frozen_joint import JointDistribution
-from .univariate import FrozenUnivariate
+
+
+def _unfrozen(name: str, leading: str | None = None, keywords: str = "") -> Callable[..., Any]:
+    """A frozen method that takes the parameters too, after its `leading` argument if it has one.
+
+    `keywords` is a pattern for the names of its other arguments.
+    """
+
+    def method(self: "JointFamily", *args: Any, **kwds: Any) -> Any:
+        own = {k: kwds.pop(k) for k in list(kwds) if k == leading or re.fullmatch(keywords, k)}
+        count = int(leading is not None and leading not in own)
+        return getattr(self(*args[count:], **kwds), name)(*args[:count], **own)
+
+    method.__name__, method.__qualname__ = name, f"JointFamily.{name}"
+    method.__doc__ = f"See `JointDistribution.{name}`."
+    return method
 
 
 class JointFamily(JointFitting, Seeded):
@@ -134,33 +149,29 @@ class JointFamily(JointFitting, Seeded):
         found = values | groups | {"dim": self.dim}
         return tuple(found[name] for name in self.__signature__.parameters if name != "seed")
 
-    def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.pdf`."""
-        return self(*args, **kwds).pdf(x)
+    def _marginal(self, joint: Joint, components: Sequence[int]) -> "JointFamily":
+        """The family of `joint`, which is the law of these components of one of this family's."""
+        name, laws = f"{self._model.name}.marginal({components})", [m.law for m in joint.margins]
+        model = Model.multivariate(name, laws, joint.dependence)
+        known = {
+            new: self._known[old]
+            for names, j in zip(model.names, components)
+            for new, old in zip(names.all[::-1], self._model.names[j].all[::-1])
+            if old in self._known
+        }
+        return JointFamily(model, known)
 
-    def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.logpdf`."""
-        return self(*args, **kwds).logpdf(x)
-
-    def cdf(self, x: ArrayLike, *args: Any, lower_limit: Any = None, **kwds: Any) -> Array:
-        """See `JointDistribution.cdf`."""
-        return self(*args, **kwds).cdf(x, lower_limit=lower_limit)
-
-    def logcdf(self, x: ArrayLike, *args: Any, lower_limit: Any = None, **kwds: Any) -> Array:
-        """See `JointDistribution.logcdf`."""
-        return self(*args, **kwds).logcdf(x, lower_limit=lower_limit)
-
-    def sf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.sf`."""
-        return self(*args, **kwds).sf(x)
-
-    def logsf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.logsf`."""
-        return self(*args, **kwds).logsf(x)
-
-    def hazard_gradient(self, x: ArrayLike, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.hazard_gradient`."""
-        return self(*args, **kwds).hazard_gradient(x)
+    pdf, logpdf = _unfrozen("pdf", "x"), _unfrozen("logpdf", "x")
+    sf, logsf = _unfrozen("sf", "x"), _unfrozen("logsf", "x")
+    cdf, logcdf = _unfrozen("cdf", "x", "lower_limit"), _unfrozen("logcdf", "x", "lower_limit")
+    hazard_gradient = _unfrozen("hazard_gradient", "x")
+    rosenblatt = _unfrozen("rosenblatt", "x")
+    inverse_rosenblatt = _unfrozen("inverse_rosenblatt", "u")
+    mean, cov, entropy = _unfrozen("mean"), _unfrozen("cov"), _unfrozen("entropy")
+    fisher_information = _unfrozen("fisher_information")
+    marginal, expect = _unfrozen("marginal", "i"), _unfrozen("expect", "g")
+    conditional = _unfrozen("conditional", None, r"component|x\d+")
+    sum = _unfrozen("sum", None, "weights")
 
     def rvs(self, *args: Any, **kwds: Any) -> Array:
         """See `JointDistribution.rvs`. Its ``size`` and ``random_state`` follow the parameters."""
@@ -168,30 +179,3 @@ class JointFamily(JointFitting, Seeded):
         drawing = {name: kwds.pop(name) for name in ("size", "random_state") if name in kwds}
         dist = self(*args[:count], **{"seed": self._random_state} | kwds)
         return dist.rvs(*args[count:], **drawing)
-
-    def mean(self, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.mean`."""
-        return self(*args, **kwds).mean()
-
-    def cov(self, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.cov`."""
-        return self(*args, **kwds).cov()
-
-    def entropy(self, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.entropy`."""
-        return self(*args, **kwds).entropy()
-
-    def fisher_information(self, *args: Any, **kwds: Any) -> Array:
-        """See `JointDistribution.fisher_information`."""
-        return self(*args, **kwds).fisher_information()
-
-    def marginal(self, i: int, *args: Any, **kwds: Any) -> FrozenUnivariate:
-        """See `JointDistribution.marginal`."""
-        return self(*args, **kwds).marginal(i)
-
-    def conditional(self, *args: Any, **kwds: Any) -> FrozenUnivariate:
-        """See `JointDistribution.conditional`."""
-        given = {
-            name: kwds.pop(name) for name in list(kwds) if name[0] == "x" and name[1:].isdigit()
-        }
-        return self(*args, **kwds).conditional(**given)

@@ -9,6 +9,7 @@ from .._data.arrays import as_parameter
 from .._dependence.copulas.clayton import ParetoCopula
 from .._joint import measures
 from .._joint.joint import Joint
+from .arguments import position_of
 
 
 def _read(d: Any, data: tuple[Any, ...], alpha: ArrayLike | None) -> Joint:
@@ -40,14 +41,10 @@ def _read_pair(
         if dim > 2 and not joint.dependence.exchangeable:
             raise ValueError("This model's pairs differ, so name one, as in `pair=(0, 2)`.")
         return joint, (0, 1)
-    names = getattr(getattr(d, "dist", d), "columns", None) or [f"x{j + 1}" for j in range(dim)]
-    known = {key: j for j, name in enumerate(names) for key in (j, j - dim, name, f"x{j + 1}")}
-    found = [known.get(key) for key in pair] if np.ndim(pair) == 1 else []
-    if len(found) != 2 or found[0] is None or found[1] is None or found[0] == found[1]:
-        raise ValueError(
-            f"`pair` must be two different components, counted from 0 to {dim - 1} or named from "
-            f"{list(names)}, not {pair!r}."
-        )
+    columns = getattr(getattr(d, "dist", d), "columns", None)
+    found = [position_of(key, dim, columns) for key in pair] if np.ndim(pair) == 1 else []
+    if len(found) != 2 or found[0] == found[1]:
+        raise ValueError(f"`pair` must be two different components, not {pair!r}.")
     return joint, (found[0], found[1])
 
 

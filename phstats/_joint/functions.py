@@ -6,6 +6,7 @@ import numpy as np
 
 from .._dependence.dependence import Values
 from .._dependence.flips import boundary_limit
+from .._margins.functions import cdf as margin_cdf
 from .._margins.functions import logpdf as margin_logpdf
 from .._numerics.jet import Array
 from .._numerics.ranges import greatest
@@ -97,6 +98,19 @@ def hazard_gradient(joint: Joint, x: Array) -> Array:
         for log_hazard, share, margin in zip(log_hazards, shares, joint.margins)
     ]
     return np.stack(columns, axis=-1)
+
+
+def rosenblatt(joint: Joint, x: Array) -> Array:
+    given: dict[int, Array] = {}
+    columns = []
+    for j, (law, shapes, _, _) in enumerate(joint.margins):
+        columns.append(margin_cdf(joint.conditional(j, given), x[j]))
+        given[j] = law.log_cumulative_hazard(joint.standardise(j, x[j]), *shapes)
+    return np.stack(columns, axis=-1)
+
+
+def inverse_rosenblatt(joint: Joint, u: Array) -> Array:
+    return np.stack(joint.from_independent([*np.log(-np.log1p(-u))]), axis=-1)
 
 
 def _zero_where_impossible(

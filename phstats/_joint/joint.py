@@ -90,6 +90,14 @@ class Joint:
             for m, value in zip(self.margins, log_cumulative)
         ]
 
+    def from_independent(self, log_exponentials: Values) -> list[Array]:
+        return self.quantiles(self.dependence.from_independent(log_exponentials, self.theta))
+
+    def marginal(self, components: Sequence[int]) -> "Joint":
+        """The law of two or more components, in that order."""
+        margins = [self.margins[j] for j in components]
+        return Joint(margins, *self.dependence.marginal(components, self.theta))
+
     def component(self, index: int) -> Margin:
         """The law of one component."""
         return self.margins[index] if self.dependence.is_copula else self.conditional(index, {})

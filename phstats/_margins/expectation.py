@@ -13,6 +13,7 @@ from .._numerics.breaks import elementwise_function, find_breaks
 from .._numerics.jet import Array
 from .._numerics.panels import integrate_panels
 from .._numerics.special import LOG_2, log_cdf, log_hazard_of_log_cdf
+from .halves import diverges, last_slopes
 from .law import Margin, nan_if_out_of_reach, refuse
 
 #: Depths past the start of a tail. The weight exp(-depth) underflows soon after the last.
@@ -80,6 +81,11 @@ def expect(
     cut_short = [
         i for i, j, limit in ((first, first, start), (last - 1, last, end)) if knots[j] != limit
     ]
+    if last - first >= 3:
+        tails = np.array([[first + 2, first + 1, first], [last - 3, last - 2, last - 1]])
+        growth = last_slopes(np.log(sizes[tails]), np.abs(middles[tails]), np.array([2, 2]))[1:]
+        if endless := [i for i in tails[diverges(*growth), 2] if i in cut_short]:
+            return np.sum(evaluate(samples[endless]) * np.inf)
     if first == last or (sizes[cut_short] > _NEGLIGIBLE * sizes[first:last].max() + 1e-250).any():
         refuse(
             f"This expectation under `{margin.law.name}` diverges, or depends on a part of the "

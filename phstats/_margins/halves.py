@@ -53,9 +53,14 @@ class MedianSplit:
 def last_slopes(values: Array, edges: Array, last: Array) -> tuple[Array, Array, Array]:
     """Each row's value at its `last` edge, and the slopes of the two panels that lead there."""
     index = np.maximum(last[:, None] - np.arange(3), 0)
-    points = np.take_along_axis(values, index, axis=1)
-    slope, previous = (np.diff(points) / np.diff(edges[index])).T
+    points, places = (np.take_along_axis(np.atleast_2d(x), index, 1) for x in (values, edges))
+    slope, previous = (np.diff(points) / np.diff(places)).T
     return points[:, 0], slope, previous
+
+
+def diverges(slope: Array, previous: Array) -> Array:
+    """Whether a log integrand with these last slopes in depth neither falls nor is about to."""
+    return slope - 4 * np.maximum(previous - slope, 0.0) > -1e-6  # less than that is rounding
 
 
 def over_members(
