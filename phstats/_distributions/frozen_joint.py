@@ -258,7 +258,7 @@ class JointDistribution(JointFitting, Seeded):
         with np.errstate(all="ignore"):
             members = self._joint.by_rows(shape := self._joint.shape)
             parts = [members(i) for i in range(math.prod(shape))]  # type: ignore[arg-type]
-            trial = members(slice(1)).from_independent([np.zeros(self.dim + 1)] * self.dim)
+            trial = members(slice(1)).quantiles([np.zeros(self.dim + 1)] * self.dim)
             outputs = evaluate((), *trial).shape[1:]
         means = [
             expect(part, partial(evaluate, index))

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._data.arrays import as_flag
-from .._joint.expectation import expect
 from .._joint.joint import Joint
-from .._joint.weighted_sum import WeightedSum
+from .._joint.weighted_sum import WeightedSum, tail_mean
 from .._margins.law import Margin
 from .._margins.reflected import Reflected
 from .._numerics.jet import Array, Value
@@ -39,13 +38,14 @@ class FrozenSum(FrozenUnivariate):
         """Integral of ``func(x) * pdf(x)`` from `lb` to `ub`, as for any univariate law."""
         limit, side = (lb, 1.0) if ub is None else (ub, -1.0)
         one_tail = (lb is None) != (ub is None) and not (func or kwds or self._valid.shape)
-        if not (one_tail and 0 < (mass := self.sf(lb) if ub is None else self.cdf(ub)) < 1):
-            return super().expect(func, lb, ub, conditional, **kwds)
-        (first, second), joint = self._parts()
-        start = self._margin.standardise(limit)
-        excess = expect(joint, lambda x, y: np.maximum(side * (first * x + second * y - start), 0))
-        mean = limit + side * excess / mass
-        return mean if as_flag(conditional, "conditional") else mean * mass
+        if one_tail and 0 < (mass := self.sf(lb) if ub is None else self.cdf(ub)) < 1:
+            weights, joint = self._parts()
+            turned = [side * weight for weight in weights]
+            mean = side * tail_mean(joint, turned, side * self._margin.standardise(limit)) / mass
+            if not np.isnan(mean):
+                mean = self._margin.place(mean)
+                return mean if as_flag(conditional, "conditional") else mean * mass
+        return super().expect(func, lb, ub, conditional, **kwds)
 
 
 def weighted_sum(joint: Joint, weights: Array) -> FrozenUnivariate:

@@ -27,6 +27,8 @@ _DOUBT = 1e-6
 #: The widest central panels, and the most rough outer ones. A band that only some lines meet
 #: looks like noise, and calls for the finer scan.
 _SCANS = (0.1, 12), (0.006, 48)
+#: The log of the share of its peak past which an integrand is left out.
+_NEGLIGIBLE = -22.0
 _MIDDLE = len(KNOTS) // 2
 _log_hazard = Normal().log_cumulative_hazard
 
@@ -47,15 +49,15 @@ def _tails(values: Array, knots: Array) -> tuple[Array, Array, Array]:
     doubt = np.where((slope < 0) & np.isfinite(bend), np.abs(rest * bend / slope), np.abs(level))
     rest = np.where(diverges(slope, previous), level * np.inf, rest)
     peak = np.where(valid, logs, -np.inf).reshape(2, -1, _MIDDLE + 1).max(axis=(0, 2))
-    matters = (logs > np.tile(peak, 2)[:, None] - 30) | (np.abs(knots) < 5)
+    matters = (logs > np.tile(peak, 2)[:, None] + _NEGLIGIBLE) | (np.abs(knots) < 5)
     below, above = np.split((matters[:, 1:] | matters[:, :-1]) & valid[:, 1:], 2)
     return np.c_[below[:, ::-1], above], sum(np.split(rest, 2)), sum(np.split(doubt, 2))
 
 
-def _lines(function: OfScores, knots: Array, rtol: float, place: Any, **options: Any) -> Means:
+def line_means(function: OfScores, knots: Array, rtol: float, place: Any, **options: Any) -> Means:
     """The mean along each line, with its tails."""
     lines = np.arange(len(knots))
-    used, rest, doubt = _tails(function(place(knots, lines), lines), knots)
+    used, rest, doubt = _tails(function(place(knots, lines) if place else knots, lines), knots)
     if not used.any():
         return Means(rest + np.nan, rest, doubt)
     found = score_means(lambda *at: function(*at)[None], knots, used, rtol, place, **options)
@@ -72,17 +74,19 @@ def _divergence(joint: Joint, g: Integrand) -> float:
     scores = np.broadcast_arrays(KNOTS, np.array([[-4.0], [0.1], [4.0]]))
     own, others = map(_log_hazard, scores)
     for j in range(dim):
-        order = [j, *range(j), *range(j + 1, dim)]
-        x = joint.marginal(order).from_independent([own, *[others] * (dim - 1)])
-        values = g(*(x[i] for i in np.argsort(order)))
+        logs: dict[int, Array] = {}
+        for k in (j, *range(j), *range(j + 1, dim)):
+            logs[k] = joint.reachable_log(k, others if logs else own, logs)
+        x = joint.quantiles([logs[k] for k in range(dim)])
+        values = np.where(np.isnan(x).any(axis=0), np.nan, g(*x))
         rest = _tails(values, scores[0])[1]
-        atoms = np.isinf(x[0]) & np.isinf(values) & (np.abs(KNOTS) < 7)  # as under a cure
-        total += rest[np.isinf(rest)].sum() + values[atoms].sum()
+        atoms = np.isinf(x[j]) & np.isinf(values) & (np.abs(KNOTS) < 7)  # as under a cure
+        total += rest[~np.isfinite(rest)].sum() + values[atoms].sum()
     return total
 
 
 def _pair_mean(joint: Joint, g: Integrand, scan: float, most: int) -> Means:
-    inverse, theta = joint.dependence.conditional_inverse, joint.theta
+    inverse, theta, peak = joint.dependence.conditional_inverse, joint.theta, 1e-280
 
     def value_at(j: int, log: Array) -> Array:
         """A point that rounds onto an end of the support is kept inside."""
@@ -92,21 +96,26 @@ def _pair_mean(joint: Joint, g: Integrand, scan: float, most: int) -> Means:
         return margin.quantile(log).clip(*inside)
 
     def alone(j: int, z: Array) -> Array:
-        return inverse(j, _log_hazard(z), {}, theta)
+        return joint.reachable_log(j, _log_hazard(z), {})
 
     def given_first(z: Array) -> Array:
+        """The conditional means. One is NaN if its doubt could tell on the whole."""
+        nonlocal peak
         log = alone(0, z[:, None])
         first = value_at(0, log)
         # Each line has a grid of its own, so that no band slips through them all.
-        value, size, doubt = _lines(
+        value, size, doubt = line_means(
             lambda x, line: g(first[line], x),
             KNOTS + 0.05 * np.sin(1e4 * z[:, None]),
             _INNER_RTOL,
             lambda z, line: value_at(1, inverse(1, _log_hazard(z), {0: log[line]}, theta)),
             scan=scan,
         )
-        sound = (doubt <= _DOUBT * size) | (doubt * np.exp(-z * z / 2) < 1e-30)
-        return np.where(sound & np.isfinite(value), value, np.nan)
+        weight = np.exp(-z * z / 2)
+        sound = np.isfinite(value + log[:, 0]) & (doubt <= _DOUBT * size)
+        peak = np.max(size * weight, where=sound, initial=peak)
+        sound |= np.isfinite(value + log[:, 0]) & (doubt * weight <= _OUTER_RTOL * peak)
+        return np.where(sound, value, np.nan)
 
     def outer(z: Array, _: Array) -> Array:
         blocks = np.array_split(z.ravel(), int(z.size / (1000 * scan)) + 1)
@@ -114,7 +123,7 @@ def _pair_mean(joint: Joint, g: Integrand, scan: float, most: int) -> Means:
 
     # Breaks in the first component are the ones that several lines of the second have in common.
     second, narrow = value_at(1, alone(1, np.linspace(-4, 4, 24)[:, None])), [np.empty((0, 2))]
-    _lines(
+    line_means(
         lambda x, line: g(x, second[line]),
         np.tile(KNOTS, (len(second), 1)),
         _OUTER_RTOL / 4,
@@ -126,8 +135,10 @@ def _pair_mean(joint: Joint, g: Integrand, scan: float, most: int) -> Means:
     edges = np.union1d(KNOTS, panels[counts > 1].round(13))
     used, rest, doubt = _tails(given_first(KNOTS)[None], KNOTS[None])
     used = used[:, np.searchsorted(KNOTS, edges[:-1], side="right").clip(1, len(KNOTS) - 1) - 1]
-    if np.isinf(rest) or not used.any():
-        return Means(rest, rest, np.where(np.isinf(rest), 0.0, np.nan))
+    if not np.isfinite(rest):
+        return Means(rest, np.ones(1), np.zeros(1))
+    if not used.any():
+        return Means(rest, rest, rest + np.nan)
     found = score_means(outer, edges[None], used, _OUTER_RTOL, most=most)
     if found.doubt > 0 and scan == _SCANS[0][0]:
         return _pair_mean(joint, g, *_SCANS[1])

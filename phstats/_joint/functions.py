@@ -110,7 +110,8 @@ def rosenblatt(joint: Joint, x: Array) -> Array:
 
 
 def inverse_rosenblatt(joint: Joint, u: Array) -> Array:
-    return np.stack(joint.from_independent([*np.log(-np.log1p(-u))]), axis=-1)
+    logs = joint.dependence.from_independent([*np.log(-np.log1p(-u))], joint.theta)
+    return np.stack(joint.quantiles(logs), axis=-1)
 
 
 def _zero_where_impossible(

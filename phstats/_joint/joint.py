@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._dependence.dependence import Dependence, Given, Values
-from .._margins.law import Law, Margin
+from .._margins.law import TINY, Law, Margin
 from .._numerics.blocks import BLOCK, cut, fill, fill_random, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest
@@ -90,8 +90,10 @@ class Joint:
             for m, value in zip(self.margins, log_cumulative)
         ]
 
-    def from_independent(self, log_exponentials: Values) -> list[Array]:
-        return self.quantiles(self.dependence.from_independent(log_exponentials, self.theta))
+    def reachable_log(self, index: int, log_target: Array, given: Given) -> Array:
+        """The log H at a conditional log G. It is NaN where too small to be given to a frailty."""
+        log = self.dependence.conditional_inverse(index, log_target, given, self.theta)
+        return log if self.dependence.is_copula else np.where(log > np.log(TINY), log, np.nan)
 
     def marginal(self, components: Sequence[int]) -> "Joint":
         """The law of two or more components, in that order."""

@@ -1,9 +1,10 @@
 """The law of a pair's weighted sum."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from scipy import special
 
 from .._dependence.dependence import Dependence, Values
 from .._margins import moments
@@ -16,6 +17,7 @@ from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter, real
 from .._numerics.scores import KNOTS, score_means
 from .._numerics.subsets import shape_of
+from .expectation import line_means
 from .functions import box
 from .joint import Joint
 
@@ -59,15 +61,14 @@ class WeightedSum(Law):
         shape = shape_of(z, *shapes)
         flat = [flatten(x, shape) for x in (z, *shapes)]
         with nan_if_out_of_reach():
-            found = fill(lambda at: self._masses(*(cut(x, at) for x in flat)), shape, 3, block=64)
-        if (np.isnan(found[..., 0]) & np.isfinite(z)).any():
+            found = fill(lambda at: self._block(*(cut(x, at) for x in flat)), shape, 2, block=64)
+        low, high = self.support(*shapes)
+        if (np.isnan(found[..., 0]) & (low < z) & (z < high)).any():
             refuse(f"`{self.name}` is out of reach this far in its components' tails.")
-        below, above, density = np.moveaxis(np.where(found < TINY, 0.0, found), -1, 0)
-        cumulative = np.where(above < 0.5, -np.log(above), -np.log1p(-below))
-        return cumulative, np.log(density) + cumulative
+        return found[..., 0], found[..., 1]
 
-    def _masses(self, total: Array, *shapes: Value) -> Array:
-        """The cdf, the survival function and the density, in columns.
+    def _block(self, total: Array, *shapes: Value) -> Array:
+        """H and log h, in columns.
 
         Signs are turned so that the total t is positive. The line on which the terms add up to t is
         cut where they are equal, and each half is followed by its smaller term: the other is then a
@@ -77,10 +78,14 @@ class WeightedSum(Law):
         weights, joint = self.parts(shapes)
         turned = np.array([sign * w for w in weights])
         corner, far = half / turned, turned * np.inf
-        near, beyond, density = sum(_half_line(joint, j, turned, half) for j in (0, 1))
+        near, beyond, density, lost = sum(_half_line(joint, j, turned, half) for j in (0, 1))
         near = near - box(joint, np.maximum(corner, -far), np.minimum(corner, -far))
         beyond = beyond + box(joint, np.maximum(corner, far), np.minimum(corner, far))
-        return np.c_[np.where(sign > 0, near, beyond), np.where(sign > 0, beyond, near), density]
+        sides = np.where(sign > 0, [near, beyond], [beyond, near])
+        sides = np.where(sides < TINY, 0.0, sides)
+        cumulative = np.where(sides[1] < 0.5, -np.log(sides[1]), -np.log1p(-sides[0]))
+        found = np.c_[cumulative, np.log(density) - np.log1p(half) + cumulative]
+        return np.where((lost > _RTOL * sides.min(axis=0) + TINY)[:, None], np.nan, found)
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         def logs(z: Array, *shapes: Value) -> tuple[Array, Array]:
@@ -106,26 +111,48 @@ class WeightedSum(Law):
         return root.reshape(shape)
 
 
+def _given_term(joint: Joint, j: int, own: Value, other: Value, total: Value, z: Array) -> Values:
+    """Term j at its normal scores `z`. Given it, the sum's cdf, sf and density at `total`."""
+    log = joint.reachable_log(j, _NORMAL.log_cumulative_hazard(np.sign(own) * z), {})
+    term = own * joint.margins[j].quantile(log)
+    law, shapes, _, _ = joint.conditional(1 - j, {j: log})
+    cumulative, log_hazard = law.hazards((total - term) / other, *shapes)
+    sides = np.where(np.isnan(log), np.nan, [-np.expm1(-cumulative), np.exp(-cumulative)])
+    density = np.nan_to_num(np.exp(log_hazard - cumulative), posinf=0.0) / np.abs(other)
+    return term, *np.where(other > 0, sides, sides[::-1]), density
+
+
+def tail_mean(joint: Joint, weights: Values, total: float) -> float:
+    """E(S; S > `total`) as a mean over each term, or NaN where that does not settle it."""
+
+    def share(j: int, z: Array, _: Array) -> Array:
+        term, _, beyond, _ = _given_term(joint, j, weights[j], weights[1 - j], total, z)
+        return term * beyond
+
+    with np.errstate(all="ignore"), nan_if_out_of_reach():
+        shares = [line_means(partial(share, j), KNOTS[None], _RTOL, None) for j in (0, 1)]
+        value, size, doubt = np.sum(shares, axis=0)[:, 0]
+    return value if np.isinf(value) or doubt <= 1e-7 * size else np.nan
+
+
 def _half_line(joint: Joint, j: int, weights: Array, half: Array) -> Array:
-    """Where term j is below `half`: the masses on either side of twice that, and the density."""
+    """Where term j is below `half`: the masses on either side of twice that, and the density.
+
+    The density is times 1 + `half`. Last comes the probability that was out of the laws' reach.
+    """
 
     def masses(z: Array, line: Array) -> Array:
         part = joint.map(lambda x: x[line, None] if np.ndim(x) else x)
         own, other = weights[j, line, None], weights[1 - j, line, None]
-        target = _NORMAL.log_cumulative_hazard(np.sign(own) * z)
-        log = part.dependence.conditional_inverse(j, target, {}, part.theta)
-        rest = (2 * half[line, None] - own * part.margins[j].quantile(log)) / other
-        law, shapes, _, _ = part.conditional(1 - j, {j: log})
-        cumulative, log_hazard = law.hazards(rest, *shapes)
-        sides = np.array([-np.expm1(-cumulative), np.exp(-cumulative)])
-        density = np.nan_to_num(np.exp(log_hazard - cumulative), posinf=0.0) / np.abs(other)
-        found = np.r_[np.where(other > 0, sides, sides[::-1]), density[None]]
-        # Only the farthest nodes may lie out of a law's reach.
-        return np.where(np.isnan(found) & (np.abs(z) > 8), 0.0, found)
+        _, *found = _given_term(part, j, own, other, 2 * half[line, None], z)
+        found[2] = found[2] * (1 + half[line, None])  # a heavy tail's density would underflow
+        unknown = np.isnan(found[0])
+        np.minimum.at(reach, line, np.where(unknown, np.abs(z), np.inf).min(axis=1))
+        return np.where(unknown, 0.0, found)
 
     law, shapes, _, _ = joint.component(j)
     end = _NORMAL.inverse(law.log_cumulative_hazard(half / weights[j], *shapes))
-    edges = np.minimum(KNOTS, (np.sign(weights[j]) * end)[:, None])
-    used = np.diff(edges) > 0
+    edges = KNOTS.clip(max=np.maximum(np.sign(weights[j]) * end, KNOTS[0])[:, None])
+    used, reach = np.diff(edges) > 0, np.full(len(half), np.inf)
     used[:, 0] = True  # a line that is empty has a panel of no width
-    return score_means(masses, edges, used, _RTOL, most=32).value
+    return np.vstack([score_means(masses, edges, used, _RTOL, most=32).value, special.ndtr(-reach)])

@@ -60,7 +60,8 @@ def last_slopes(values: Array, edges: Array, last: Array) -> tuple[Array, Array,
 
 def diverges(slope: Array, previous: Array) -> Array:
     """Whether a log integrand with these last slopes in depth neither falls nor is about to."""
-    return slope - 4 * np.maximum(previous - slope, 0.0) > -1e-6  # less than that is rounding
+    settled = slope - 4 * np.maximum(previous - slope, 0.0)
+    return (settled > -1e-6) & np.isfinite(previous + slope)  # a slower fall is rounding
 
 
 def over_members(

@@ -51,7 +51,7 @@ def score_means(
     """Integrate ``function(place(z, line), line)`` over the `used` panels of each line of `edges`.
 
     `function` gets a row of points for each panel, and puts its integrands on a new first axis.
-    `place` is monotone and dear, so it is interpolated wherever a polynomial matches it. Central
+    `place` is increasing and dear, so it is interpolated wherever a polynomial matches it. Central
     panels are split until narrower than `scan`. A line with over `most` rough panels follows noise
     and is given up. The ends of the panels that close in on a break are appended to `narrow`.
     """
@@ -85,7 +85,7 @@ def score_means(
         if place:
             # The miss is measured against the gaps at the ends, which are the least.
             gap = np.minimum(np.abs(x[:, 1] - x[:, 0]), np.abs(x[:, -1] - x[:, -2]))
-            allowed = 1e-8 * gap + 1e-14 * np.abs(x[:, 0])
+            allowed = 3e-7 * gap + 1e-14 * np.abs(x[:, 0])
             stale = ~(np.abs(x @ _FUNCTIONALS[:, 1:]).sum(axis=1) < allowed).repeat(_PARTS)
-        x = (x @ _SPLIT).reshape(len(line), -1)
+        x = (x @ _SPLIT).clip(x[:, :1], x[:, -1:]).reshape(len(line), -1)
     return Means(value, size, doubt)
