@@ -271,7 +271,8 @@ class JointDistribution(JointFitting, Seeded):
         """The law of a pair's weighted sum, as a frozen `rv_continuous`.
 
         `weights` has a number of any sign for each component, by default 1. At most two may differ
-        from 0. Both tails keep about nine digits down to a probability of 1e-280.
+        from 0. Both tails keep about nine digits down to a probability of 1e-270, below
+        which they are 0.
 
         Examples
         --------

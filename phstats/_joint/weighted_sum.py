@@ -9,7 +9,7 @@ from scipy import special
 from .._dependence.dependence import Dependence, Values
 from .._margins import moments
 from .._margins.inversion import invert
-from .._margins.law import TINY, Law, Margin, nan_if_out_of_reach, refuse
+from .._margins.law import Law, Margin, nan_if_out_of_reach, refuse
 from .._margins.normal import Normal
 from .._numerics.blocks import cut, fill, flatten
 from .._numerics.complement import mirror
@@ -22,6 +22,8 @@ from .functions import box
 from .joint import Joint
 
 _RTOL = 1e-10
+#: A smaller probability is taken as 0: it depends on what lies beyond the last of the `KNOTS`.
+_LEAST = 1e-270
 _NORMAL = Normal()
 
 
@@ -82,10 +84,10 @@ class WeightedSum(Law):
         near = near - box(joint, np.maximum(corner, -far), np.minimum(corner, -far))
         beyond = beyond + box(joint, np.maximum(corner, far), np.minimum(corner, far))
         sides = np.where(sign > 0, [near, beyond], [beyond, near])
-        sides = np.where(sides < TINY, 0.0, sides)
+        sides = np.where(sides < _LEAST, 0.0, sides)
         cumulative = np.where(sides[1] < 0.5, -np.log(sides[1]), -np.log1p(-sides[0]))
         found = np.c_[cumulative, np.log(density) - np.log1p(half) + cumulative]
-        return np.where((lost > _RTOL * sides.min(axis=0) + TINY)[:, None], np.nan, found)
+        return np.where((lost > _RTOL * sides.min(axis=0) + _LEAST)[:, None], np.nan, found)
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
         def logs(z: Array, *shapes: Value) -> tuple[Array, Array]:
@@ -96,7 +98,7 @@ class WeightedSum(Law):
         target, *flat = (flatten(x, shape) for x in (log_cumulative, *shapes))
         low, high = (end + np.zeros(len(target)) for end in self.support(*flat))
         root = np.where(target == -np.inf, low, np.where(target == np.inf, high, np.nan))
-        rows = np.flatnonzero((np.log(TINY) < target) & (target < np.log(-np.log(TINY))))
+        rows = np.flatnonzero((np.log(_LEAST) < target) & (target < np.log(-np.log(_LEAST))))
         if len(rows):
             goal, *flat = (cut(x, rows) for x in (target, *flat))
             weights, joint = self.parts(flat)

@@ -84,7 +84,9 @@ def find_breaks(
         rough = examine(start, end)[1] > allowed
         breaks.append(middle[~rough.reshape(2, -1).any(axis=0)])
         start, end, allowed = start[rough], end[rough], allowed[rough]
-    shares = np.bincount(panel, sizes, len(scans)) / sizes.sum()
+    # Far panels are so wide that their cells overstate a heavy tail, which would dwarf the body.
+    body = sizes[masses[panel] > 1e-12 * masses.max()].sum()
+    shares = np.bincount(panel, sizes, len(scans)) / (body or sizes.sum())
     # A cell can reach into the next panel.
     shares = np.where(counts > 0, shares + np.r_[0.0, shares[:-1]], np.nan)
     return np.concatenate([*breaks, start[:: len(start) // _MOST_CELLS + 1]]), shares

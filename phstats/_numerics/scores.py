@@ -12,8 +12,8 @@ from numpy.polynomial.legendre import legvander
 from .jet import Array
 from .normal import LOG_SQRT_2PI
 
-_TAIL = np.r_[1.5, 3, 4.5, 6.5, 9:38:4]
-#: The first panels' ends, out to a probability of 1e-299. A function may be undefined at 0.
+_TAIL = np.r_[1.5, 3, 4.5, 6.5, 9:34:4, 36]
+#: The first panels' ends, out to a probability of 1e-283. A function may be undefined at 0.
 KNOTS = np.r_[-_TAIL[::-1], 0.0, _TAIL] + 0.0123
 
 _DEGREE, _PARTS, _ROUNDS = 16, 4, 22
