@@ -1,7 +1,7 @@
 """A family with uniform margins, in any of its rotations and numbers of components."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter as Argument
@@ -97,6 +97,13 @@ class CopulaFamily(JointFamily):
                 "components. Only 180 applies to more."
             )
         return type(self)(name, replace(copula, dim=dim), doc, joins_cdfs, degrees)
+
+    def _marginal(self, joint: Joint, components: Sequence[int]) -> JointFamily:
+        for degrees in (self._degrees, *_FLIPS) if len(components) == 2 else (self._degrees,):
+            family = self._variant(len(components), degrees)
+            if family._model.dependence == joint.dependence:
+                return family
+        return super()._marginal(joint, components)
 
     def _with_components(self, dim: int) -> Self:
         if dim != self.dim and dim not in self._resized:

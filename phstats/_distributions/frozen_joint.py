@@ -252,7 +252,7 @@ class JointDistribution(JointFitting, Seeded):
         --------
         >>> from phstats import clayton_copula
         >>> print(f"{clayton_copula(2).expect(lambda u, v: abs(u - v) < 0.1):.4f}")
-        0.0
+        0.4210
         """
         evaluate = of_components(g, self.dim)
         with np.errstate(all="ignore"):

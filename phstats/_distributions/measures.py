@@ -42,9 +42,13 @@ def _read_pair(
             raise ValueError("This model's pairs differ, so name one, as in `pair=(0, 2)`.")
         return joint, (0, 1)
     columns = getattr(getattr(d, "dist", d), "columns", None)
-    found = [position_of(key, dim, columns) for key in pair] if np.ndim(pair) == 1 else []
+    needs = f"`pair` must be two different components, not {pair!r}."
+    try:
+        found = [position_of(key, dim, columns) for key in pair] if np.ndim(pair) == 1 else []
+    except ValueError as error:
+        raise ValueError(f"{needs} {error}") from None
     if len(found) != 2 or found[0] == found[1]:
-        raise ValueError(f"`pair` must be two different components, not {pair!r}.")
+        raise ValueError(needs)
     return joint, (found[0], found[1])
 
 

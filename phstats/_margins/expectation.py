@@ -82,14 +82,15 @@ def expect(
         i for i, j, limit in ((first, first, start), (last - 1, last, end)) if knots[j] != limit
     ]
     if last - first >= 3:
-        tails = np.array([[first + 2, first + 1, first], [last - 3, last - 2, last - 1]])
+        depths = inner + np.outer(middles[[first, last - 1]] - inner, [0.6, 0.8, 1.0])
+        tails = np.interp(depths, middles, np.arange(len(middles))).round().astype(int)
         growth = last_slopes(np.log(sizes[tails]), np.abs(middles[tails]), np.array([2, 2]))[1:]
         if endless := [i for i in tails[diverges(*growth), 2] if i in cut_short]:
             return np.sum(evaluate(samples[endless]) * np.inf)
     if first == last or (sizes[cut_short] > _NEGLIGIBLE * sizes[first:last].max() + 1e-250).any():
         refuse(
-            f"This expectation under `{margin.law.name}` diverges, or depends on a part of the "
-            "tail that is out of reach."
+            f"This expectation under `{margin.law.name}` depends on a part of the tail "
+            "that is out of reach."
         )
         return np.nan
     knots, x = knots[first : last + 1], x[first : last + 1]
