@@ -8,6 +8,7 @@ from scipy import special
 from .._numerics import normal
 from .._numerics.jet import Array, Jet, Value, with_derivatives
 from .._numerics.ranges import greatest
+from .._numerics.subsets import recompute
 from .law import Law
 
 
@@ -27,14 +28,10 @@ class Normal(Law):
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         if not isinstance(z, Jet):
             return normal.cumulative_and_log_hazard(z)
-        if greatest(z.value) < normal.UNCANCELLED:
-            cumulative, log_hazard = normal.cumulative_and_log_hazard(z.value)
-            hazard = np.exp(log_hazard)
-            slope = hazard - z.value
-        else:
-            cumulative, log_hazard, excess = normal.hazards(z.value)
-            hazard = np.exp(log_hazard)
-            slope = np.where(z.value < 0.0, hazard - z.value, excess)  # w - z cancels far right
+        cumulative, log_hazard = normal.cumulative_and_log_hazard(z.value)
+        hazard = np.exp(log_hazard)
+        far = greatest(z.value) >= normal.UNCANCELLED and z.value >= normal.UNCANCELLED
+        slope = recompute(hazard - z.value, far, lambda z: normal.hazards(z)[2], z.value)
         growth = hazard * slope
         return z.chain(cumulative, hazard, growth), z.chain(log_hazard, slope, growth - 1.0)
 

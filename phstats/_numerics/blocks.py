@@ -16,7 +16,7 @@ BLOCK = 32_768
 
 # glibc returns freed memory to the system, and faults it in again for the next block, until it has
 # seen one large allocation freed. The pages of this one are never touched.
-np.empty(2_000_000)
+np.empty(4_000_000)
 
 
 def slices(size: int, block: int = BLOCK) -> list[slice]:

@@ -168,6 +168,10 @@ def any_jet(*values: Value) -> bool:
     return any(isinstance(x, Jet) for x in values)
 
 
+def wants_hessian(*values: Value) -> bool:
+    return any(isinstance(x, Jet) and max(x.first, default=-1) >= 0 for x in values)
+
+
 def apply_linear(linear: Callable[[Value], Value], x: Value) -> Value:
     return x.map(linear) if isinstance(x, Jet) else linear(x)
 

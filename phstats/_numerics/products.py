@@ -14,6 +14,8 @@ from .jet import Array
 #: The most multiplications in one piece. OpenBLAS goes parallel from 262,144, or for a vector
 #: from 9,216.
 _MATRIX_WORK, _VECTOR_WORK = 250_000, 9_000
+#: Up to this many, sums are quicker one by one than as a matrix.
+_FEW_SUMS = 48
 
 
 def _pieces(rows: int, columns: int, length: int) -> list[slice]:
@@ -27,9 +29,26 @@ def product(small: Array, long: Array, out: Array) -> None:
         np.matmul(small, long[..., part], out=out[..., part])
 
 
+def combine(coefficients: Array, rows: Array) -> Array:
+    """Sum `rows` (group, sample, row, entry), each times its coefficient (group, sample, row)."""
+    if rows.shape[1] > 1 or coefficients.shape[1] == 1:
+        return np.einsum("...k,...kn->...n", coefficients, rows)
+    sums = np.empty((*coefficients.shape[:2], rows.shape[-1]))
+    for own, (shared,), out in zip(coefficients, rows, sums):
+        product(own, shared, out)
+    return sums
+
+
 def inner(left: Array, right: Array) -> Array:
     """``left @ right.mT``, which sums over the last axis of both."""
     if left.shape[-1] <= 512:
         return left @ right.mT
+    if left.shape[-2] * right.shape[-2] <= _FEW_SUMS:
+        left, right, parts = (
+            left[..., None, :],
+            right[..., None, :, :],
+            _pieces(1, 1, left.shape[-1]),
+        )
+        return reduce(add, [np.vecdot(left[..., part], right[..., part]) for part in parts])
     parts = _pieces(left.shape[-2], right.shape[-2], left.shape[-1])
     return reduce(add, [left[..., part] @ right[..., part].mT for part in parts])

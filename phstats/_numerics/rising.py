@@ -16,10 +16,10 @@ def log_rising(count: Value, step: Value) -> Value:
     if (most := int(greatest(count))) <= _FEW_FACTORS:
         value = slope = curvature = 0.0
         for i in range(1, most):
-            used = i * (count > i)
-            value = value + np.log1p(used * a)
+            used = (count > i) * 1.0
+            value = value + used * np.log1p(i * a)
             if moving:
-                share = used / (1.0 + i * a)
+                share = used * (i / (1.0 + i * a))
                 slope, curvature = slope + share, curvature - share * share
         return step.chain(value, slope, curvature) if moving and most > 1 else value
     log, reach = np.log1p(count * a), count / (1.0 + count * a)

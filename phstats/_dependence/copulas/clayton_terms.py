@@ -8,7 +8,7 @@ from operator import add
 
 import numpy as np
 
-from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
+from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of, wants_hessian
 from ..._numerics.ranges import greatest
 from ..._numerics.rising import log_rising
 from ..entries import Values, observed_sum
@@ -46,7 +46,8 @@ def log_term(cumulative: Values, observed: Values, parameter: Value) -> Value:
     if plain:
         return term + rising
     shares = [np.exp(gap - rest) for gap in gaps]
-    local = _derivatives(term, t, shares, largest + rest, observed, count, alpha)
+    curved = wants_hessian(*cumulative, parameter)
+    local = _derivatives(term, t, shares, largest + rest, observed, count, alpha, curved)
     return compose(local + rising, [*cumulative, parameter])
 
 
@@ -58,23 +59,25 @@ def _derivatives(
     observed: Values,
     count: Value,
     alpha: Value,
+    curved: bool,
 ) -> Jet:
     """The term as a jet in (H..., alpha). ``shares[j]`` is dD/dt_j."""
     own, inverse = len(t), 1.0 / alpha
     slope = (alpha + count) * inverse
-    curvature = slope * inverse
     weighted = [share * value for share, value in zip(shares, t)]
     mean = reduce(add, weighted)
-    jet, scatter = Jet(term, {}, {}), 0.0
+    surplus = (observed_sum(observed, t) - count * mean) * inverse
+    first = {j: inverse * observed[j] - slope * share for j, share in enumerate(shares)}
+    jet = Jet(term, first | {own: (mean - total) - surplus}, {})
+    if not curved:
+        return jet
+    curvature, scatter = slope * inverse, 0.0
     for j, share in enumerate(shares):
-        jet.first[j] = inverse * observed[j] - slope * share
         bent, deviation = curvature * share, t[j] - mean
         jet.second[j, j] = bent * (share - 1.0)
         for k in range(j + 1, own):
             jet.second[j, k] = bent * shares[k]
-        jet.second[j, own] = bent * deviation - inverse * (jet.first[j] + share)
+        jet.second[j, own] = bent * deviation - inverse * (first[j] + share)
         scatter = scatter + weighted[j] * deviation
-    surplus = (observed_sum(observed, t) - count * mean) * inverse
-    jet.first[own] = (mean - total) - surplus
     jet.second[own, own] = (2.0 * inverse) * surplus - curvature * scatter
     return jet

@@ -103,14 +103,13 @@ class Likelihood:
         ]
 
     def _plan(self, sample: Sample) -> Iterator[Block]:
-        model, dependence, rows = (
-            self.spec.model,
-            self.dependence,
-            np.arange(sample.size, dtype=np.int32),
-        )
+        model, dependence = self.spec.model, self.dependence
+        rows = np.arange(sample.size, dtype=np.int32)
+        # Threads gain on cheap operations only in long blocks, of which they need two.
+        length = min(max(-(-sample.size // 2), BLOCK), 2 * BLOCK)
         if dependence.independent:
             stacks = [self._stack([j]) for j in range(model.dim)]
-            for span in slices(sample.size):
+            for span in slices(sample.size, length):
                 for stack in stacks:
                     yield from IndependentEntries.plan(stack, _rows(sample, span), rows[span])
             return
@@ -128,7 +127,7 @@ class Likelihood:
             for span in slices(sample.size, max(8 * BLOCK // model.dim**2, 1024)):
                 yield PairwiseRows(stacks, dependence, theta, _rows(sample, span), rows[span])
             return
-        for span in slices(sample.size, max(4 * BLOCK // model.dim**2, 256)):
+        for span in slices(sample.size, max(4 * length // model.dim**2, 256)):
             yield JoinedRows(stacks, dependence, theta, _rows(sample, span), rows[span])
 
     @property

@@ -71,9 +71,10 @@ class Entries:
             start = 0.0 if stack.anchored and stack.law.bounds[0] >= 0 else -np.inf
             self._late = from_origin(stack, at_risk) > start
             at_risk = np.where(self._late, at_risk, x)
+        self._events = self.observed * 1.0
         points = x, None if self._interval is False else upper, at_risk
         design = stack.predictors.design(sample.exog, sample.count, sample.size)
-        self._standardiser = stack.standardiser.plan(stack, points, design, self.observed)
+        self._standardiser = stack.standardiser.plan(stack, points, design, self._events)
         self._law, self._size = self._standardiser.law, sample.size
         #: Margins that are held, such as a bare copula's, are evaluated once.
         self._constant = sample.count == 1 and not stack.predictors.spans
@@ -122,11 +123,10 @@ class Entries:
         cumulative, log_hazard = self._law.hazards(points.z, *points.shapes)
         if self.observed is True:
             return cumulative, log_hazard
-        observed = pick(self.observed, samples)
         # A product is far quicker than `where`, but would turn an infinite derivative into NaN.
         if self._law.exact_derivatives and within(value_of(log_hazard), *_MODERATE_LOG):
-            return cumulative, log_hazard * (observed * 1.0)
-        return cumulative, np.where(observed, log_hazard, 0.0)
+            return cumulative, log_hazard * pick(self._events, samples)
+        return cumulative, np.where(pick(self.observed, samples), log_hazard, 0.0)
 
     def hazards(self, working: Array, samples: Any, order: int) -> Hazards:
         if not self._constant:

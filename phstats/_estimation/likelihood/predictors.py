@@ -14,6 +14,7 @@ import numpy as np
 from ..._margins.law import Law
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter
+from ..._numerics.products import combine
 from ..model.predictor import Predictor, shifted
 from ..model.specification import Specification
 
@@ -24,7 +25,7 @@ FIRST_VARIABLE = {1: -(2**30), 2: 0}
 class Design(NamedTuple):
     """The covariates of one block of rows."""
 
-    #: A row of ones, then those of each variable that has any: (component, sample, feature, row).
+    #: Those of each variable that has any: (component, sample, feature, row).
     features: Array
     #: The effect of each predictor's held coefficients, or None.
     offsets: Sequence[Array | None]
@@ -82,7 +83,7 @@ class Predictors:
         #: For each variable, the positions of its parameters, and its rows of the features.
         columns = [column[:, None] for column in self._intercepts]
         self.rows: list[slice | None] = [None] * len(columns)
-        self._shifts, self._width = [], 1
+        self._shifts, self._width = [], 0
         for own in zip(*predictors):
             slot, moving = names[0].index(own[0].parameter), np.array([*map(spec.moving, own)], int)
             start, variable = self._width, None
@@ -139,7 +140,7 @@ class Predictors:
             self._shifts, design.offsets
         ):
             coefficients = working[:, positions].transpose(1, 0, 2)
-            shift = np.einsum("...k,...kn->...n", coefficients, design.features[:, :, rows])
+            shift = combine(coefficients, design.features[:, :, rows])
             shift = shift if offset is None else shift + offset
             if order and variable is not None:
                 shift = Jet.variable(shift, first + variable)

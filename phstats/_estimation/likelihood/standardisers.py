@@ -36,7 +36,7 @@ class Standardiser:
     ) -> None:
         #: The law that z has, and the features of the variables that move it.
         self.law, self.design = stack.law, design
-        self._stack, self._points, self._observed = stack, points, observed * 1.0
+        self._stack, self._points, self._observed = stack, points, observed
         self._width = None if points[1] is None else points[1] - points[0]
 
     @classmethod

@@ -58,49 +58,52 @@ class Terms(NamedTuple):
         jet = self.jet if isinstance(self.jet, Jet) else Jet(self.jet, {}, {})
         if order == 1:
             jet = Jet(jet.value, {i - FIRST_VARIABLE[1]: x for i, x in jet.first.items()}, {})
-        entries, rows = [jet.value, *jet.first.values(), *jet.second.values()], self.predictors.rows
+        entries = [jet.value, *jet.first.values(), *jet.second.values()]
         table = np.empty((len(entries), *self.shape))
         for k, entry in enumerate(entries):
             table[k] = entry
         if weights is not None:
             table *= weights
         table, (stacked, count, _) = table.transpose(1, 2, 0, 3), self.shape
-        if self.design is None:
-            sums = np.add.reduce(table, axis=-1)
-        else:
-            features = self.design.features
-            products = [inner(table, features).reshape(stacked, count, -1)]
-            for k, (i, j) in enumerate(jet.second, 1 + len(jet.first)):
-                if rows[i] and rows[j]:
-                    weighted = features[:, :, rows[i]] * table[:, :, k, None]
-                    products.append(
-                        inner(weighted, features[:, :, rows[j]]).reshape(stacked, count, -1)
-                    )
-            sums = np.concatenate(products, axis=-1)
-        source, places = _layout(tuple(jet.first), tuple(jet.second), self.predictors.layout, size)
+        source, places, featured = _layout(
+            tuple(jet.first), tuple(jet.second), self.predictors.layout, size
+        )
+        sums = np.add.reduce(table, axis=-1)
+        if self.design:
+            features, blocks = self.design.features, [sums]
+            for k, down, across in featured:
+                left = table[:, :, k, None]
+                left = left * features[:, :, down] if down else left
+                blocks.append(inner(left, features[:, :, across]).reshape(stacked, count, -1))
+            sums = np.concatenate(blocks, axis=-1)
         return Cells(places, sums.take(source, axis=-1).transpose(1, 0, 2).reshape(count, -1))
 
 
 @lru_cache(maxsize=256)
 def _layout(
     first: tuple[int, ...], second: tuple[tuple[int, int], ...], layout: Layout, size: int
-) -> tuple[Array, Array]:
-    """Which of the sums in `Terms.sums` are wanted, and their places for each component in turn."""
-    # The border counts as one more variable, the first, whose only feature is the row of ones.
-    features = [np.arange(*own or (0, 1)) for own in (None, *layout.rows)]
-    ends = list(accumulate(map(len, features), initial=0))
-    width = max(own[-1] for own in features) + 1
-    pairs = [(0, 0), *((i + 1, 0) for i in first), *((i + 1, j + 1) for i, j in second)]
-    sources, offset = np.full((ends[-1], ends[-1]), -1), len(pairs) * width
-    for k, (i, j) in enumerate(pairs):
-        block = k * width + features[i][:, None] + features[j]
-        if features[i][0] and features[j][0]:
-            block, offset = offset + np.arange(block.size).reshape(block.shape), offset + block.size
-        down, across = slice(ends[i], ends[i + 1]), slice(ends[j], ends[j + 1])
-        sources[down, across], sources[across, down] = block, block.T
+) -> tuple[Array, Array, list[tuple[int, slice | None, slice]]]:
+    """Plan `Terms.sums`: which of its sums are wanted, and their places for each component in turn.
+
+    Then the entries that are summed against features, with the rows of those on either side.
+    """
+    # The border counts as one more variable, the first. It has no features, and so one place.
+    features = [own and slice(*own) for own in (None, *layout.rows)]
+    ends = list(accumulate((own.stop - own.start if own else 1 for own in features), initial=0))
+    pairs = [(0, 0), *((0, i + 1) for i in first), *((i + 1, j + 1) for i, j in second)]
+    sources, offset, featured = np.full((ends[-1], ends[-1]), -1), len(pairs), []
+    for k, pair in enumerate(pairs):
+        i, j = sorted(pair, key=lambda i: features[i] is not None)
+        block = sources[ends[i] : ends[i + 1], ends[j] : ends[j + 1]]
+        block[:] = k
+        if across := features[j]:
+            featured.append((k, features[i], across))
+            block.flat, offset = offset + np.arange(block.size), offset + block.size
+        sources[ends[j] : ends[j + 1], ends[i] : ends[i + 1]] = block.T.copy()
     rows, columns = np.nonzero(sources >= 0)
     positions = _bordered(np.array(layout.positions, int))
-    return sources[rows, columns], (positions[:, rows] * (size + 1) + positions[:, columns]).ravel()
+    places = positions[:, rows] * (size + 1) + positions[:, columns]
+    return sources[rows, columns], places.ravel(), featured
 
 
 class Coupling(NamedTuple):

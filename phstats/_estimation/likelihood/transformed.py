@@ -46,7 +46,7 @@ class TransformedPredictors(Predictors):
             if wanted
         ]
         added = np.moveaxis(np.concatenate([self._basis(x, 1), *bases]), 0, 2)
-        features, offsets = design or (np.ones((1, 1, 1, 1)), [])
+        features, offsets = design or (np.empty((1, 1, 0, 1)), [])
         shape = len(x), max(features.shape[1], x.shape[1]), x.shape[2]
         parts = [np.broadcast_to(p, (*shape[:2], p.shape[2], shape[2])) for p in (features, added)]
         offsets = [None if offset is None else np.broadcast_to(offset, shape) for offset in offsets]
