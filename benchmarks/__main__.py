@@ -18,6 +18,7 @@ GROUPS = (
     "core",
     "censoring",
     "regression",
+    "clusters",
     "laws",
     "estimates",
     "inference",

@@ -17,7 +17,7 @@ from scipy import stats
 
 import phstats
 
-from .agreement import not_comparable, same_maximum
+from .agreement import same_maximum
 from .report import Row, duration
 from .timing import Deferred, Measurement, Peer, Race, best_times
 
@@ -54,17 +54,6 @@ def trial(n):
     end = rng.uniform(0, 30, n)
     frame = pd.DataFrame(exog, columns=RIGHT.split(" + "))
     return frame.assign(time=np.minimum(time, end), status=(time <= end).astype(int))
-
-
-def herds():
-    """As large as a study of first inseminations: 10,513 cows in 181 herds of unequal size."""
-    rng, n, count = np.random.default_rng(0), 10_513, 181
-    herd = rng.choice(count, n, p=rng.dirichlet(np.full(count, 4)))
-    heifer = rng.random(n) < 0.45
-    risk = rng.gamma(2.5, 0.4, count)[herd] * np.exp(-0.09 * heifer)
-    time = np.ceil(100 * (rng.exponential(size=n) / risk) ** (1 / 1.66))
-    columns = {"time": time.clip(max=330), "status": time <= 330, "heifer": heifer, "herd": herd}
-    return pd.DataFrame(columns).astype(float)
 
 
 @cache
@@ -127,9 +116,3 @@ def cases():
         label, data = f"spline(3) regress, n = {n:,}", partial(trial, n)
         ours = partial(from_frame, phstats.spline(3), effect="hazard")
         yield from against_r(label, ours, data, "flexsurv", call, 50)
-    # Cox's partial likelihood leaves the baseline free, so the two maxima differ.
-    options = {"right": "heifer", "cluster": "herd", "frailty": "gamma", "effect": "hazard"}
-    ours = partial(from_frame, stats.weibull_min, **options)
-    call = "coxph(Surv(time, status) ~ heifer + frailty(herd), data)"
-    label = "gamma frailty regress, 10,513 rows in 181 clusters"
-    yield from against_r(label, ours, herds, "survival", call, 10, not_comparable)
