@@ -37,6 +37,7 @@ from ._results.comparison.comparison import Comparison, compare
 from ._results.comparison.likelihood_ratio import likelihood_ratio_test
 from ._results.comparison.selection import Selection
 from ._results.estimate import Estimate
+from ._results.frailties import Frailties
 from ._results.log_likelihood import LogLikelihood
 from ._results.result import FitResult
 from ._results.stack import FitResults
@@ -52,6 +53,7 @@ __all__ = [
     "FitResult",
     "FitResults",
     "FitWarning",
+    "Frailties",
     "FrozenCopula",
     "JointDistribution",
     "JointFamily",

@@ -153,7 +153,8 @@ class Dependence:
         """
         cumulative, observed, bounded, log_width, logs = members
         x, absent = (cumulative, 0.0) if logs is None else (logs, LOG_ZERO)
-        free, intervals = None, ([], [], 0)
+        intervals: tuple[Values, Values, Value] = [], [], 0
+        free = None
         if bounded is not None:
             ends = clusters.columns(x, bounded), clusters.columns(log_width, bounded)
             free, intervals = ~bounded, (*ends, clusters.total(bounded * 1))

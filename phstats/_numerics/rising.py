@@ -14,7 +14,8 @@ def log_rising(count: Value, step: Value) -> Value:
     """log of the product of 1 + i step over i < count, at a cost that does not grow with count."""
     a, moving = value_of(step), isinstance(step, Jet)
     if (most := int(greatest(count))) <= _FEW_FACTORS:
-        value = slope = curvature = 0.0
+        value: Value = 0.0
+        slope = curvature = value
         for i in range(1, most):
             used = (count > i) * 1.0
             value = value + used * np.log1p(i * a)

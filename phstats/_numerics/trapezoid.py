@@ -71,8 +71,8 @@ def quantile(level: float, t: Array, mass: Array) -> Array:
     position = (mass.cumsum(axis=0) < level).sum(axis=0)
     for _ in range(_NEWTON_STEPS):
         offsets = position - np.arange(len(t))[:, None]
-        cdf = 0.5 + np.vecdot(mass, special.sici(np.pi * offsets)[0], axis=0) / np.pi
-        position = position - (cdf - level) / np.vecdot(mass, np.sinc(offsets), axis=0)
+        cdf = 0.5 + (mass * special.sici(np.pi * offsets)[0]).sum(axis=0) / np.pi
+        position = position - (cdf - level) / (mass * np.sinc(offsets)).sum(axis=0)
     return t[0] + position * (t[1] - t[0])
 
 

@@ -59,7 +59,7 @@ def log_terms(
 
     log_rate = np.maximum(np.log(value_of(total)), np.maximum.reduceat(widths, starts))
     changes: list[Value] = []
-    constant = 0.0
+    constant: Value = 0.0
     if isinstance(log_width, Jet):
         given = log_likelihood, log_rate, value_of(shape), numbers, value_of(total)
         y, mass = frailty.posterior(*given, order=events)
@@ -71,9 +71,9 @@ def log_terms(
         def summed(projection: Array) -> Jet:
             """Over a cluster's members, what changes in their widths add to one coefficient."""
             table = np.zeros((2, *bounded.shape))
-            table[:, bounded] = np.vecdot(slopes, projection.repeat(counts, axis=1), axis=-2)
-            change = np.where(bounded, log_width.chain(0.0, *table), 0.0)
-            return take(clusters.total(change), layout, index)
+            table[:, bounded] = np.einsum("kqm,qm->km", slopes, projection.repeat(counts, axis=1))
+            change: Value = log_width.chain(0.0, *table)
+            return take(clusters.total(np.where(bounded, change, 0.0)), layout, index)
 
         constant, changes = summed(mass), [*zip(map(summed, projections), references, means)]
     mean = frailty.log_mean(log_likelihood, log_rate, shape, numbers, total, *changes, order=events)
@@ -82,7 +82,7 @@ def log_terms(
 
 def _regression(basis: Array, mass: Array) -> tuple[Array, Array]:
     """The means of functions by (function, node, cluster), and the maps to their coefficients."""
-    means = np.vecdot(basis, mass, axis=-2)
+    means = (basis * mass).sum(axis=1)
     centred = (basis - means[:, None]).transpose(2, 0, 1)
     weighted = centred * mass.T[:, None]
     gram = weighted @ centred.mT

@@ -5,6 +5,7 @@ plus a term of low rank for each cluster, and the work is linear in the number o
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class ClusteredRows(Block):
         codes = sample.cluster[0, order]
         cuts = np.unique(np.searchsorted(codes, codes[::BLOCK]))
         for index in np.split(order, cuts[1:]):
-            part = sample.map(lambda array, index=index: array.take(index, axis=-1))
+            part = sample.map(partial(np.take, indices=index, axis=-1))
             yield cls(stack, dependence, theta, part, rows[index])
 
     def evaluate(

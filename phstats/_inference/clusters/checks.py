@@ -7,6 +7,7 @@ from ..._data.sample import Sample
 from ..._dependence.entries import MOST_INTERVALS
 from ..._estimation.model.model import Model
 from ..._joint.terms import LEFT
+from ..._numerics.jet import Value
 from .ties import continued_entries
 
 
@@ -17,7 +18,7 @@ def refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
             "Under a copula, use `entry` for left truncation."
         )
     if sample.entry is not None and not model.dependence.is_copula:
-        owner = sample.cluster if model.clustered else np.arange(sample.size)
+        owner: Value = sample.cluster if model.clustered else np.arange(sample.size)
         owner = owner + sample.size * np.arange(sample.count)[:, None]
         labels.refuse(
             continued_entries(sample, owner),

@@ -62,7 +62,8 @@ def _entries(fitted: Fitted, margin: Margin, j: int) -> tuple[Array, ...]:
     cumulative = functions.cumulative_hazard(margin, low)
     if sample.at_risk is not None:
         cumulative = cumulative - functions.cumulative_hazard(margin, sample.at_risk[j, 0])
-    bounded, log_width = codes >= LEFT, np.zeros(sample.size)
+    bounded = codes >= LEFT
+    log_width: Value = np.zeros(sample.size)
     if bounded.any():
         law, z = margin.law, margin.standardise(np.where(low > -np.inf, low, high))
         top, width = margin.standardise(high), (high - low) / margin.scale
@@ -80,7 +81,7 @@ def _histories(fitted: Fitted) -> tuple[History, Values]:
     joint, order = fitted.joint(), fitted.sample.cluster[0].argsort(kind="stable")
     clusters = Clusters(fitted.sample.cluster[0, order])
     cumulative, observed, bounded, log_width = (
-        x[order] for x in _entries(fitted, *joint.margins, 0)
+        x[order] for x in _entries(fitted, joint.margins[0], 0)
     )
     theta = [cut(value, order[clusters.starts]) for value in joint.theta]
     members = Members(cumulative, observed, bounded if bounded.any() else None, log_width)
@@ -111,7 +112,7 @@ def _read_clusters(fitted: Fitted, labels: Any) -> Array:
     known = {label: code for code, label in enumerate(fitted.labels.clusters)}
     one = isinstance(labels, str | bytes) or not hasattr(labels, "__len__")
     if one or (isinstance(labels, tuple) and labels in known):
-        codes, levels = np.zeros((), int), [labels]
+        codes, levels = np.zeros((), int), np.fromiter([labels], object)
     else:
         codes, levels = read_groups(labels, "cluster")
     unknown = [label for label in levels if label not in known] + [None] * bool((codes < 0).any())
