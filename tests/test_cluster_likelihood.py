@@ -176,6 +176,7 @@ def test_wide_entries_that_continue_are_refused_and_rounded_ones_are_not():
         (2001, {"copula": "gumbel"}, "at most 2000 members, but one has 2001"),
         (2001, {"frailty": "gamma", "copula": "gumbel"}, "at most 2000 members"),
         (51, {"frailty": "gamma", "copula": "clayton"}, "at most 50 members"),
+        (51, {"copula": phstats.clayton_copula}, "at most 50 members"),
         (11, {"frailty": "gamma", "copula": "fgm"}, "at most 10 members"),
         (2, {"copula": phstats.clayton_copula.rotated(90)}, "have no order"),
         (13, {"copula": "gumbel", "censored": -1}, "at most 12 members"),

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .clusters import MOST_COLUMNS
 from .copulas.bb1 import BB1
 from .copulas.clayton import Clayton, ParetoCopula
@@ -94,7 +96,8 @@ def read_cluster_dependence(frailty: Any, copula: Any, largest: int) -> tuple[De
     # Three members show whether a model sums, and then it takes lists of any length.
     model = read_dependence(3 if largest > 2 else 2, frailty, copula)[0]
     link = getattr(model, "copula", model) if frailty else model
-    most = min(model.most_components, link.most_components)
+    unrotated = getattr(link, "copula", link)
+    most = min(unrotated.most_components, model.most_components if frailty else np.inf)
     most = most if model.sums_by_cluster else min(most, MOST_COLUMNS)
     if largest > most:
         raise ValueError(
