@@ -209,13 +209,13 @@ def test_a_sum_agrees_with_expect_and_with_draws(name):
     assert abs(np.mean(total.rvs(20000, random_state=0) > limit) - 0.1) < 0.007
 
 
-def test_intervals_agree_with_those_of_closed_forms():
+def test_standard_errors_agree_with_those_of_closed_forms():
     result = joint([NORMAL] * 2, gaussian_copula).fit(normals(0.5).rvs(60, random_state=0))
     for of, closed in [
         (lambda d: d.expect(np.maximum), lambda d: np.sqrt((1 - d.params["rho"]) / np.pi)),
         (lambda d: d.sum().ppf(NORMAL.cdf(2)), lambda d: 2 * np.sqrt(2 + 2 * d.params["rho"])),
     ]:
-        found, expected = (result.confint(of=f, method="wald") for f in (of, closed))
+        found, expected = (result.estimate(f).stderr for f in (of, closed))
         assert_allclose(found, expected, 1e-5)
 
 

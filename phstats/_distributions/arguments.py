@@ -100,7 +100,7 @@ def of_components(g: Callable[..., Any], dim: int) -> Callable[..., Array]:
     def evaluate(index: tuple[int, ...], *components: Array) -> Array:
         points = np.array(np.broadcast_arrays(*components))
         flat = points.reshape(dim, -1)
-        values = np.asarray(g(*flat) if count == dim else g(flat.T), dtype=float)
+        values: Value = np.asarray(g(*flat) if count == dim else g(flat.T), dtype=float)
         if values.shape[:1] != flat.shape[1:]:
             raise ValueError(
                 f"`g` must return a value for each point, but gave the shape {values.shape} for "

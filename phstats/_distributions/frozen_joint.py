@@ -245,8 +245,8 @@ class JointDistribution(JointFitting, Seeded):
         Notes
         -----
         A pair's mean has about seven digits. Past pairs it comes from 131,072 fixed quasi-random
-        points: about four digits, three for an indicator, and fewer for a rare event or where the
-        variance of `g` is infinite. So take the `marginal` of a pair if `g` needs no more.
+        points: about four digits, two or three for an indicator, and fewer for a rare event or
+        where `g` has no variance. So take the `marginal` of a pair if `g` needs no more.
 
         Examples
         --------

@@ -1,6 +1,6 @@
 """The frozen law of a weighted sum of components."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class FrozenSum(FrozenUnivariate):
     """Each quantile costs several integrals, so draws and tail means come from the pair itself."""
 
     def _parts(self) -> Any:
-        return self.dist._law.parts(self._margin.shapes)
+        return cast(WeightedSum, self._margin.law).parts(self._margin.shapes)
 
     def rvs(self, size: Any = None, random_state: Any = None) -> Value:
         """Random draws, of shape `size`, from the generator or seed `random_state`."""

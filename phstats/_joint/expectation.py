@@ -28,7 +28,7 @@ _DOUBT = 1e-6
 #: looks like noise, and calls for the finer scan.
 _SCANS = (0.1, 12), (0.006, 48)
 #: The log of the share of its peak past which an integrand is left out.
-_NEGLIGIBLE = -22.0
+_NEGLIGIBLE = -30.0
 _MIDDLE = len(KNOTS) // 2
 _log_hazard = Normal().log_cumulative_hazard
 
@@ -51,7 +51,7 @@ def _tails(values: Array, knots: Array) -> tuple[Array, Array, Array]:
     peak = np.where(valid, logs, -np.inf).reshape(2, -1, _MIDDLE + 1).max(axis=(0, 2))
     matters = (logs > np.tile(peak, 2)[:, None] + _NEGLIGIBLE) | (np.abs(knots) < 5)
     below, above = np.split((matters[:, 1:] | matters[:, :-1]) & valid[:, 1:], 2)
-    return np.c_[below[:, ::-1], above], sum(np.split(rest, 2)), sum(np.split(doubt, 2))
+    return np.c_[below[:, ::-1], above], np.add(*np.split(rest, 2)), np.add(*np.split(doubt, 2))
 
 
 def line_means(function: OfScores, knots: Array, rtol: float, place: Any, **options: Any) -> Means:
@@ -151,7 +151,7 @@ def expect(joint: Joint, g: Integrand) -> float:
             return infinite
         if len(joint.margins) != 2:
             logs, weights = joint.dependence.rule(joint.theta)
-            return g(*joint.quantiles(logs)) @ weights
+            return float(g(*joint.quantiles(logs)) @ weights)
         value, size, doubt = _pair_mean(joint, g, *_SCANS[0])
     if doubt <= _DOUBT * np.abs(size) + 1e-290:
         return value.item()

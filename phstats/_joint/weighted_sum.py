@@ -80,7 +80,7 @@ class WeightedSum(Law):
         weights, joint = self.parts(shapes)
         turned = np.array([sign * w for w in weights])
         corner, far = half / turned, turned * np.inf
-        near, beyond, density, lost = sum(_half_line(joint, j, turned, half) for j in (0, 1))
+        near, beyond, density, lost = np.add(*(_half_line(joint, j, turned, half) for j in (0, 1)))
         near = near - box(joint, np.maximum(corner, -far), np.minimum(corner, -far))
         beyond = beyond + box(joint, np.maximum(corner, far), np.minimum(corner, far))
         sides = np.where(sign > 0, [near, beyond], [beyond, near])
