@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from phstats import bphn, fit, frailty_copula, joint, pareto_copula, regress, sur_tobit
+from phstats import bphn, fit, frailty_copula, joint, pareto_copula, plotting, regress, sur_tobit
 
 from .fitting import assert_same_fit, values
 from .test_labels import any_frame
@@ -220,3 +220,14 @@ def test_a_fitted_row_that_lacks_a_covariate_gets_no_made_up_prediction():
     mean = result.estimate("sf", 1, component=0, average=True).value
     assert_allclose(mean, result.predict(whole).marginal(0).sf(1).mean())
     assert_allclose(result.marginal_effects()["a:age"], result.marginal_effects(whole)["a:age"])
+
+
+def test_labels_still_count_after_the_fit():
+    data = pd.DataFrame({"a": TIMES[:, 0], "b": TIMES[:, 1], "arm": ARM, "limit": 99 + AGE})
+    result = regress(joint([W, W]), "a + b ~ 1", data)
+    found = result.estimate(lambda dist, at: dist.sf(at), data[["b", "a"]][:3])
+    assert_allclose(found.value, result.dist.sf(TIMES[:3]))
+    with pytest.raises(ValueError, match="`by` has the labels of the data's rows in another"):
+        plotting.survival(result, by=data.arm[::-1])
+    with pytest.raises(ValueError, match="`right` has the labels of the data's rows in another"):
+        result.bootstrap(9, right=data.limit[::-1])

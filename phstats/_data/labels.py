@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,8 @@ class Labels:
     clusters: Array | None = None
     #: For each matrix of covariates, which of the user's rows lacked one. The sample has a filler.
     gaps: Sequence[Array] = ()
+    #: The labels of the user's rows, which only pandas has.
+    index: Any = None
 
     @property
     def responses(self) -> Sequence[str]:

@@ -68,7 +68,7 @@ def read_sample(
     if cluster is not None:
         cluster, clusters = _read_cluster(cluster, x.shape[-1], index)
     gaps = [np.isnan(m).any(axis=(0, 1)) for m in exog] if exog and nan_policy != "raise" else []
-    labels = Labels(argument, dim, labels.columns, stacked, covariates, gaps=gaps)
+    labels = Labels(argument, dim, labels.columns, stacked, covariates, gaps=gaps, index=index)
     rest = {name: array for name, array in arrays.items() if name not in ("censored", "event")}
     sample = Sample(x, exog=exog, cluster=cluster, **rest)
     if arrays or exog or cluster is not None or not np.isfinite(x).all():

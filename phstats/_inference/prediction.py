@@ -37,7 +37,7 @@ def read_at(fitted: Fitted, of: Any, at: Any, component: Any) -> Array | None:
     if at is None:
         return None
     columns = fitted.labels.columns if fitted.model.dim > 1 and component is None else None
-    values = by_name(at, columns, "at") if columns and not callable(of) else None
+    values = by_name(at, columns, "at") if columns else None
     values = np.array(as_float(at, "at") if values is None else values)
     if not values.size or np.isnan(values).any():
         raise ValueError("`at` must have at least one value, and none may be missing.")

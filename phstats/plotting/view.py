@@ -149,7 +149,8 @@ class View:
             raise ValueError(f"Every value of {self.names[j]!r} is missing.")
         found = Empirical.of(sample, partial(quietly, functions.sf, self.margin(j)))
         # The estimate from moved values is of no group's survival, so it must not read as one.
-        return found._replace(name="adjusted data") if self.qualifier else found
+        adjusted = self.qualifier and found.name != "data"
+        return found._replace(name="adjusted data") if adjusted else found
 
 
 def _moved(source: Margin, target: Margin, x: Array | None) -> Any:

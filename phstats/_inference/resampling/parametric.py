@@ -151,7 +151,7 @@ def _source(fitted: Fitted, design: Sample, given: Any, sign: int) -> Source | N
     if given is not None:
         present = sample.codes != MISSING
         table = labels.by_row(np.where(present, sample.x, np.nan)[:, 0].T)
-        limits = read_threshold(given, name, table, sign * np.inf, labels.columns)
+        limits = read_threshold(given, name, table, sign * np.inf, labels.columns, labels.index)
         limits = limits if labels.kept is None else limits[..., labels.kept]
         beyond = present & (sign * sample.x > sign * limits)
         labels.refuse(beyond, f"No value may be beyond its limit `{name}`", sample.x)
