@@ -49,7 +49,8 @@ def judge(law, x, result, rows, settled):
     # Ours is scored by scipy's density too.
     ours = loglik(law, x, np.array(list(result)))[0] if result.success else -np.inf
     if result.success:
-        ours = min(ours, result.loglik) if np.isfinite(ours) else result.loglik  # scipy's overflows
+        overflows = not np.isfinite(law.logpdf(np.median(x), *result))  # at far shapes
+        ours = result.loglik if overflows else min(ours, result.loglik)
         verdict = "reached" if ours > best - CLOSE else "missed"
     else:
         verdict = "no maximum" if best == -np.inf else "missed" if settled else "undecided"

@@ -88,9 +88,9 @@ KINDS = {
 }
 
 
-def draw_case(seed):
+def draw_case(seed, name=None):
     rng = np.random.default_rng(seed)
-    name, kind = list(FAMILIES)[seed % len(FAMILIES)], rng.choice(list(KINDS))
+    name, kind = name or list(FAMILIES)[seed % len(FAMILIES)], rng.choice(list(KINDS))
     _, dim, positive, _, cured = FAMILIES[name]
     n = rng.choice([60, 400] if kind == "censored" else [15, 40, 200])
     x = rng.normal(size=(n, dim)) + rng.uniform(-2, 2, dim) * rng.normal(size=(n, 1))
@@ -178,9 +178,9 @@ def fit_case(model, x, censored):
     return phstats.fit(model.family, x, **options)
 
 
-def attempt(seed):
+def attempt(seed, name=None):
     """Return a label, how the fit ended, and what was wrong with that, if anything."""
-    name, kind, x, censored = draw_case(seed)
+    name, kind, x, censored = draw_case(seed, name)
     model, label = FAMILIES[name], f"{name} | {kind}, n = {len(x)}"
     with warnings.catch_warnings():
         warnings.simplefilter("error")

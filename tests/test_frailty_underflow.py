@@ -43,9 +43,15 @@ def test_stable_clayton_follows_its_power_law():
 
 
 @pytest.mark.parametrize(
-    ("seed", "expected"), [(158, "interior"), (198, "interior"), (1338, "edge"), (2156, "interior")]
+    ("seed", "frailty", "expected"),
+    [
+        (158, "stable", "interior"),
+        (198, "stable", "interior"),
+        (1338, "stable", "edge"),
+        (2156, "gamma", "interior"),
+    ],
 )
-def test_fits_whose_hazards_span_float64(seed, expected):
-    label, ending, fault = attempt(seed)
+def test_fits_whose_hazards_span_float64(seed, frailty, expected):
+    label, ending, fault = attempt(seed, f"{frailty} frailty")
     assert "frailty" in label
     assert (ending, fault) == (expected, "")

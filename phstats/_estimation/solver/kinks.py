@@ -7,7 +7,7 @@ from .covariance import Information
 from .diagnosis import Termination
 from .multistart import Multistart
 from .newton import Ascent
-from .spikes import on_spike
+from .spikes import has_no_limit, on_spike
 from .walls import climb_by_gaps
 
 #: With more coordinates than this, the search is too slow, and may stall short of a maximum.
@@ -69,6 +69,9 @@ def finish(
         kept = (kinds == Termination.CONVERGED) & (smooth.value > ascents.value[at] - _LEVEL)
         for field, new in zip((*ascents, terminations), (*smooth, kinds)):
             field[at[kept]] = new[kept]
+        terminations[at[kept & has_no_limit(climber, smooth, samples[kinked])]] = (
+            Termination.UNBOUNDED
+        )
 
 
 def evolve(

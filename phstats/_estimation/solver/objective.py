@@ -70,6 +70,10 @@ class Objective:
         groups = self.spec.model.groups.values()
         self._empiricals = [EmpiricalMargin(self._plain.pooled(group)) for group in groups]
 
+    def start_at(self, shapes: Mapping[str, Value]) -> Array:
+        """The first start that has these shapes, with the axes of `starts`."""
+        return self._starts({**self.spec.fixed, **shapes})[0][:, None]
+
     def starts_from(self, rows: Sample) -> Array:
         """The usual starts of other data, such as some of the rows, in these coordinates."""
         (other := copy(self))._summarise(rows)

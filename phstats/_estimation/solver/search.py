@@ -5,6 +5,7 @@ maximum, that is all. Otherwise the search goes on from wherever there is a sign
 """
 
 from dataclasses import replace
+from itertools import islice, product
 
 import numpy as np
 
@@ -22,6 +23,10 @@ from .spikes import FAR, STEEP, on_wall
 from .trimming import inliers
 
 _MOST_ROUNDS = 4
+#: How far out a corner is on each shape's link scale, and the most corners that are tried.
+_CORNER, _MOST_CORNERS = 4.0, 8
+#: Up to this many rows, a maximum at one edge often has a rival at another.
+_SMALL = 50
 #: A step so short that only a wall makes the likelihood vanish within it.
 _NEAR = 1e-4
 
@@ -50,6 +55,12 @@ def _explore(best: Incumbent, starts: Array) -> Array:
         weights = 1.0 if rows.weights is None else rows.weights
         for kept in inliers(objective.spec, rows):
             best.restart(objective.starts_from(replace(rows, weights=kept * weights)), samples)
+    if not climber.unimodal and climber.pilot is None:
+        # Several shapes have limits that none of them reaches alone.
+        small = objective.sample.size <= _SMALL
+        unsure = (best.peaks == -np.inf) | small & best.information.edge.any(axis=1)
+        if unsure.any() and (corners := _corners(climber)):
+            best.restart(np.concatenate(corners, axis=1)[unsure], samples[unsure])
     for turn in range(_MOST_ROUNDS):
         before = best.peaks
         if climber.rough.any():
@@ -60,6 +71,18 @@ def _explore(best: Incumbent, starts: Array) -> Array:
         if not len(samples := np.flatnonzero(best.peaks > before + GAIN)):
             break
     return limits
+
+
+def _corners(climber: Multistart) -> list[Array]:
+    """Starts at which all the shapes of a margin that has several are far out."""
+    objective, starts = climber.objective, []
+    for own in objective.margins:
+        free = [objective.spec.model.parameters[n] for n in own.names.shapes if n in own.free]
+        if len(free) > 1 and not own.law.unimodal and own.law in objective.spec.model.laws:
+            for sides in islice(product((_CORNER, -_CORNER), repeat=len(free)), _MOST_CORNERS):
+                shapes = {p.name: p.inverse_link(side) for p, side in zip(free, sides)}
+                starts.append(objective.start_at(shapes))
+    return starts
 
 
 def _settle(best: Incumbent, limits: Array) -> None:
@@ -86,11 +109,17 @@ def _blocked(climber: Multistart, ascent: Ascent, samples: Array, limits: Array)
     (count, dim), point = ascent.point.shape, ascent.point
     around = (point[:, None] + _NEAR * np.vstack([np.eye(dim), -np.eye(dim)])).reshape(-1, dim)
     own = samples.repeat(2 * dim)
-    values = climber.values(np.clip(around, *climber.bounds(around, own)), own)
-    blocked = np.isinf(values).reshape(count, -1).any(axis=1)
+    around = np.clip(around, *climber.bounds(around, own))
+    model, natural = climber.objective.spec.model, climber.objective.natural(around, own, False)
+    lost = np.isinf(climber.values(around, own))
+    for j, law in enumerate(model.laws):  # a maximum may rest on the edge of the shapes' domain
+        lost &= np.ravel(law.admits(*model.margin(natural, j).shapes))
+    blocked = lost.reshape(count, -1).any(axis=1)
     if blocked.any():
         blocked &= ~on_wall(climber.objective, point, samples)
     if len(rows := np.flatnonzero(blocked & limits.any(axis=1))):
         back, _ = climber.climb((point - limits)[rows], samples[rows], held=limits[rows] != 0)
-        blocked[rows] = ascent.value[rows] - back.value > STEEP
-    return blocked
+        blocked[rows] = back.converged & (ascent.value[rows] - back.value > STEEP)
+    # A shape with a narrow range, such as an extreme-value index, has no limit far out.
+    narrow = (climber.objective.high - climber.objective.low)[samples] < 3 * FAR
+    return blocked | (limits * narrow * (np.abs(point) > FAR)).any(axis=1)
