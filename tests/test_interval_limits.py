@@ -33,7 +33,7 @@ def weibull(x, c, log_scale, event=True):
 @pytest.mark.parametrize("time", [1e-3, 30, 3000])
 def test_a_probability_is_profiled_in_either_tail(time):
     by_name = RESULT.estimate("sf", time, method="profile")
-    for limit in RESULT.confint(of=lambda d: d.sf(time)) + (by_name.low, by_name.high):
+    for limit in (*RESULT.confint(of=lambda d: d.sf(time)), by_name.low, by_name.high):
 
         def loglik(p, limit=limit):
             return weibull(FEW, np.exp(p[0]), np.log(time) - np.log(-np.log(limit)) / np.exp(p[0]))

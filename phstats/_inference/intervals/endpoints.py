@@ -151,9 +151,10 @@ def _judge(target: Target, ends: Endpoints, bracket: Bracket, found: ProfilePoin
     longest = rows, np.abs(moves[rows]).argmax(axis=1)
     bracket.box[rows, (moves[longest] > 0) * 1, longest[1]] = found.points[longest]
     bracket.stalls[rows] = 0
-    near = (np.abs(root - z) < _NEARLY) & (stalled | (bracket.outer < np.inf))
+    still = ~found.converged & (np.abs(reached - bracket.reached) < 0.01 * reached)
+    near = (np.abs(root - z) < _NEARLY) & (still | (bracket.outer < np.inf))
     bracket.misses += near
-    bracket.finish(near & (bracket.misses >= _MOST_STALLS + 2 * ~stalled), reached * z / root)
+    bracket.finish(near & (bracket.misses >= _MOST_STALLS + 2 * ~still), reached * z / root)
     bracket.finish(bracket.stalls >= _MOST_STALLS + 2 * ~inside, np.nan)
 
 

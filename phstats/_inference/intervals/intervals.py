@@ -12,9 +12,10 @@ from ..._numerics.threads import map_threads
 from ..fitted import Fitted
 from . import wald
 from .constrained import constrained_fit
+from .function_target import FunctionTarget
 from .profile import Profiler
 from .quantities import Quantity, Smooth
-from .targets import Endpoints, FunctionTarget, ParameterTarget
+from .targets import Endpoints, ParameterTarget
 
 Profilers = Callable[[Fitted, float], Profiler]
 

@@ -153,7 +153,9 @@ class Bootstrap(Replications):
         return [
             name
             for name in blunt
-            if name in placing and (own or estimates.edge[0, self._names.index(name)])
+            if name in placing
+            and self._identified(name)
+            and (own or estimates.edge[0, self._names.index(name)])
         ]
 
     def _serves(self, method: str, name: str | None) -> bool:

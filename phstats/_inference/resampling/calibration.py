@@ -17,10 +17,11 @@ from ..._estimation.estimate import estimate
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from ..intervals.constrained import constrained_fit, stiffness_for
+from ..intervals.function_target import parameters_at
 from ..intervals.intervals import intervals
 from ..intervals.profile import Profiler
 from ..intervals.quantities import Quantity
-from ..intervals.targets import Endpoints, Target, parameters_at
+from ..intervals.targets import Endpoints, Target
 from .parametric import Parametric
 from .replicate import Schedule, require_some_success, warn_of_failures
 

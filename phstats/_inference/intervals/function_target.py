@@ -1,0 +1,118 @@
+"""A function of the distribution as the target of a profile, differenced."""
+
+import numpy as np
+
+from ..._estimation.likelihood.assembly import Sums, as_columns, jacobian, pull_back
+from ..._numerics.jet import Array, Jet
+from ..fitted import Fitted
+from .quantities import Smooth
+from .targets import Endpoints, Target
+
+#: In the solver's coordinates, where the data's own scale is 1.
+_STEP, _ONE_SIDED, _TOUCHING = 3e-4, 1e-6, 1e-7
+#: How far a quadratic holds to five digits: in those coordinates, and in their standard errors.
+_TRUSTED = 0.03, 0.2
+#: Nearer than this to an end of its range, relatively, a value has too few digits to difference.
+_BLURRED = 1e-10
+
+
+def parameters_at(fitted: Fitted, points: Array, samples: Array) -> Array:
+    """As `Estimates.values`."""
+    natural = fitted.objective.natural(points, samples, jets=False)
+    return as_columns(list(natural.values()), len(points))
+
+
+class FunctionTarget(Target):
+    def __init__(self, fitted: Fitted, quantity: Smooth) -> None:
+        super().__init__(fitted, quantity)
+        self.quantity, self.size = quantity, quantity.size
+        count, dim = fitted.estimates.point.shape
+        #: The point of each endpoint's latest differences, and what they gave.
+        shapes = [(dim,), (), (dim,), (dim, dim)]
+        self._latest = [np.full((count, self.size, 2, *shape), np.nan) for shape in shapes]
+        errors = np.sqrt(np.abs(fitted.estimates.point_cov.diagonal(axis1=1, axis2=2)))
+        self._radius = np.minimum(_TRUSTED[0], _TRUSTED[1] * errors)
+
+    def values(self, points: Array, samples: Array) -> Array:
+        return self.quantity.linked(parameters_at(self.fitted, points, samples))
+
+    def own(self, points: Array, ends: Endpoints) -> Array:
+        return self.quantity.linked_each(
+            parameters_at(self.fitted, points, ends.samples), ends.elements
+        )
+
+    def natural(self, values: Array) -> Array:
+        scale = self.quantity.scale
+        return scale.inverse(values.reshape(-1, len(scale.low))).reshape(values.shape)
+
+    def rounds_to_end(self, ends: Endpoints, reach: Array) -> Array:
+        scale = self.quantity.scale
+        columns = ends.elements % len(scale.low)
+        end = np.where(ends.sides > 0, scale.high[columns], scale.low[columns])
+        gap = np.abs(scale.inverse(ends.sides * reach, columns) - end)
+        return gap < _BLURRED * np.abs(end) * self.quantity.rounded
+
+    def is_blurred(self) -> bool:
+        """Whether an estimate is at an end of its range, or so near that it has no slope."""
+        linked = self.quantity.linked(self.fitted.estimates.values).repeat(2)
+        ends = Endpoints.every(len(self._radius), self.size)
+        return bool((np.isinf(linked) | self.rounds_to_end(ends, ends.sides * linked)).any())
+
+    def derivatives(self, points: Array, ends: Endpoints) -> Sums:
+        """A function can be costly, so near its latest differences their quadratic stands in."""
+        index = ends.samples, ends.elements, (ends.sides > 0) * 1
+        centres, value, gradient, hessian = known = [field[index] for field in self._latest]
+        room = np.abs(self.box(ends) - centres[:, None]).min(axis=1)
+        near = np.abs(points - centres) <= np.minimum(self._radius[ends.samples], room / 10)
+        if len(rows := np.flatnonzero(~near.all(axis=1))):
+            fresh = points[rows], *self._differences(points[rows], ends.take(rows))
+            for latest, field, values in zip(self._latest, known, fresh):
+                field[rows], latest[tuple(i[rows] for i in index)] = values, values
+        move = points - centres
+        bend = np.nan_to_num(hessian @ move[..., None])[..., 0]
+        rise = np.nan_to_num(np.vecdot(gradient + bend / 2, move))
+        return Sums(value + rise, gradient + bend, hessian)
+
+    def _differences(self, points: Array, ends: Endpoints) -> Sums:
+        """With steps that shrink near a bound and are one-sided on it."""
+        below, above = np.abs(self.box(ends) - points[:, None]).transpose(1, 0, 2)
+        room = np.minimum(below, above)
+        steps = np.where(room < _TOUCHING, 0.0, np.minimum(_STEP, room / 30))
+        (count, dim), value = points.shape, self.own(points, ends)
+        # g changes only along the gradients of its few inputs. All that follows is in `steps`.
+        inputs = self.quantity.inputs(self.objective.natural(points, ends.samples), ends.elements)
+        jets = [x for x in inputs if isinstance(x, Jet)]
+        axes = np.broadcast_to(np.eye(dim), (count, dim, dim))
+        if few := 0 < len(jets) < dim:
+            slopes = np.nan_to_num(jacobian(jets, count, dim) * steps[:, None], posinf=0, neginf=0)
+            axes = np.linalg.qr(slopes.mT).Q.mT
+
+        def change(moves: Array) -> Array:
+            stencil = (points[:, None] + steps[:, None] * moves).reshape(-1, points.shape[1])
+            rows = np.arange(len(points)).repeat(moves.shape[1])
+            return self.own(stencil, ends.take(rows)).reshape(moves.shape[:2]) - value[:, None]
+
+        up, down = np.split(change(np.concatenate([axes, -axes], axis=1)), 2, axis=1)
+        bends = (up + down)[..., None] * np.eye(axes.shape[1])
+        active = ((up != 0) | (down != 0)).any(axis=0)
+        i, j = np.nonzero(np.triu(np.outer(active, active), 1))
+        if len(i):
+            bends[:, i, j] = bends[:, j, i] = change(axes[:, i] + axes[:, j]) - up[:, i] - up[:, j]
+        gradient, hessian = (up - down)[:, None] @ axes / 2, axes.mT @ bends @ axes
+        if few:  # across the axes, g bends only as its inputs do
+            sizes = np.abs(slopes).max(axis=2, keepdims=True).clip(1e-300)
+            weights = (gradient @ np.linalg.pinv(slopes / sizes) / sizes.mT)[:, 0]
+            across = pull_back(Sums(value, weights, np.zeros((len(jets),) * 2)), jets, dim).hessian
+            across, along = (
+                np.nan_to_num(across * steps[:, None] * steps[..., None]),
+                axes.mT @ axes,
+            )
+            hessian = hessian + across - along @ across @ along
+        units = np.where(steps > 0, steps, np.inf)
+        gradient, hessian = gradient[:, 0] / units, hessian / units[:, None] / units[..., None]
+        rows, held = np.nonzero(steps == 0)
+        if len(rows):
+            inward = np.where(below < above, _ONE_SIDED, -_ONE_SIDED)[rows, held]
+            moved = points[rows] + inward[:, None] * np.eye(points.shape[1])[held]
+            gradient[rows, held] = (self.own(moved, ends.take(rows)) - value[rows]) / inward
+        return Sums(value, gradient, hessian)
