@@ -30,7 +30,7 @@ def cell(n, alpha, name, count):
 
 
 def bands(count, n=200):
-    """A Weibull regression with a third censored, at three subjects and three values of each."""
+    """A Weibull regression with random censoring, at three subjects and three values of each."""
     rng, slopes = np.random.default_rng(0), np.array([0.3, -0.5])
     new = np.array([[-1.0, 0], [0, 1], [2, 1]])
     truth = stats.weibull_min(1.5, scale=10 * np.exp(new @ slopes)[:, None])

@@ -30,11 +30,11 @@ def warn(estimates: Estimates) -> None:
         (estimates.irregular, "Some of a fit's standard errors are not valid."),
     ):
         if found.any():
-            warnings.warn(f"{text} Its `message` says more.", FitWarning, stacklevel=_outside())
+            warnings.warn(f"{text} Its `message` says more.", FitWarning, stacklevel=user_stacklevel())
             return
 
 
-def _outside() -> int:
+def user_stacklevel() -> int:
     """The level of the stack, counted from the caller, at which the user's own code begins."""
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
     packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames)

@@ -121,7 +121,7 @@ def evaluator(
     z = normal_quantile(level)
     if method == "bootstrap":
         resamples = bootstrap(fitted, schedule)
-        warn_of_failures(resamples.n_failed, stacklevel=3)
+        warn_of_failures(resamples.n_failed)
         return partial(resamples._percentiles, level=level)
 
     def evaluate(quantity: Smooth) -> Sequence[Array]:

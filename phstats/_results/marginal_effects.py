@@ -70,10 +70,10 @@ def marginal_effects(
                 found.setdefault((name, not step), []).append((value / width, gradient / width))
     for (name, discrete), parts in found.items():  # a shared coefficient has one for each response
         linear = Linearisation.of(*(np.mean(part, axis=0) for part in zip(*parts)))
-        value, stderr = linear.value.item(), linear.stderr(fitted.uncertainty).item()
+        effect, stderr = linear.value.item(), linear.stderr(fitted.uncertainty).item()
         if fitted.estimates.unidentified[0, fitted.model.order.index(name)]:
-            value = stderr = np.nan
-        effects[name] = Effect.of(value, stderr, z, discrete)
+            effect = stderr = np.nan
+        effects[name] = Effect.of(effect, stderr, z, discrete)
     return effects
 
 

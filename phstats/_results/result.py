@@ -243,7 +243,7 @@ class FitResult(Reports, Sequence[Any]):
         level, schedule = read_level(level), _schedule(method, n_resamples, rng)
         if method == "bootstrap":
             resamples = bootstrap(fitted, schedule)
-            warn_of_failures(resamples.n_failed, stacklevel=2)
+            warn_of_failures(resamples.n_failed)
             return resamples.confint(level, of=of, exog=exog, on=on)
         if method == "calibrated":
             limits = calibrated_intervals(fitted, quantities, level, schedule)
@@ -445,7 +445,7 @@ class FitResult(Reports, Sequence[Any]):
         """
         schedule = Schedule(n_resamples, rng, workers, progress)
         resamples = bootstrap(self._fitted, schedule, kind, left, right)
-        warn_of_failures(resamples.n_failed, stacklevel=2)
+        warn_of_failures(resamples.n_failed)
         return resamples
 
     def goodness_of_fit(
@@ -490,7 +490,7 @@ class FitResult(Reports, Sequence[Any]):
         test = goodness_of_fit(
             self._fitted, Schedule(n_resamples, rng, workers, progress), left, right
         )
-        warn_of_failures(test.n_failed, stacklevel=2)
+        warn_of_failures(test.n_failed)
         return test
 
     def plot(self, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:

@@ -71,14 +71,15 @@ def ridges(
 
     lost = np.zeros(len(flat), bool)
     if len(strayed := np.flatnonzero(judge()[1].repeat(len(SHARES)))):
-        held = (np.where(own, path, x[rows, None]).reshape(flat.shape) for x in (low, high))
+        least, most = (np.where(own, path, x[rows, None]).reshape(flat.shape) for x in (low, high))
         way = (origins - points)[rows, None]
         shares = ((path - points[rows, None]) / way).sum(axis=2, where=own, keepdims=True)
         starts = points[rows, None] + np.nan_to_num(shares).clip(0, 1) * way
         ascent = maximise(
             lambda points, index: objective.sums(points, whose[index]),
             starts.reshape(flat.shape),
-            *held,
+            least,
+            most,
             objective.sample.size,
             strayed,
             steps=_STEPS,
@@ -94,7 +95,7 @@ def ridges(
         ends,
         flat.reshape(path.shape),
         wider,
-        lost.reshape(len(rows), -1).any(axis=1),
+        lost.reshape(len(rows), -1).max(axis=1),
     )
 
 

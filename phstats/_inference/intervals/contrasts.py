@@ -92,7 +92,8 @@ class Contrast(Derived):
         first, second = (part.scale for part in self.parts)
         low, high = first.low - second.high, first.high - second.low
         if self.kind == "ratio":
-            low, high = np.where((first.low >= 0) & (second.low >= 0), 0.0, -np.inf), np.inf
+            low = np.where((first.low >= 0) & (second.low >= 0), 0.0, -np.inf)
+            high = np.full(len(low), np.inf)
         return Scale.between(low, high, len(low))
 
     def scaled(self, uncertainty: Uncertainty) -> Self:

@@ -149,7 +149,7 @@ def as_column(value: Value, shape: tuple[int, ...]) -> Value:
 
 def finite_link(parameter: Parameter, value: Array) -> Array:
     """A closed end of the domain is put where the inverse link rounds to it."""
-    linked = parameter.link(value)
+    linked: Array = parameter.link(value)
     return np.where(np.isinf(linked), np.copysign(40.0, linked), linked)
 
 

@@ -5,7 +5,7 @@ pole in the region, or it diverges along a ridge that stays in it. Where the ari
 before any of these, the limit is not known.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -71,13 +71,8 @@ class Bracket:
     done: Any = False
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            setattr(
-                self,
-                field.name,
-                value.copy() if np.ndim(value) else np.full(len(self.guess), value),
-            )
+        for name, x in vars(self).items():
+            vars(self)[name] = x.copy() if np.ndim(x) else np.full(len(self.guess), x)
 
     def take(self, rows: Array) -> Self:
         return type(self)(*(values[rows] for values in vars(self).values()))
@@ -102,6 +97,7 @@ def solve(target: Target, ends: Endpoints, bracket: Bracket, rounds: int = MOST_
         aim = part.centre + part.wanted + part.slope / stiffness
         found = constrained_fit(target, own, part.points[:, None], aim, stiffness, part.box, _STEPS)
         _judge(target, own, part, found)
+        _handle_stalls(part, found)
         _advance(part, found, bisect=turn > 6 and turn % 2 == 1)
         bracket.put(rows, part)
 
@@ -114,31 +110,33 @@ def _judge(target: Target, ends: Endpoints, bracket: Bracket, found: ProfilePoin
     runs_off, widened = past_bounds(target, ends, bracket, found.points, inside | arrived)
     bracket.finish(runs_off | (found.pole < z), np.inf)
     bracket.outer[widened] = np.inf
-
-    measured = (
-        inside & found.converged & (reached > 1.5 * bracket.measured) & (bracket.outer == np.inf)
-    )
-    rate, room = slope * reached, (z * z - root * root) / 2
-    level = measured & (rate < _LEVEL * room)
-    bracket.finish(level & (bracket.rate < _LEVEL * room) & (root > 0.1), np.inf)
-    # If it dies out as fast as 1 / distance, the rate is itself the fall that is still to come.
-    dying = level | (rate < 0.8 * bracket.rate) & (3 * rate < room)
-    bracket.levelling, bracket.rate = (
-        np.where(measured, dying, bracket.levelling),
-        np.where(measured, rate, bracket.rate),
-    )
-    bracket.measured = np.where(measured, reached, bracket.measured)
-    bracket.finish(inside & bracket.levelling & (reached > _PLATEAU * bracket.guess), np.inf)
-
+    bracket.finish(inside & _has_levelled(bracket, found), np.inf)
     bracket.safe[arrived] = found.points[arrived]
     bracket.finish(arrived & ~widened, reached + (z - root) * root / slope)
     stuck = inside & found.converged & (np.abs(reached - bracket.reached) < 1e-7 * bracket.guess)
-    bracket.finish(
-        stuck & ~widened & ~bracket.resumed,
-        reached,
-    )
+    bracket.finish(stuck & ~widened & ~bracket.resumed, reached)
     bracket.finish(inside & target.rounds_to_end(ends, found.reach), np.inf)
 
+
+def _has_levelled(bracket: Bracket, found: ProfilePoints) -> Array:
+    """Measure the profile's slope each time that the distance has grown by half."""
+    z, root, reached = bracket.cutoff, found.root, found.reach - bracket.centre
+    new = (root < z) & found.converged & (reached > 1.5 * bracket.measured)
+    new &= bracket.outer == np.inf
+    rate, before, room = found.slope * reached, bracket.rate.copy(), (z * z - root * root) / 2
+    level = new & (rate < _LEVEL * room)
+    # If it dies out as fast as 1 / distance, the rate is itself the fall that is still to come.
+    dying = level | (rate < 0.8 * before) & (3 * rate < room)
+    bracket.levelling[new], bracket.rate[new] = dying[new], rate[new]
+    bracket.measured[new] = reached[new]
+    far = bracket.levelling & (reached > _PLATEAU * bracket.guess)
+    return far | level & (before < _LEVEL * room) & (root > 0.1)
+
+
+def _handle_stalls(bracket: Bracket, found: ProfilePoints) -> None:
+    """Deal with the fits that rounding or an overflow keeps from converging."""
+    z, root, reached = bracket.cutoff, found.root, found.reach - bracket.centre
+    inside = root < z
     asked = np.abs(bracket.wanted - bracket.reached)
     stalled = ~found.converged & ~(np.abs(reached - bracket.reached) > 0.1 * asked)
     stalled &= ~(bracket.resumed & (found.height > bracket.height + _NEARLY))

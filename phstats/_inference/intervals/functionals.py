@@ -209,7 +209,7 @@ def _row_by_row(function: Callable[[list[Value]], Any], shape: tuple[int, ...]) 
         rows = np.hstack(np.broadcast_arrays(*map(np.atleast_2d, arguments)))
         table = np.full((len(rows), prod(shape)), np.nan)
         for i in np.flatnonzero(np.isfinite(rows).all(axis=1)):
-            with suppress(ValueError, ArithmeticError, RuntimeError, MemoryError):
+            with suppress(Exception):  # its call at the estimate has shown any error of its own
                 table[i] = np.ravel(function(list(rows[i])))
         return table if columns is ALL else np.take_along_axis(table, columns, axis=1)
 

@@ -112,7 +112,7 @@ def _profile_limits(
         for label, q in quantities.items()
         if isinstance(q, Smooth)
     }
-    wanted = {q.parameter for q in quantities.values()} & set(fitted.spec.free)
+    wanted = {str(q.parameter) for q in known.values()} & set(fitted.spec.free)
     # A function that has rounded to an end of its range has no slope to follow from the estimate.
     lost = any(target.is_blurred() for target in functions.values())
     profiler = kind(fitted, z)
@@ -126,11 +126,12 @@ def _profile_limits(
 
 
 def _profile_parameters(
-    profiler: Profiler, wanted: Collection[str | None], scouts: Collection[str] = ()
+    profiler: Profiler, wanted: Collection[str], scouts: Collection[str] = ()
 ) -> dict[str, Array]:
     """Shapes go first, wanted or not: their limits show the edges that the others can reach."""
     fitted = profiler.fitted
-    model, estimates, found = fitted.model, fitted.estimates, {}
+    model, estimates = fitted.model, fitted.estimates
+    found: dict[str, Array] = {}
     shapes = [name for name in fitted.spec.free if _is_shape(model.parameters[name])]
     others = [n for n in fitted.spec.free if n not in shapes and (n in wanted or n in scouts)]
     wanted = {*wanted, *(fitted.objective.charts.shapes if wanted else ())}

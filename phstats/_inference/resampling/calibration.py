@@ -79,7 +79,7 @@ class Calibrated(Profiler):
         roots, terminations = self._schedule.run("calibration", work, fitted.spec, scheme.size)
         require_some_success(terminations, "resample")
         roots = np.sort(roots[np.isfinite(roots)])
-        warn_of_failures(len(terminations) - len(roots), stacklevel=2)
+        warn_of_failures(len(terminations) - len(roots))
         return roots[min(self._rank(len(roots)), len(roots)) - 1] if len(roots) else np.nan
 
 

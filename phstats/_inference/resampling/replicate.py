@@ -19,7 +19,7 @@ from ..._estimation.model.specification import Specification
 from ..._estimation.solver.diagnosis import Termination
 from ..._numerics.blocks import slices
 from ..._numerics.jet import Array
-from ..messages import FitWarning
+from ..messages import FitWarning, user_stacklevel
 from .progress import progress_bar
 from .workers import Workers, map_jobs
 
@@ -131,12 +131,12 @@ def describe_failures(terminations: Array) -> str:
     )
 
 
-def warn_of_failures(count: int, stacklevel: int) -> None:
+def warn_of_failures(count: int) -> None:
     if count:
         text = (
             "Some resamples could not be fitted. A bootstrap or a test counts them in `failures`."
         )
-        warnings.warn(text, FitWarning, stacklevel=stacklevel + 1)
+        warnings.warn(text, FitWarning, stacklevel=user_stacklevel())
 
 
 def require_some_success(terminations: Array, kind: str = "sample") -> None:

@@ -102,7 +102,7 @@ def likelihood_ratio_test(
     work = partial(_batch, inner.spec, outer.spec, scheme, exog)
     draws, terminations = schedule.run("likelihood ratio", work, outer.spec, scheme.size)
     test = Significance.simulated(title, statistic, draws, terminations, df)
-    warn_of_failures(test.n_failed, stacklevel=2)
+    warn_of_failures(test.n_failed)
     return test
 
 
