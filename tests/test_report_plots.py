@@ -172,3 +172,12 @@ def test_a_fit_with_no_residuals_has_a_panel_of_its_curves():
     survival, _ = result.plot(figure=Figure()).axes
     x, fit = survival.lines[0].get_xydata().T
     assert_allclose(fit, result.dist.sf(x))
+
+
+def test_a_ratio_near_one_is_told_from_its_limits(ax):
+    result = phstats.fit(stats.weibull_min, **DATA, exog={"dollars": EXOG.arm * 1e6})
+    (label,) = plotting.forest(result, ax=ax).child_axes[0].get_yticklabels()
+    (line,) = (line for line in str(result).splitlines() if line.startswith("dollars"))
+    exact = result.to_frame().loc["dollars", ["ratio", "ratio_low", "ratio_high"]].to_numpy(float)
+    for words in label.get_text().split(), line.split()[-3:]:
+        assert_allclose([float(word.strip("(,)")) - 1 for word in words], exact - 1, rtol=0.03)

@@ -34,6 +34,9 @@ class Labels:
         numbered = [f"{self.argument}{j + 1}" for j in range(self.dim)]
         return self.columns or ([self.argument] if self.dim == 1 else numbered)
 
+    def position(self, component: Any) -> int:
+        return position_of(component, self.dim, self.responses)
+
     def column(self, j: int) -> str:
         if self.columns:
             return f"column {self.columns[j]!r}"
@@ -61,6 +64,22 @@ class Labels:
         whole = np.full((len(self.kept), *values.shape[1:]), np.nan)
         whole[self.kept] = values
         return whole
+
+
+def position_of(key: Any, dim: int, columns: Sequence[str] | None) -> int:
+    """A component by position or name. ``x1``, ``x2``, ... serve unless a column's name clashes."""
+    own = {name: j for j, name in enumerate(columns or ())}
+    names = {f"x{j + 1}": j for j in range(dim)}
+    names = own if any(names.get(name, j) != j for name, j in own.items()) else own | names
+    if isinstance(key, bool) or not isinstance(key, str | int | np.integer):
+        raise TypeError(f"A component is a name, or a position counted from 0, not {key!r}.")
+    if isinstance(key, str):
+        if key not in names:
+            raise ValueError(f"No component is called {key!r}; there are {list(names)}.")
+        return names[key]
+    if not -dim <= key < dim:
+        raise ValueError(f"A `component` is counted from 0, and the last is {dim - 1}; got {key}.")
+    return int(key) % dim
 
 
 def same_columns(

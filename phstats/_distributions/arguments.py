@@ -74,22 +74,6 @@ def show_arguments(values: Mapping[str, Value]) -> str:
     return ", ".join(f"{name}={text}" for name, text in shown.items())
 
 
-def position_of(key: Any, dim: int, columns: Sequence[str] | None) -> int:
-    """A component by position or name. ``x1``, ``x2``, ... serve unless a column's name clashes."""
-    own = {name: j for j, name in enumerate(columns or ())}
-    names = {f"x{j + 1}": j for j in range(dim)}
-    names = own if any(names.get(name, j) != j for name, j in own.items()) else own | names
-    if isinstance(key, bool) or not isinstance(key, str | int | np.integer):
-        raise TypeError(f"A component is a name, or a position counted from 0, not {key!r}.")
-    if isinstance(key, str):
-        if key not in names:
-            raise ValueError(f"No component is called {key!r}; there are {list(names)}.")
-        return names[key]
-    if not -dim <= key < dim:
-        raise ValueError(f"A position counts from 0, and there are {dim} components; got {key}.")
-    return int(key) % dim
-
-
 def of_components(g: Callable[..., Any], dim: int) -> Callable[..., Array]:
     """A user's function of points, as one of an index into its value and of each component."""
     count = getattr(g, "nin", None) or sum(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data.arrays import as_float, by_name, require_components
+from .._data.labels import position_of
 from .._estimation.model.model import Model
 from .._joint import functions, moments
 from .._joint.expectation import expect
@@ -17,7 +18,7 @@ from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import greatest, least
 from .._numerics.subsets import shape_of
-from .arguments import Seeded, draw_shape, of_components, position_of, random_source, show_arguments
+from .arguments import Seeded, draw_shape, of_components, random_source, show_arguments
 from .fitting import JointFitting
 from .frozen_sum import weighted_sum
 from .univariate import FrozenUnivariate, freeze_margin

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data.arrays import as_parameter
+from .._data.labels import position_of
 from .._dependence.copulas.clayton import ParetoCopula
 from .._joint import measures
 from .._joint.joint import Joint
-from .arguments import position_of
 
 
 def _read(d: Any, data: tuple[Any, ...], alpha: ArrayLike | None) -> Joint:

@@ -95,6 +95,11 @@ def parameter_table(fitted: Fitted, level: float = 0.95) -> dict[str, Array]:
     return table | {"note": np.select(list(notes.values()), list(notes), "")}
 
 
+def ratio_digits(stderr: float, least: int) -> int:
+    """Enough significant digits to tell a ratio from its limits, as for an effect per dollar."""
+    return max(least, int(2 - np.log10(stderr))) if 1e-13 < stderr < 1 else least
+
+
 def _link_name(parameter: Parameter) -> str:
     if parameter.low == -np.inf:
         return parameter.name

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -48,27 +47,16 @@ def read_at(fitted: Fitted, of: Any, at: Any, component: Any) -> Array | None:
     return values
 
 
-def position(fitted: Fitted, component: Any) -> int:
-    names, dim = list(fitted.labels.responses), fitted.model.dim
-    if isinstance(component, str) and component in names:
-        return names.index(component)
-    if isinstance(component, Integral) and -dim <= int(component) < dim:
-        return int(component) % dim
-    raise ValueError(f"`component` must be one of {names}, or its position, not {component!r}.")
-
-
 def functional(of: Any, at: Array | None, component: Any, rows: CovariateRows) -> Functional:
     fitted = rows.fitted
     if not callable(of) and of in MEASURES:
         if component is None:
             return rows.measure(of)
-        pair = (
-            [position(fitted, j) for j in component] if isinstance(component, tuple | list) else []
-        )
+        pair = [*map(fitted.labels.position, component)] if np.ndim(component) == 1 else []
         if len(pair) != 2 or pair[0] == pair[1]:
             raise ValueError(f"For {of!r}, `component` is two different ones, not {component!r}.")
         return rows.measure(of, pair)
-    j = 0 if component is None else position(fitted, component)
+    j = 0 if component is None else fitted.labels.position(component)
     if callable(of):
         given, alone = () if at is None else (at[()],), component is None or fitted.model.dim == 1
         law = fitted.distribution

@@ -13,7 +13,7 @@ from .._numerics.jet import Jet
 from .criteria import criteria
 from .fitted import Fitted
 from .many_components import condense
-from .parameter_table import effects, parameter_table
+from .parameter_table import effects, parameter_table, ratio_digits
 from .tables import Report, Table
 
 METHODS = {
@@ -96,7 +96,8 @@ def _table(title: str, header: dict[str, str], rows: list[dict[str, Any]]) -> Ta
         if isinstance(row[key], str):
             return row[key]
         blank = np.isnan(row[key]) or (key == "stderr" and row["note"] == "fixed")
-        return "" if blank else format(row[key], _FORMATS.get(key, ".4g"))
+        digits = ratio_digits(row["stderr"], 4) if key.startswith("ratio") else 4
+        return "" if blank else format(row[key], _FORMATS.get(key, f".{digits}g"))
 
     cells = [[cell(row, key) for key in (*header, "note")] for row in rows]
     return Table(title, (*header.values(), ""), cells)

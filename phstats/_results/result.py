@@ -13,7 +13,7 @@ from .._estimation.estimate import trial_arithmetic
 from .._inference.clusters.history import in_cluster
 from .._inference.intervals.functionals import CovariateRows, read_quantities
 from .._inference.intervals.intervals import intervals, profile_curve, read_level, read_method
-from .._inference.prediction import evaluator, functional, position, predictions, read_at
+from .._inference.prediction import evaluator, functional, predictions, read_at
 from .._inference.resampling.bootstrap import Bootstrap, bootstrap
 from .._inference.resampling.calibration import calibrated_intervals
 from .._inference.resampling.goodness import goodness_of_fit
@@ -333,7 +333,7 @@ class FitResult(Reports, Sequence[Any]):
         method, at = read_method(fitted, method), read_at(fitted, of, at, component)
         if reference is None and contrast == "ratio":
             raise ValueError("A ratio needs `reference`, the covariates to compare with.")
-        j = None if component is None or of in MEASURES else position(fitted, component)
+        j = None if component is None or of in MEASURES else fitted.labels.position(component)
         sets = [
             CovariateRows.read(fitted, x, on, j)
             for x in ([exog] if reference is None else [exog, reference])

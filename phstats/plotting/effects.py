@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.parameter_table import effects, parameter_table
+from .._inference.parameter_table import effects, parameter_table, ratio_digits
 from .canvas import DATA, MODEL, Axis, prepare_axes
 from .view import Result, fitted_of
 
@@ -51,7 +51,8 @@ def forest(
     label = "coefficient" if None in (ratio, *others) else "ratio" if others else str(ratio)
     log, table = label != "coefficient", parameter_table(fitted, level)
     keys = ("ratio", "ratio_low", "ratio_high") if log else ("estimate", "low", "high")
-    value, low, high = (table[key][0, list(map(fitted.model.order.index, names))] for key in keys)
+    rows = list(map(fitted.model.order.index, names))
+    value, low, high, error = (table[key][0, rows] for key in (*keys, "stderr"))
     places = np.arange(len(names))
     across = Axis(f"{label}, with {level * 100:g}% limits", log)
     ax = prepare_axes(ax, across, Axis(""), height=1.2 + 0.3 * len(names))
@@ -61,15 +62,17 @@ def forest(
     if log:  # plain numbers, about evenly spaced
         ticks = across.steps(ax.get_xlim()[0], ax.get_xlim()[1], 7)[1:-1]
         step = np.log(ticks[1] / ticks[0])
-        digits = int(np.clip(1.5 - np.log10(3 * step), 1, 6))
+        digits = int(np.clip(1.5 - np.log10(3 * step), 1, 15))
         ticks = np.array(
             [float(f"{x:.{digits}g}") for x in ticks if abs(np.log(x)) > step / 1.5] + [1]
         )
-        ax.set_xticks(ticks, [f"{x:g}" for x in ticks])
+        ax.set_xticks(ticks, [f"{x:.15g}" for x in ticks])
         ax.set_xticks([], minor=True)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.set_yticks(places, names, parse_math=False)
     figures = ax.secondary_yaxis("right")
-    figures.set_yticks(places, list(map("{:#.3g} ({:#.3g}, {:#.3g})".format, value, low, high)))
+    shown = [ratio_digits(x, 3) if log else 3 for x in error]
+    text = "{0:#.{3}g} ({1:#.{3}g}, {2:#.{3}g})".format
+    figures.set_yticks(places, list(map(text, value, low, high, shown)))
     figures.tick_params(length=0)
     return ax

@@ -1,6 +1,5 @@
 """A fit as the pictures show it: one law, and data that should follow it."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -9,6 +8,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 import numpy as np
 
 from .._data.arrays import as_flag
+from .._data.labels import position_of
 from .._data.sample import Sample
 from .._inference.dependent_censoring import competing_risks, gap_times
 from .._inference.fitted import Fitted
@@ -98,12 +98,7 @@ class View:
         return replace(moved, x=np.minimum(moved.x, last), upper=upper)
 
     def index(self, component: int | str) -> int:
-        if isinstance(component, str):
-            if component in self.names:
-                return self.names.index(component)
-        elif -len(self.names) <= operator.index(component) < len(self.names):
-            return component % len(self.names)
-        raise ValueError(f"The components are {self.names}, counted from 0; got {component!r}.")
+        return position_of(component, len(self.names), self.names)
 
     def axis(self, j: int, log: bool | None) -> Axis:
         low, median, high = quietly(functions.ppf, self.margin(j), np.array([0.005, 0.5, 0.995]))
