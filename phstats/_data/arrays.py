@@ -107,7 +107,7 @@ def _side_by_side(frame: Frame, argument: str, size: int | None) -> Numbers:
             index = same_rows(index, own, label)
         else:
             column = column_floats(given, label)
-        if size is not None and column.shape not in ((), (size,)):
+        if size is not None and column.shape[-1:] not in ((), (size,)):  # a stack has more axes
             raise ValueError(
                 f"`{label}` must be one number or have the data's {size} rows, but its shape is "
                 f"{column.shape}."

@@ -31,8 +31,9 @@ class Labels:
 
     @property
     def responses(self) -> Sequence[str]:
-        numbered = [f"{self.argument}{j + 1}" for j in range(self.dim)]
-        return self.columns or ([self.argument] if self.dim == 1 else numbered)
+        name = "x" if self.stacked else self.argument  # so that a stack's names are a single fit's
+        numbered = [f"{name}{j + 1}" for j in range(self.dim)]
+        return self.columns or ([name] if self.dim == 1 else numbered)
 
     def position(self, component: Any) -> int:
         return position_of(component, self.dim, self.responses)

@@ -44,6 +44,7 @@ class Rotated(Dependence):
 
     name = property(lambda self: f"{self.copula.name} of {what_it_joins(self.flips)}")
     exchangeable = property(lambda self: self.copula.exchangeable and all(self.flips))
+    most_components = property(lambda self: self.copula.most_components)
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:

@@ -71,7 +71,8 @@ def _stops_at_events(x: Array, codes: Array, code: int, counts: Array) -> bool:
         early, late = other + lag - slack, other + lag + slack
         exposed = present & event & (own >= early)
         tied = exposed & censored & (own <= late)
-        if (ties := counts[tied].sum()) < 3:
+        # The lag is taken from a row, so copies of that row are no evidence for it.
+        if (ties := counts[tied].sum()) < 3 or (lag and len(np.unique(own[tied])) < 3):
             continue
         # By accident, a row would be lost at that time as often as the other rows are.
         lost, lost_later, at_risk = (

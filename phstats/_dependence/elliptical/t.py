@@ -11,6 +11,7 @@ from scipy import special
 from ..._numerics import student
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter
+from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import softplus
 from ..dependence import Values
 from ..entries import exponentials
@@ -26,6 +27,8 @@ DF = Parameter(
     offset=0.1,
     inverted=True,
 )
+#: Above so many degrees of freedom, the general rule for means is the more accurate one.
+_NEARLY_NORMAL = 20.0
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,36 @@ class StudentCopula(GaussianCopula):
             rng, size
         )
         return np.copysign(np.sqrt(softplus(np.log(normal * normal) - log_chi) / s), normal)
+
+    def rule(self, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
+        """A pair's is polar, since at a small df a conditional law splits into two narrow modes.
+
+        The scores are a radius times two sines. Each arc between their zeros has its own nodes.
+        """
+        if self.dim != 2 or np.min(theta[-1]) > _NEARLY_NORMAL:
+            return super().rule(theta, far)
+        rho, df = (value[..., None, None, None] for value in np.broadcast_arrays(*theta))
+        arcs = np.arccos(rho * np.array([-1, -1, 1, 1])[:, None, None])
+        steps = np.linspace(-3.2, 3.2, 65)[:, None]
+        shares = special.expit(np.pi * np.sinh(steps))
+        along = shares * shares[::-1] * np.cosh(steps)
+        nodes, outwards = exponential_rule(far)
+        stretch = 2 * np.exp(nodes) / df
+        log_square = stretch + np.log(-np.expm1(-stretch))  # of the radius, over df
+
+        def log_cumulative(shares: Array, *signs: int) -> Array:
+            roots = np.sqrt(df * softplus(log_square + 2 * np.log(np.sin(arcs * shares))))
+            return student.log_cumulative(roots * np.array(signs)[:, None, None], 1 / df)
+
+        first, second, weights = (
+            array.reshape(*array.shape[:-3], -1)
+            for array in (
+                log_cumulative(shares, 1, -1, 1, -1),
+                log_cumulative(shares[::-1], 1, -1, -1, 1),
+                arcs / (2 * np.pi) * along / along.sum() * outwards,
+            )
+        )
+        return [first, second], weights
 
     def log_density_mean(self, theta: Values) -> Array:
         s = 1.0 / theta[-1]

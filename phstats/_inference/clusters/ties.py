@@ -20,7 +20,8 @@ def continued_entries(sample: Sample, owner: Array) -> Array:
     present = sample.codes != MISSING
     entry = np.broadcast_to(sample.entry, present.shape)[present]
     owner, entered = np.broadcast_to(owner, present.shape)[present], entry > -np.inf
-    found, chances = _ties(owner, entry, owner, sample.tops[present], own=1)
+    ends = sample.tops[present]  # one that is censored at its own entry continues nothing
+    found, chances = _ties(owner, entry, owner, np.where(ends > entry, ends, np.inf), own=1)
     first = np.full(owner.max() + 1, np.inf)
     np.minimum.at(first, owner, entry)
     # Follow-up that is split at set times ties in every cluster, so accident seems to explain it.
