@@ -1,5 +1,7 @@
 """Survival curves with intervals, beside point predictions and, if it is installed, flexsurv."""
 
+from functools import partial
+
 import numpy as np
 from scipy import stats
 
@@ -44,7 +46,25 @@ def against_flexsurv(label):
     return Row(label, duration(time), "flexsurv", duration(taken), taken / time, 100, agreement)
 
 
+def hard_profiles():
+    t = np.random.default_rng(0).lognormal(2, 1, 100)
+    family = phstats.frailty_copula([stats.weibull_min] * 2, "gamma", "clayton")
+    x = family.rvs(1.5, 1.5, 0.5, 1, size=100, random_state=1)
+    fits = {
+        "a quantile of gengamma near its lognormal limit": (
+            partial(phstats.fit, stats.gengamma, t.clip(max=15), censored=t > 15),
+            lambda dist: dist.ppf(0.99),
+        ),
+        "Kendall's tau of gamma-Clayton": (partial(family.fit, x), "kendall_tau"),
+    }
+    for label, (fit, of) in fits.items():
+        yield Cost(
+            f"profile of {label}, n = 100", partial(fit().confint, of=of), "its fit", fit, 50
+        )
+
+
 def cases():
+    yield from hard_profiles()
     for covariates in (5, 50, 200):
         yield band("Weibull", stats.weibull_min, covariates)
     yield band("lognormal", stats.lognorm, 5)

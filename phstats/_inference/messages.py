@@ -30,7 +30,9 @@ def warn(estimates: Estimates) -> None:
         (estimates.irregular, "Some of a fit's standard errors are not valid."),
     ):
         if found.any():
-            warnings.warn(f"{text} Its `message` says more.", FitWarning, stacklevel=user_stacklevel())
+            warnings.warn(
+                f"{text} Its `message` says more.", FitWarning, stacklevel=user_stacklevel()
+            )
             return
 
 

@@ -10,7 +10,7 @@ from .newton import maximise
 from .objective import Objective
 
 #: Points on a ridge, as shares of the bound's size on its parameter's link scale. The first two
-#: give a function's slope. The others halve it, so a function that has a limit changes less and less.
+#: give a slope. The others halve it, so a function that has a limit changes less and less.
 SHARES = np.array([0.99, 1.0, 0.5, 0.25])
 #: A change in log-likelihood that says nothing.
 _LEVEL = 0.01
