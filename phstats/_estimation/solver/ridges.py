@@ -56,7 +56,12 @@ def follow_ridges(best: Incumbent, starts: Array, samples: Array) -> Array:
     table = np.full((len(samples), dim, 2, dim), np.nan)
     table[owners, axes, (sides + 1) // 2] = found.promising
     best.restart(table.reshape(len(samples), -1, dim), samples)
-    level = (found.holds | remote[owners]) & (found.fall == 0) & ~lost
+    ends = np.where(sides < 0, objective.low[own, axes], objective.high[own, axes])
+    level = (
+        (found.holds | remote[owners] | (np.vecdot(base.point, moves != 0) == ends))
+        & (found.fall == 0)
+        & ~lost
+    )
     limit = level & (found.fall.reshape(-1, 2)[:, ::-1].ravel() > GAIN)
     # The way back can be too long or too curved to trace. Then ask how high the start can get.
     if len(rows := np.flatnonzero(level & ~limit & (np.vecdot(base.point - starts, moves) > 1))):
