@@ -181,3 +181,15 @@ def test_a_ratio_near_one_is_told_from_its_limits(ax):
     exact = result.to_frame().loc["dollars", ["ratio", "ratio_low", "ratio_high"]].to_numpy(float)
     for words in label.get_text().split(), line.split()[-3:]:
         assert_allclose([float(word.strip("(,)")) - 1 for word in words], exact - 1, rtol=0.03)
+
+
+def test_cox_snell_residuals_stay_right_censored_under_a_cutoff(ax):
+    rng = np.random.default_rng(2)
+    t, cutoff, lost = rng.exponential(size=(3, 8000)) * [[1], [3], [1]]
+    t, cutoff, lost = (x[t < cutoff] for x in (t, cutoff, lost))
+    x = np.minimum(t, lost)
+    result = phstats.fit(stats.expon, x, event=t < lost, cutoff=cutoff)
+    exact = -np.log1p(-result.dist.cdf(x) / result.dist.cdf(cutoff))
+    assert_allclose(result.residuals("cox-snell"), exact, rtol=1e-6)
+    residual, hazard = plotting.residuals(result, kind="cox-snell", ax=ax).lines[0].get_xydata().T
+    assert_allclose(hazard[residual < 1.5], residual[residual < 1.5], atol=0.08)

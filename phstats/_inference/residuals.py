@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._joint.terms import MISSING, RIGHT
+from .._data.sample import Sample
+from .._joint.terms import MISSING
 from .._margins import functions
 from .._numerics.jet import Array
 from .cluster_hazards import within_clusters
@@ -45,7 +46,7 @@ def residuals(fitted: Fitted, kind: str, rng: Any, only: int | None = None) -> A
             record.high[chosen],
         )
         start, width = np.array(list(map(each, chosen, low))), np.where(low < high, np.inf, 0.0)
-        if (bounded := (low < high) & (codes != RIGHT) & (codes != MISSING)).any():
+        if (bounded := (low < high) & ~right_censored(sample)[chosen] & (codes != MISSING)).any():
             width = np.where(bounded, list(map(each, chosen, high)) - start, width)
         if kind == "quantile":
             drawn = start - np.log1p(rng.random(start.shape) * np.expm1(-width))
@@ -55,6 +56,12 @@ def residuals(fitted: Fitted, kind: str, rng: Any, only: int | None = None) -> A
         if kind == "cox-snell":
             found = np.where(bounded, 1 - found, start)
     return np.where(codes == MISSING, np.nan, found)
+
+
+def right_censored(sample: Sample) -> Array:
+    """By component and row. Under a cutoff, such an entry is an interval that ends there."""
+    record = Box.recorded(sample)
+    return (record.low < record.high) & (record.high >= Box.window(sample).high)
 
 
 def _cumulative_hazard(fitted: Fitted, record: Box) -> Callable[[int, Array], Array]:

@@ -8,7 +8,7 @@ from scipy import special
 from .._data.arrays import as_float
 from .._inference import residuals as inference
 from .._inference.empirical import product_limit
-from .._joint.terms import OBSERVED, RIGHT
+from .._joint.terms import OBSERVED
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
@@ -78,7 +78,8 @@ def residuals(
     up = Axis(f"{_KINDS[kind]} residual of {view.names[j]}")
     codes, weights = fitted.sample.codes[j, 0, rows], weights_of(fitted.sample)[rows]
     if kind == "cox-snell":
-        times, shares = product_limit(found[rows], codes != RIGHT, weights)
+        events = ~inference.right_censored(fitted.sample)[j, rows]
+        times, shares = product_limit(found[rows], events, weights)
         shown = tails_kept(np.arange(len(times)))
         ax = prepare_axes(ax, up, Axis("estimated cumulative hazard"))
         ax.step(np.r_[0, times[shown]], np.r_[0, shares.cumsum()[shown]], color=DATA, where="post")

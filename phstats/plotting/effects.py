@@ -63,6 +63,7 @@ def forest(
         ticks = across.steps(ax.get_xlim()[0], ax.get_xlim()[1], 7)[1:-1]
         step = np.log(ticks[1] / ticks[0])
         digits = int(np.clip(1.5 - np.log10(3 * step), 1, 15))
+        ticks = ticks[:: 1 + digits // 3]  # long numbers need room
         ticks = np.array(
             [float(f"{x:.{digits}g}") for x in ticks if abs(np.log(x)) > step / 1.5] + [1]
         )
