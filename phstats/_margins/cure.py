@@ -13,7 +13,18 @@ from .._numerics.subsets import recompute
 from .anchor import anchor
 from .wrapper import Distortion
 
-_CURED = Parameter(
+
+class _Share(Parameter):
+    """Near 1, the log of what is left trades off against a hazard's level along a straight line."""
+
+    def to_search(self, value: Value) -> Value:
+        return -np.log1p(-value)
+
+    def from_search(self, coordinate: Value) -> Value:
+        return -np.expm1(-coordinate)
+
+
+_CURED = _Share(
     "cured",
     high=1.0,
     closed=(True, False),
