@@ -106,15 +106,18 @@ def _trace(climber: Multistart, base: Ascent, samples: Array, moves: Array) -> P
         if not len(rows):
             break
         here, own, bounds = last.take(rows), samples[rows], (low[rows], high[rows])
-        starts = _predict(climber, here, own, shift[rows], *bounds)
+        tangent, shortfall = _ridge(climber, here, shift[rows], *bounds)
+        starts = _predict(climber, here.point + shift[rows], tangent, own, *bounds)
         rung, kinds = climber.climb(starts, own, held=pinned[rows], goal=top[rows], steps=_STEPS)
         spike, settled = kinds == Termination.UNBOUNDED, kinds == Termination.CONVERGED
         sound, fall = ~spike & (rung.value > -np.inf), base.value[rows] - rung.value
         for field, new in zip(last, rung):
             field[rows[sound]] = new[sound]
 
-        slope, rise = np.vecdot(rung.gradient, shift[rows]), rung.value - here.value
-        highest = (np.maximum(slope, rise) > _LEVEL) & (rung.value > promise[rows])
+        # A rung may stop short of the ridge, which must not pass for a rise of the profile.
+        along = shift[rows] + _ridge(climber, rung, shift[rows], *bounds)[0] * settled[:, None]
+        slope, rise = np.vecdot(rung.gradient, along), rung.value - here.value
+        highest = (np.maximum(slope, rise - shortfall) > _LEVEL) & (rung.value > promise[rows])
         # With no maximum known, the highest rungs lead back to a spike. So take the last to rise.
         latest = (slope > -_LEVEL) | (promise[rows] == -np.inf)
         kept = sound & np.where(lost[rows], latest, highest)
@@ -136,14 +139,21 @@ def _trace(climber: Multistart, base: Ascent, samples: Array, moves: Array) -> P
     return found
 
 
-def _predict(
-    climber: Multistart, here: Ascent, samples: Array, shift: Array, low: Array, high: Array
-) -> Array:
-    """The best start for the next rung: with the others on the ridge's tangent, or short of it."""
+def _ridge(
+    climber: Multistart, here: Ascent, shift: Array, low: Array, high: Array
+) -> tuple[Array, Array]:
+    """How the other coordinates follow a `shift`, and a bound on what they have yet to gain."""
     moving = (shift == 0) & (here.point > low) & (here.point < high)
     values, directions, _ = diagonalise(here.hessian, moving, climber.objective.sample.size)
-    pull = (shift[:, None] @ here.hessian @ directions)[:, 0]
-    tangent = (directions @ (pull / np.maximum(np.abs(values), 1e-9))[..., None])[..., 0]
-    trials = np.clip(here.point + shift + np.multiply.outer([1, 0.5, 0], tangent), low, high)
-    heights = climber.values(trials.reshape(-1, shift.shape[1]), np.tile(samples, 3))
-    return trials[heights.reshape(3, -1).argmax(axis=0), np.arange(len(shift))]
+    spread = directions / np.maximum(np.abs(values), 1e-9)[:, None] @ directions.mT
+    gain = (here.gradient[:, None] @ spread @ here.gradient[..., None])[:, 0, 0]
+    return (shift[:, None] @ here.hessian @ spread)[:, 0], np.where(here.converged, gain, 0.0)
+
+
+def _predict(
+    climber: Multistart, shifted: Array, tangent: Array, samples: Array, low: Array, high: Array
+) -> Array:
+    """The best start for the next rung: with the others on the ridge's tangent, or short of it."""
+    trials = np.clip(shifted + np.multiply.outer([1, 0.5, 0], tangent), low, high)
+    heights = climber.values(trials.reshape(-1, shifted.shape[1]), np.tile(samples, 3))
+    return trials[heights.reshape(3, -1).argmax(axis=0), np.arange(len(shifted))]
