@@ -6,9 +6,10 @@ import numpy as np
 from scipy import special
 
 from .._numerics.jet import Array, Jet, Value, value_of, with_derivatives
+from .._numerics.normal import LOG_SQRT_2PI
 from .._numerics.parameter import Parameter
-from .._numerics.remainders import exp_remainder
-from .._numerics.special import LOG_2, log_sum
+from .._numerics.remainders import exp_remainder, stirling_remainder
+from .._numerics.special import LOG_2, log_sum, log_sum_first_axis
 from .scipy_law import ScipyLaw
 
 
@@ -50,14 +51,34 @@ class StudentT(ScipyLaw):
         return np.log1p(z * z / df) * (-0.5 * df - 0.5) + constant
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
-        """The centre stands in: for a small df, H reaches 1 only far out in the tail."""
-        return 0.0, 0.0
+        """The centre stands in: for a small df, H reaches 1 only far out in the tail.
+
+        The estimate of this width is uncorrelated with that of df.
+        """
+        return 0.0, -np.log1p(1.0 / shapes[0])
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(5.0,), (0.5,)]
 
     def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
         return (np.where(shapes[0] > 1, 0.0, np.nan),)
+
+
+class NoncentralT(ScipyLaw):
+    def _density_jet(self, z: Value, *shapes: Value) -> Jet:
+        """The mean of s * phi(s z - nc) over the denominator s, by the trapezoid rule in log s."""
+        df, nc = shapes
+        root, power = np.hypot(value_of(z), np.sqrt(value_of(df))), np.sqrt(value_of(df) + 1)
+        angle = np.arcsinh(value_of(z) / root * value_of(nc) / (2 * power))
+        peak, width = np.log(power / root) + angle, 1 / (power * np.hypot(1.0, np.exp(angle)))
+        # The nodes spread out to the left, where the integrand falls slowly.
+        steps = np.arange(-84.0, 52.0).reshape(-1, *[1] * np.ndim(angle))
+        log_s = peak + width * (0.15 * steps - np.expm1(-0.06 * steps))
+        log_weights = log_s + np.log(0.15 + 0.06 * np.exp(-0.06 * steps))
+        miss = z * np.exp(log_s) - nc
+        logs = df * (-2 * log_s * log_s * exp_remainder(2 * log_s)) - 0.5 * miss * miss
+        constant = 0.5 * np.log(df / np.pi) - stirling_remainder(2 / df) - LOG_SQRT_2PI
+        return log_sum_first_axis(logs + log_weights) + np.log(width) + constant
 
 
 class _ClosedDrift(ScipyLaw):
@@ -125,6 +146,7 @@ class TukeyLambda(ScipyLaw):
 COMMON = {
     "gamma": Gamma,
     "invgauss": InverseGaussian,
+    "nct": NoncentralT,
     "skewnorm": SkewNormal,
     "t": StudentT,
     "tukeylambda": TukeyLambda,

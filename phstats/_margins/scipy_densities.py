@@ -30,6 +30,13 @@ def _burr(x: Value, c: Value, d: Value) -> Value:
     return np.log(c * d) - (c + 1) * log_x - (d + 1) * softplus(-c * log_x)
 
 
+def _crystalball(x: Value, beta: Value, m: Value) -> Value:
+    edge = -0.5 * beta * beta
+    tail = edge - m * np.log1p(np.maximum(-x - beta, 0.0) * (beta / m))
+    mass = m / (beta * (m - 1)) * np.exp(edge) + np.sqrt(2 * np.pi) * special.ndtr(beta)
+    return np.where(x > -beta, -0.5 * x * x, tail) - np.log(mass)
+
+
 def _dpareto_lognorm(x: Value, u: Value, s: Value, a: Value, b: Value) -> Value:
     log_x = np.log(x)
     z = (log_x - u) / s
@@ -58,6 +65,11 @@ def _gausshyper(x: Value, a: Value, b: Value, c: Value, z: Value) -> Value:
     return (a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - c * np.log1p(z * x) - constant
 
 
+def _genhalflogistic(x: Value, c: Value) -> Value:
+    log_odds = np.log1p(-c * x) / c
+    return LOG_2 + (1 - c) * log_odds - 2 * np.log1p(np.exp(log_odds))
+
+
 def _genhyperbolic(x: Value, p: Value, a: Value, b: Value) -> Value:
     root, radius = np.sqrt((a - b) * (a + b)), apply(np.hypot, 1.0, x)
     constant = p * np.log(root) - (p - 0.5) * np.log(a) - _log_bessel_k(p, root) - LOG_SQRT_2PI
@@ -73,6 +85,11 @@ def _jf_skew_t(x: Value, a: Value, b: Value) -> Value:
     logit = 2 * np.arcsinh(x / np.sqrt(a + b))
     constant = 2 * LOG_2 - special.betaln(a, b) - 0.5 * np.log(a + b)
     return constant - (a + 0.5) * softplus(-logit) - (b + 0.5) * softplus(logit)
+
+
+def _kappa4(x: Value, h: Value, k: Value) -> Value:
+    y = scaled_log1p(x, -k)
+    return (k - 1) * y + (h - 1) * scaled_log1p(np.exp(-y), -h)
 
 
 def _pearson3(x: Value, skew: Value) -> Value:
@@ -99,20 +116,29 @@ def _truncnorm(x: Value, a: Value, b: Value) -> Value:
     return -0.5 * x * x - (high + np.log(-np.expm1(low - high)) + LOG_SQRT_2PI)
 
 
+def _truncpareto(x: Value, b: Value, c: Value) -> Value:
+    return np.log(b / -np.expm1(-b * np.log(c))) - (b + 1) * np.log(x)
+
+
 LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "burr": _burr,
     "cauchy": lambda x: -2 * np.log(apply(np.hypot, 1.0, x)) - np.log(np.pi),
+    "cosine": lambda x: 2 * np.log(np.cos(0.5 * x)) - np.log(np.pi),
+    "crystalball": _crystalball,
     "dpareto_lognorm": _dpareto_lognorm,
     "exponweib": _exponweib,
     "gausshyper": _gausshyper,
+    "genhalflogistic": _genhalflogistic,
     "genhyperbolic": _genhyperbolic,
     "geninvgauss": _geninvgauss,
     "gibrat": lambda x: (-0.5 * np.log(x) - 1) * np.log(x) - LOG_SQRT_2PI,
     "jf_skew_t": _jf_skew_t,
+    "kappa4": _kappa4,
     "pearson3": _pearson3,
     "recipinvgauss": _recipinvgauss,
     "skewnorm": _skewnorm,
     "trapezoid": _trapezoid,
     "triang": lambda x, c: _trapezoid(x, c, c),
     "truncnorm": _truncnorm,
+    "truncpareto": _truncpareto,
 }

@@ -14,6 +14,8 @@ from .._numerics.ranges import within
 from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import recompute, shape_of
 from .outline import Outline, Stretch
+from .scipy_anchors import BODIES
+from .scipy_internals import is_scipys_own
 from .scipy_values import CUMULATIVE, LOG_CUMULATIVE, LOG_HAZARD, ScipyValues
 
 #: Between these values of log H, the density's derivatives do not cancel against the tail's.
@@ -133,11 +135,15 @@ class ScipyLaw(ScipyValues):
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
         shapes = tuple(shape + np.zeros(1) for shape in shapes)
+        if self.name in BODIES and is_scipys_own(self.dist):
+            z, variance = BODIES[self.name](*shapes)
+            return z, -0.5 * np.log(variance)
         if not self._tails.has_quantiles:
             return Outline(self._density, self._stretch, *shapes).anchor(self.log_density)
 
         def stretched(*shapes: Value) -> list[Array]:
-            return [self._stretch.forward(self._tails.call("ppf", _AT_ANCHOR, *shapes))]
+            z = self._tails.call("ppf", _AT_ANCHOR, *shapes)
+            return [self._stretch.forward(z), self._tails.log_density(z, *shapes) + 1.0]
 
-        z = self._stretch.back(differentiate(stretched, shapes, self._shape_scales(shapes))[0])
-        return z, self.log_density(z + np.zeros(1), *shapes) + 1.0
+        y, log_hazard = differentiate(stretched, shapes, self._shape_scales(shapes))
+        return self._stretch.back(y), log_hazard

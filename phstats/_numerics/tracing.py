@@ -9,7 +9,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from scipy import special
 
 from .differences import differentiate
-from .jet import Jet, Value, any_jet, value_of
+from .jet import Array, Jet, Value, any_jet, value_of, with_derivatives
 from .stencil import smooth_scales
 
 
@@ -44,7 +44,16 @@ def by_differences(function: Callable[..., Value], *arguments: Value) -> Value:
     return np.exp(differentiate(logs, arguments, scales, centre)[0])
 
 
-_POSITIVE = special.gammainc, special.i0e, special.k1e
+def _i0e_derivatives(x: Array, y: Array) -> tuple[Array, Array]:
+    sign, other = np.copysign(1.0, x), special.i1e(x)
+    return other - sign * y, 2 * (y - sign * other) - np.where(x == 0, 0.5, other / x)
+
+
+def _k1e_derivatives(x: Array, y: Array) -> tuple[Array, Array]:
+    slope = y - special.k0e(x) - y / x
+    return slope, slope * (2 - 1 / x) + y * (1 + 1 / x) / x
+
+
 #: The ufuncs that jets do not know, in terms of those that they do.
 _RULES: dict[Any, Callable[..., Value]] = {
     np.power: _power,
@@ -60,7 +69,9 @@ _RULES: dict[Any, Callable[..., Value]] = {
     special.xlog1py: lambda a, x: a * np.log1p(x),
     special.gamma: lambda x: np.exp(special.gammaln(x)),
     special.beta: lambda a, b: np.exp(special.betaln(a, b)),
-    **{function: partial(by_differences, function) for function in _POSITIVE},
+    special.gammainc: partial(by_differences, special.gammainc),
+    special.i0e: with_derivatives(_i0e_derivatives)(special.i0e),
+    special.k1e: with_derivatives(_k1e_derivatives)(special.k1e),
 }
 _STEPS = {np.sign, np.equal, np.not_equal, np.isinf}
 
