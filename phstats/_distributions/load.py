@@ -55,12 +55,12 @@ def _family(model: Model, values: dict[str, Any], entry: Any) -> Any:
     name, frozen = entry["name"], entry["frozen"]
     modules = (vars(module).values() for module in (copula, copulas, elliptical))
     named = [own for module in modules for own in module if isinstance(own, CopulaFamily)]
-    for family in (bphn, bpn, *named):
-        if str(name).partition(".")[0] == family.name:
-            degrees = name.partition(".rotated(")[2].removesuffix(")")
-            return (
-                family if family in (bphn, bpn) else family._variant(model.dim, int(degrees or 0))
-            )
+    base, _, rotation = str(name).partition(".rotated(")
+    if base in (bphn.name, bpn.name):
+        return bphn if base == bphn.name else bpn
+    for family in named:
+        if base == family.name:
+            return family._variant(model.dim, int(rotation.removesuffix(")") or 0))
     leading = "alpha" if str(name).startswith("bphf(") else None
     own = Model.multivariate(str(name), model.laws, model.dependence, leading)
     current = own.values(model.joint(values))

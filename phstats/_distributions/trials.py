@@ -57,7 +57,7 @@ class Candidate:
         return fitted if fitted.estimates.success[0] else describe(spec, fitted.estimates, 0)
 
     def _start(self, model: Model) -> dict[str, float]:
-        start = {}
+        start: dict[str, float] = {}
         for j, own in enumerate(self.alone):
             values = own.model.reported(own.values)
             names = list(model.roles(j).items())

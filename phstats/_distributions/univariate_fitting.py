@@ -31,6 +31,8 @@ _OPTIONS = {*_BY_ROW, "nan_policy", "effect", "shared", "cov_type", "frailty", "
 
 
 class UnivariateFitting:
+    name: str
+
     @property
     def _model(self) -> Model:
         raise NotImplementedError
@@ -114,7 +116,7 @@ class UnivariateFitting:
         if by_moments or optimizer is not None:
             if any(part is not None for name, part in vars(sample).items() if name != "x"):
                 raise ValueError("`method='MM'` and `optimizer` need complete, unweighted data.")
-            fixed, start = dict(spec.fixed), dict(*spec.starts[:1])
+            fixed, start = dict(spec.fixed), dict(spec.starts[0] if spec.starts else {})
             external = partial(
                 _scipy_fit, self, fixed, start, "MM" if by_moments else "MLE", optimizer
             )

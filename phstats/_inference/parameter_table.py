@@ -66,7 +66,7 @@ def parameter_table(fitted: Fitted, level: float = 0.95) -> dict[str, Array]:
     value, error, _ = transformed(fitted, model.reported)
     (linked, linked_error, _), *both = parameter_limits(fitted, normal_quantile(level))
     held = np.isin(model.order, list(fitted.spec.fixed))
-    ends, limits = np.where(held, np.nan, np.moveaxis(both, -1, 1))
+    ends, limits = np.where(held, np.nan, np.stack(both).transpose(0, 3, 1, 2))
     ratios = [name for effect in effects(fitted) if effect.ratio for name in effect.coefficients]
     with np.errstate(all="ignore"):
         # Zero is a hypothesis to test only where it lies inside the domain.
