@@ -121,6 +121,19 @@ class TestSeveralMaxima:
         )
         assert fit(law, y, exog=exog).loglik > best - 1e-5
 
+    def test_a_narrow_cauchy_law_finds_the_best_clump(self):
+        samples = 3 * stats.cauchy.rvs(size=(8, 12), random_state=0)
+        best = (
+            stats.cauchy.logpdf(samples[:, None], samples[..., None], 0.3).sum(axis=2).max(axis=1)
+        )
+        assert all(fit(stats.cauchy, x, fscale=0.3).loglik > top for x, top in zip(samples, best))
+
+    def test_a_t_law_prefers_a_tight_clump_to_the_normal_limit(self):
+        x = np.r_[np.linspace(-0.02, 0.02, 9), np.linspace(9, 11, 11)]
+        best = polished(lambda p: stats.t.logpdf(x, *p).sum(), [[0.3, 0, 0.02], [0.3, 10, 1]])
+        assert best > stats.norm.logpdf(x, x.mean(), x.std()).sum() + 1
+        assert fit(stats.t, x).loglik > best - 1e-5
+
     def test_no_held_pair_of_shapes_beats_kwg(self):
         law = phstats.kwg(stats.norm)
         samples = law.rvs(2, 0.5, size=(6, 40), random_state=0)
@@ -174,6 +187,8 @@ class TestHeldShapes:
         result = fit(WEIBULL, [500] * 5, censored=[0, 0, 1, 1, 1], fc=2)
         assert_allclose(result.params["scale"], 500 * np.sqrt(5 / 2))
         assert_allclose(fit(stats.norm, [3, 3], fscale=2).params["loc"], 3)
+        rates = fit(stats.expon, [5] * 6, censored=[0, 0, 1, 0, 1, 1], exog={"g": GROUP[2:8]})
+        assert_allclose(rates.params["g"], np.log(2))
 
     def test_a_sample_with_no_event_bounds_the_scale_below(self):
         x = np.array([100, 200, 300])

@@ -95,7 +95,8 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
 
 def _against_spikes(spec: Specification) -> list[str]:
     """Name the free parameters that let a density soar."""
-    ends, shapes = [], []
+    ends: list[str] = []
+    shapes: list[str] = []
     for law, names in zip(spec.model.laws, spec.model.names):
         finite = [end for end in law.bounds if np.isfinite(end)]
         ends += [names.loc] * bool(finite) + [names.scale] * any(finite)

@@ -58,7 +58,7 @@ class MarginCoordinates:
         self.spread, self.log_spread = empirical.spread, np.log(empirical.spread)
         #: For each coordinate that is a gap: -1 or 1 for its side, and its value in `sure_ends`.
         self.gaps = self._choose_gaps(empirical, near)
-        self._empirical = empirical
+        self.empirical = empirical
         # As a gap widens, shapes follow a power of it: a straight line on plain log scales.
         self.shapes = searched_shapes(law, bool(self.gaps))
         extremes = {-1: empirical.lowest, 1: empirical.highest}
@@ -108,7 +108,7 @@ class MarginCoordinates:
         for name, (side, _) in self.gaps.items():
             # Past this, rounding hides what is left of the likelihood's slope.
             widest = 1e4 if self.law.exact_derivatives else 1e3
-            values = self._empirical.values  # an outlier widens a law by its share of the range
+            values = self.empirical.values  # an outlier widens a law by its share of the range
             width = np.maximum(self.spread, np.ptp(values, -1, keepdims=True) / values.shape[-1])
             gaps = self.least_gaps[side], widest * width
             found[name] = np.log1p(gaps[0] / self.offset), np.log1p(gaps[1] / self.offset)
@@ -141,7 +141,7 @@ class MarginCoordinates:
         """With loc held at the start of the support, scale moves the anchor; else its hazard."""
         if self.free_loc or self.law.bounds[0] < 0:
             return log_hazard
-        if self._empirical.sample.entry is not None:  # it may sink below the data, and underflow
+        if self.empirical.sample.entry is not None:  # it may sink below the data, and underflow
             z = np.where(z > 1e-30, z, 0.0) + 1e-3
         return -np.log(z)
 

@@ -90,16 +90,15 @@ def _flaws(spec: Specification, sample: Sample) -> list[tuple[Termination, int, 
             size = np.median(np.abs(x), axis=-1)
         extreme = (size > LARGEST_SIZE) | (size > 0) & (size < 1 / LARGEST_SIZE)
         flaws.append((Termination.OUT_OF_RANGE, group[0], extreme))
-        # With its form held, a law can only slide or stretch, and one value or bound can place it.
-        if free in ([names.loc], [names.scale]) and (
-            codes is None or (codes != MISSING).any(-1).all()
-        ):
-            continue
+        # One value can determine one parameter of a law. So can one bound, with no covariates.
+        constant &= len(set(free) - set(slopes)) > 1
         if codes is not None:
             has = {
                 kind: (codes[0] == kind).any(axis=-1) for kind in (OBSERVED, RIGHT, LEFT, INTERVAL)
             }
             eventless = ~(has[OBSERVED] | has[INTERVAL] | has[LEFT] & has[RIGHT])
+            if len(free) == 1:
+                eventless = (codes[0] == MISSING).all(axis=-1)
             flaws.append((Termination.NO_EVENT, group[0], eventless))
         if pooled.upper is not None:
             constant &= np.ptp(pooled.upper[0], axis=-1) == 0

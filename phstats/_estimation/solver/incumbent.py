@@ -40,7 +40,8 @@ class Incumbent:
 
     def restart(self, starts: Array, samples: Array) -> None:
         """Climb from more starts, which may be padded with NaN, and keep what does better."""
-        if not (real := np.isfinite(starts).all(axis=2)).any():
+        real = np.asarray(np.isfinite(starts).all(axis=2))
+        if not real.any():
             return
         starts, samples = starts[real.any(axis=1)][:, real.any(axis=0)], samples[real.any(axis=1)]
         # The best maximum joins in, so that ascents which only return to it are given up.

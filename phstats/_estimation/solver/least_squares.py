@@ -59,8 +59,8 @@ def _regress(
     for p in predictors:
         j, exog = p.component or 0, sample.exog[p.design]
         design = np.empty((exog.shape[1], width, sample.size))
-        offset = spec.design(p, exog, design)
-        offset = 0.0 if offset is None or p.effect == "hazard" else offset
+        held = spec.design(p, exog, design)
+        offset = 0.0 if held is None or p.effect == "hazard" else held
         designs.append((design, offset))
         codes = sample.codes[j]
         weights = (codes != MISSING) * (1.0 if sample.weights is None else sample.weights)

@@ -4,12 +4,14 @@ The usual starts climb first. If every law is `unimodal` and the best of them en
 maximum, that is all. Otherwise the search goes on from wherever there is a sign of another one.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
 
 from ..._numerics.jet import Array
+from .clumps import clump_starts
 from .coordinates import REMOTE
 from .covariance import LOOSE, Information
 from .diagnosis import Termination
@@ -49,18 +51,9 @@ def search(climber: Multistart, starts: Array) -> tuple[Ascent, Array, Informati
 def _explore(best: Incumbent, starts: Array) -> Array:
     """Look for higher maxima. Return the side on which each coordinate rises to a limit, or 0."""
     climber, samples = best.climber, np.arange(len(starts))
-    objective, limits = climber.objective, np.zeros(best.ascent.point.shape, np.int8)
-    if objective.spec.bases and not climber.unimodal:
-        rows = (climber.pilot or climber.likelihood).sample
-        weights = 1.0 if rows.weights is None else rows.weights
-        for kept in inliers(objective.spec, rows):
-            best.restart(objective.starts_from(replace(rows, weights=kept * weights)), samples)
-    if not climber.unimodal and climber.pilot is None:
-        # Several shapes have limits that none of them reaches alone.
-        small = objective.sample.size <= _SMALL
-        unsure = (best.peaks == -np.inf) | small & best.information.edge.any(axis=1)
-        if unsure.any() and (corners := _corners(climber)):
-            best.restart(np.concatenate(corners, axis=1)[unsure], samples[unsure])
+    limits = np.zeros(best.ascent.point.shape, np.int8)
+    for more in () if climber.unimodal else _other_starts(best):
+        best.restart(more, samples)
     for turn in range(_MOST_ROUNDS):
         before = best.peaks
         if climber.rough.any():
@@ -73,16 +66,26 @@ def _explore(best: Incumbent, starts: Array) -> Array:
     return limits
 
 
-def _corners(climber: Multistart) -> list[Array]:
-    """Starts at which all the shapes of a margin that has several are far out."""
-    objective, starts = climber.objective, []
-    for own in objective.margins:
+def _other_starts(best: Incumbent) -> Iterator[Array]:
+    """Batches of starts, padded with NaN, that may lead to maxima far from the usual ones."""
+    climber, objective = best.climber, best.climber.objective
+    if objective.spec.bases:
+        rows = (climber.pilot or climber.likelihood).sample
+        weights = 1.0 if rows.weights is None else rows.weights
+        for kept in inliers(objective.spec, rows):
+            yield objective.starts_from(replace(rows, weights=kept * weights))
+    yield from clump_starts(climber, best.ascent.point)
+    # Several shapes have limits that none of them reaches alone, so start with all far out.
+    small = objective.sample.size <= _SMALL
+    unsure = (best.peaks == -np.inf) | small & best.information.edge.any(axis=1)
+    for own in objective.margins if unsure.any() and climber.pilot is None else ():
         free = [objective.spec.model.parameters[n] for n in own.names.shapes if n in own.free]
         if len(free) > 1 and not own.law.unimodal and own.law in objective.spec.model.laws:
-            for sides in islice(product((_CORNER, -_CORNER), repeat=len(free)), _MOST_CORNERS):
-                shapes = {p.name: p.inverse_link(side) for p, side in zip(free, sides)}
-                starts.append(objective.start_at(shapes))
-    return starts
+            corners = [
+                objective.start_at({p.name: p.inverse_link(x) for p, x in zip(free, corner)})
+                for corner in islice(product((_CORNER, -_CORNER), repeat=len(free)), _MOST_CORNERS)
+            ]
+            yield np.where(unsure[:, None, None], np.concatenate(corners, axis=1), np.nan)
 
 
 def _settle(best: Incumbent, limits: Array) -> None:
@@ -114,7 +117,7 @@ def _blocked(climber: Multistart, ascent: Ascent, samples: Array, limits: Array)
     lost = np.isinf(climber.values(around, own))
     for j, law in enumerate(model.laws):  # a maximum may rest on the edge of the shapes' domain
         lost &= np.ravel(law.admits(*model.margin(natural, j).shapes))
-    blocked = lost.reshape(count, -1).any(axis=1)
+    blocked = np.asarray(lost.reshape(count, -1).any(axis=1))
     if blocked.any():
         blocked &= ~on_wall(climber.objective, point, samples)
     if len(rows := np.flatnonzero(blocked & limits.any(axis=1))):

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from ..._dependence.dependence import Values
+from ..._dependence.dependence import Array, Values
 from ..._margins.law import Law
 from ..._numerics.parameter import Parameter, WideParameter
 
@@ -45,7 +45,7 @@ def sure_ends(law: Law, held: tuple[float | None, ...]) -> tuple[float, float]:
     An end is infinite if it ever is. One that moves is a value that it takes, or else NaN if it
     can lie on either side of zero.
     """
-    grid = np.array(shape_grid(law.shapes)).T
+    grid: Array = np.array(shape_grid(law.shapes)).T
     shapes = [column if x is None else np.full_like(column, x) for column, x in zip(grid, held)]
     valid = np.broadcast_to(law.admits(*shapes), grid.shape[1:])
     found = list(law.bounds)
