@@ -37,6 +37,9 @@ def test_the_defaults_try_every_rotation_on_ranks():
     assert next(iter(table.bic)).startswith("gumbel_copula.rotated(90)")
     assert list(table.bic.values()) == sorted(table.bic.values())
     assert (len(table.results), table.best.method) == (22, "ranks")
+    lines = str(table).splitlines()
+    assert len(lines) < 10
+    assert max(map(len, lines)) <= 100
 
 
 @edges_allowed
@@ -66,6 +69,31 @@ def test_shared_margins_are_chosen_once():
     assert_allclose(table.best.loglik, alone.loglik)
 
 
+def test_a_formula_or_any_frame_serves_as_arrays_do():
+    frame = {"a": X[:, 0], "b": X[:, 1], "arm": ["u", "v"] * 200}
+    options = {"margins": LAWS, "copulas": [frank_copula]}
+    exog = {"v": np.arange(400) % 2}
+    expected = joint(LAWS, frank_copula).fit(X, exog=exog, on={"theta": exog})
+    table = select("a + b ~ arm", data=frame, on={"theta": "~ arm"}, **options)
+    assert_allclose(table.best.params["theta:arm[v]"], expected.params["theta:v"], 1e-5)
+    lazy = pytest.importorskip("polars").LazyFrame(frame).drop("arm")
+    for x in lazy, {"a": X[:, 0], "b": X[:, 1]}:
+        assert_allclose(select(x, **options).best.loglik, select(X, **options).best.loglik)
+
+
+def test_margins_may_share_a_shape():
+    laws = [stats.weibull_min] * 2
+    table = select(X, laws, [frank_copula], shared=["c"])
+    assert_allclose(table.best.loglik, joint(laws, frank_copula).fit(X, shared=["c"]).loglik)
+
+
+def test_a_spike_on_tied_values_does_not_win():
+    x = np.ceil(joint([stats.lognorm(0.8)] * 2, gumbel_copula(2)).rvs(200, random_state=1))
+    table = select(x.clip(max=3), [LAWS[1]] * 2, [phstats.t_copula, frank_copula], shared=True)
+    assert "tied values" in table.failures["lognorm, lognorm; t_copula"]
+    assert list(table.aic) == ["lognorm, lognorm; frank_copula"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
@@ -75,6 +103,8 @@ def test_shared_margins_are_chosen_once():
         ({"x": X, "copulas": []}, "one or more"),
         ({"x": X.T}, "transposed"),
         ({"x": X[:, 0], "copulas": [frank_copula]}, "has one"),
+        ({"x": "a ~ b"}, "needs `data`"),
+        ({"x": X, "weights": X[:, 0]}, "whole numbers"),
         ({"x": X * np.nan}, "NaN"),
     ],
 )

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .._data.arrays import as_float
+from .._data.arrays import read_numbers
+from .._data.formula.table import read_model
+from .._data.reading import read_sample
 from .._data.sample import Sample
 from .._inference.fitted import Fitted
 from .._inference.messages import warn
@@ -16,14 +18,14 @@ from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
 from .._results.comparison.selection import Selection
 from .any_law import prepared
 from .candidates import are_positive, default_copulas, default_margins
-from .copula import joint
 from .trials import Candidate, Trials
 
 #: A margin is also tried in the joint model if, alone, it is among so many best or this near the
 #: best in the criterion. Dependence can change the order of close rivals.
 _RUNNERS_UP, _NEAR = 3, 10.0
 #: The arguments that say what was recorded, whatever the model.
-_DATA = {"weights", "nan_policy", "censored", "event", "upper", "entry", "cutoff", "exog", "shared"}
+_BY_ROW = "weights", "entry", "at_risk", "cutoff"
+_DATA = {*_BY_ROW, "nan_policy", "censored", "event", "upper", "exog", "shared"}
 
 
 def select(
@@ -32,6 +34,7 @@ def select(
     copulas: Any = None,
     *,
     criterion: str = "aic",
+    data: Any = None,
     workers: Workers = 1,
     progress: bool | None = None,
     **fit_arguments: Any,
@@ -41,7 +44,7 @@ def select(
     Parameters
     ----------
     x : array_like or data frame, shape (n,) or (n, d)
-        The data.
+        The responses. With `data`, it is a formula or a list of them, as in `regress`.
     margins : list, optional
         For each component a law, a list of candidates, or None. For one variable it is the
         candidates. The default laws suit the data's support. A law that starts at zero holds
@@ -51,6 +54,8 @@ def select(
         every rotation that applies.
     criterion : {"aic", "bic", "hqic"}, optional
         What ranks the fits.
+    data : data frame or mapping of columns, optional
+        The columns that the formula and the other arguments name.
     workers, progress : optional
         As in `FitResult.bootstrap`.
     **fit_arguments
@@ -73,7 +78,8 @@ def select(
     >>> from scipy import stats
     >>> from phstats import clayton_copula, gumbel_copula, joint, select
     >>> x = joint([stats.lognorm(1), stats.expon()], gumbel_copula(2)).rvs(300, random_state=1)
-    >>> table = select(x, [[stats.lognorm, stats.gamma], stats.expon], [clayton_copula, gumbel_copula])
+    >>> margins = [stats.lognorm, stats.gamma], stats.expon
+    >>> table = select(x, margins, [clayton_copula, gumbel_copula])
     >>> table.best.dist.family.name
     'joint(lognorm, expon; gumbel_copula[joins cdfs])'
     """
@@ -81,16 +87,21 @@ def select(
         raise ValueError(f"`criterion` must be 'aic', 'bic' or 'hqic', not {criterion!r}.")
     if fit_arguments.get("method", "ml") not in ("ml", "ranks"):
         raise ValueError("`select` compares likelihoods, so `method` must be 'ml' or 'ranks'.")
-    shape = () if isinstance(x, stats.CensoredData) else as_float(x, "x").shape
+    if data is not None:
+        x, fit_arguments = read_model(x, data, fit_arguments)
+    elif isinstance(x, str):
+        raise ValueError("A formula needs `data`, the frame with its columns.")
+    elif not isinstance(x, stats.CensoredData):
+        x = read_numbers(x, "x")
+    shape = (len(x),) if isinstance(x, stats.CensoredData) else x.values.shape
     dim = shape[1] if len(shape) == 2 else 1
     if len(shape) == 2 and 0 < shape[0] < dim:
         raise ValueError(f"`x` has {dim} columns and only {shape[0]} rows. Is it transposed?")
     if dim == 1 and copulas is not None:
         raise ValueError("`copulas` join two or more variables, but `x` has one.")
-    trials = Trials(x, fit_arguments, criterion.upper(), workers, progress)
     copulas = _listed(copulas, "copulas") or default_copulas(dim)
-    plain = stats.norm if dim == 1 else joint([stats.norm] * dim)
-    _, _, sample, _ = prepared(plain, x, {k: v for k, v in fit_arguments.items() if k in _DATA})
+    sample = _recorded(x, dim, fit_arguments)
+    trials = Trials(x, sample.size, fit_arguments, criterion.upper(), workers, progress)
     if fit_arguments.get("method") == "ranks":
         if margins is not None or dim == 1:
             raise ValueError(
@@ -105,6 +116,15 @@ def select(
     selection = trials.selection()
     warn(selection.best._fitted.estimates)
     return selection
+
+
+def _recorded(x: Any, dim: int, options: dict[str, Any]) -> Sample:
+    """The data, checked once so that a fault in them is not every candidate's failure."""
+    own = {name: value for name, value in options.items() if name in _DATA}
+    sample = prepared(stats.norm, x, own)[2] if dim == 1 else read_sample(x, dim, **own)[0]
+    if sample.has_sampling_weights:
+        raise ValueError("`select` compares likelihoods, so `weights` must be whole numbers.")
+    return sample
 
 
 def _listed(given: Any, argument: str) -> list[Any]:
@@ -147,18 +167,19 @@ def _as_arguments(margin: Sample, effect: str | None) -> tuple[Any, dict[str, An
         "nan_policy": "omit",
         "cov_type": "information",
     }
-    for name in ("entry", "cutoff", "weights"):
+    for name in _BY_ROW:
         if (array := getattr(margin, name)) is not None:
             options[name] = array.ravel()
     if margin.exog and len(margin.exog[0]):
-        options |= {"exog": margin.exog[0][:, 0].T, "effect": effect}
+        varying = np.ptp(margin.exog[0][:, 0], axis=1) > 0  # a shared one need not
+        options |= {"exog": margin.exog[0][varying, 0].T, "effect": effect}
     return np.where(codes == MISSING, np.nan, margin.x[0, 0]), options
 
 
 def _search(trials: Trials, leaders: list[list[tuple[Any, Fitted]]], copulas: list[Any]) -> None:
     """Change the copula, or one margin, for as long as that gains anything."""
     scores: dict[tuple[int, ...], float] = {}
-    copies = as_float(trials.x, "x").shape[1] // len(leaders)  # shared margins are chosen once
+    copies = trials.x.values.shape[1] // len(leaders)  # shared margins are chosen once
 
     def best_of(choices: list[tuple[int, ...]]) -> tuple[int, ...]:
         """A choice has the position of a copula, and then of a law for each margin."""

@@ -15,6 +15,7 @@ from .._inference.fitting import run
 from .._inference.messages import describe
 from .._inference.resampling.progress import progress_bar
 from .._inference.resampling.workers import Workers, map_jobs
+from .._joint.terms import OBSERVED
 from .._numerics.threads import single_threaded
 from .._results.comparison.selection import Selection
 from .._results.result import FitResult
@@ -22,6 +23,11 @@ from .any_law import prepared
 from .baselines import is_frozen, read_baseline
 from .copula import joint
 from .univariate import family_of
+
+_TIES = (
+    "Its density peaks at tied values more sharply than their rounding can show. Give rounded "
+    "values as intervals, with `upper`."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +60,9 @@ class Candidate:
             fitted = run(family, spec, sample, labels)
         except ValueError as error:
             return str(error)
-        return fitted if fitted.estimates.success[0] else describe(spec, fitted.estimates, 0)
+        if not fitted.estimates.success[0]:
+            return describe(spec, fitted.estimates, 0)
+        return _TIES if _feeds_on_ties(fitted) else fitted
 
     def _start(self, model: Model) -> dict[str, float]:
         start: dict[str, float] = {}
@@ -62,14 +70,29 @@ class Candidate:
             values = own.model.reported(own.values)
             names = list(model.roles(j).items())
             for mine, theirs in zip(own.model.predictors, model.predictors_of(j)):
-                names += zip(mine.coefficients, theirs.coefficients)
+                if len(mine.coefficients) == len(theirs.coefficients):
+                    names += zip(mine.coefficients, theirs.coefficients)
             start |= {name: values[role] for role, name in names if role in own.spec.free}
         return start
+
+
+def _feeds_on_ties(fitted: Fitted) -> bool:
+    """Whether the likelihood, times the steps that the data are rounded to, is above 1."""
+    sample, log_steps = fitted.sample, 0.0
+    weights = np.ones(sample.size) if sample.weights is None else sample.weights[0]
+    for x, exact in zip(sample.x[:, 0], sample.codes[:, 0] == OBSERVED):
+        steps, count = np.diff(np.unique(x[exact])), weights @ exact
+        # Covariates can rightly place a value more finely than the gaps between values.
+        if fitted.model.predictors or not 0 < len(steps) < count / 2:
+            return False
+        log_steps += count * np.log(steps.min())
+    return bool(fitted.estimates.loglik[0] + log_steps > 0)
 
 
 @dataclass
 class Trials:
     x: Any
+    rows: int
     options: dict[str, Any]
     criterion: str
     workers: Workers
@@ -82,7 +105,7 @@ class Trials:
         job, found = partial(_fit_one, candidates, self.x, self.options), []
         # Small fits spend their time in Python, where threads would only queue.
         with (
-            single_threaded() if len(self.x) < 10_000 else nullcontext(),
+            single_threaded() if self.rows < 10_000 else nullcontext(),
             progress_bar("select", len(candidates), self.progress) as advance,
             closing(map_jobs(job, len(candidates), self.workers)) as results,
         ):
@@ -103,7 +126,8 @@ class Trials:
 
     @property
     def reasons(self) -> str:
-        return " ".join(f"{name}: {reason}" for name, reason in self.failures.items())
+        first = {reason: name for name, reason in reversed(self.failures.items())}
+        return " ".join(f"{name}: {reason}" for reason, name in reversed(first.items()))
 
     def selection(self) -> Selection:
         if not self.fits:

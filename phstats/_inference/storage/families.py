@@ -1,4 +1,4 @@
-"""Laws and dependence models by the names that users know. Only these tables turn text into code."""
+"""Laws and dependence models by their public names. Only these tables turn text into code."""
 
 from typing import Any
 
@@ -44,8 +44,8 @@ def law_to_plain(law: Law) -> dict[str, Any]:
         if isinstance(law, kind):
             return {"name": name, "baseline": law_to_plain(law.baseline)}
     raise ValueError(
-        f"The law `{law.name}` cannot be saved, since `load` could not restore it: it is not one of "
-        "phstats' own, nor one of `scipy.stats` by that name with its default settings."
+        f"The law `{law.name}` cannot be saved, since `load` could not restore it: it is not one "
+        "of phstats' own, nor one of `scipy.stats` by that name with its default settings."
     )
 
 
@@ -72,7 +72,7 @@ def law_from_plain(entry: Any, depth: int = 0) -> Law:
 
 
 def dependence_to_plain(model: Dependence) -> dict[str, Any]:
-    """The copula is the textbook formula on survival functions, but for its `flipped` components."""
+    """The copula is the textbook formula on survival functions, but for those `flipped`."""
     frailty = None if model.is_copula else vars(model)["frailty"].name
     link = vars(model)["copula"] if frailty else model
     flips, copula = vars(link).get("flips", ()), vars(link).get("copula", link)

@@ -97,7 +97,7 @@ def _constant_thresholds(limits: Limits) -> Any:
 
 
 def from_plain(fit: Any) -> Fitted:
-    """The fit, with no family yet. `fit` may hold anything: what is wrong with it is a ValueError."""
+    """The fit, with no family yet. Whatever is wrong with `fit` is a ValueError."""
     try:
         with np.errstate(all="ignore"):
             return _restore(fit)
