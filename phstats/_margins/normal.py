@@ -7,8 +7,6 @@ from scipy import special
 
 from .._numerics import normal
 from .._numerics.jet import Array, Jet, Value, with_derivatives
-from .._numerics.ranges import greatest
-from .._numerics.subsets import recompute
 from .law import Law
 
 
@@ -28,10 +26,7 @@ class Normal(Law):
     def hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         if not isinstance(z, Jet):
             return normal.cumulative_and_log_hazard(z)
-        cumulative, log_hazard = normal.cumulative_and_log_hazard(z.value)
-        hazard = np.exp(log_hazard)
-        far = greatest(z.value) >= normal.UNCANCELLED and z.value >= normal.UNCANCELLED
-        slope = recompute(hazard - z.value, far, lambda z: normal.hazards(z)[2], z.value)
+        cumulative, log_hazard, hazard, slope = normal.hazards_and_slope(z.value)
         growth = hazard * slope
         return z.chain(cumulative, hazard, growth), z.chain(log_hazard, slope, growth - 1.0)
 

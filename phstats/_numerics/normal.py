@@ -102,6 +102,18 @@ def cumulative_and_log_hazard(z: Array) -> tuple[Array, Array]:
     return cumulative, recompute(log_hazard, far, lambda z: hazards(z)[1], z)
 
 
+def hazards_and_slope(z: Array) -> tuple[Array, Array, Array, Array]:
+    """Return L(z), log w(z), w(z) and the slope of log w, w(z) - z, which cancels far right."""
+    far = False if greatest(z) < UNCANCELLED else z >= UNCANCELLED
+    if np.count_nonzero(far) > max(z.size - 4 * FEW, 0) // 8:
+        cumulative, log_hazard, excess = hazards(z)
+        hazard = np.exp(log_hazard)
+        return cumulative, log_hazard, hazard, np.where(far, excess, hazard - z)
+    cumulative, log_hazard = cumulative_and_log_hazard(z)
+    hazard = np.exp(log_hazard)
+    return cumulative, log_hazard, hazard, recompute(hazard - z, far, lambda z: hazards(z)[2], z)
+
+
 @cache
 def _inverse_table() -> PiecewisePolynomial:
     def solve(position: Array) -> Array:
