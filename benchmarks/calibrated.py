@@ -1,7 +1,7 @@
 """How often calibrated 95% intervals, and the delta method's bands, hold the truth.
 
 Run ``python -m benchmarks.calibrated [replications] [all]``. With "all" it covers every cell of
-`benchmarks.coverage`, and otherwise the five in which the profile does worst.
+`benchmarks.coverage`, and otherwise those in which the profile covers less than 93.0%.
 """
 
 import sys
@@ -15,7 +15,13 @@ import phstats
 
 from .paper_design import NAMES, SETTINGS, law
 
-WORST = [((90, 1.5), name) for name in NAMES[:3]] + [((90, 1.2), "scale1"), ((90, 0.8), "loc1")]
+SHORT = {
+    0.4: "loc1 alpha1",
+    0.8: "loc1 alpha1 loc2 alpha2",
+    1.2: "loc1 scale1 alpha1 loc2 alpha2",
+    1.5: "loc1 scale1 alpha1",
+}
+WORST = [((90, alpha), name) for alpha, names in SHORT.items() for name in names.split()]
 
 
 def cell(n, alpha, name, count):

@@ -37,7 +37,7 @@ def augmented_estimate(
             index = np.flatnonzero(codes[j] != OBSERVED)
             given = take([lower[j], upper[j], [*np.log(cumulative)], theta], codes[j].shape, index)
             cumulative[j].put(index, _draw_between(dependence, j, rng.random(len(index)), *given))
-        x = np.where(codes == OBSERVED, sample.x, joint.quantiles(np.log(cumulative)))
+        x = np.where(codes == OBSERVED, sample.x, joint.quantiles([*np.log(cumulative)]))
         completed = replace(
             objective.likelihood, sample=replace(sample, x=x, status=None, upper=None)
         )

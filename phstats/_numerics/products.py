@@ -25,7 +25,7 @@ def _pieces(rows: int, columns: int, length: int) -> list[slice]:
 
 def product(small: Array, long: Array, out: Array) -> None:
     """Put ``small @ long`` in `out`."""
-    for part in _pieces(*small.shape, long.shape[-1]):
+    for part in _pieces(len(small), small.shape[1], long.shape[-1]):
         np.matmul(small, long[..., part], out=out[..., part])
 
 

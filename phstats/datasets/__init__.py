@@ -63,7 +63,7 @@ def kidney(long: bool = False) -> NDArray[Any]:
     >>> datasets.kidney(long=True)[["patient", "time"]][:3].tolist()
     [(1, 8.0), (1, 16.0), (2, 23.0)]
     """
-    fields = [
+    fields: list[Any] = [
         ("time", float, 2),
         ("event", bool, 2),
         ("age", float, 2),

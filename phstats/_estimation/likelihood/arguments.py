@@ -77,7 +77,7 @@ class Arguments:
             self._outputs[-1].append((stacked, first))
             return [Jet.variable(value, number) for number, value in enumerate(values, first)]
         moves = np.abs(values) != still
-        self._outputs[-1].append((np.where(moves[:, 0], stacked, 0.0), first))
+        self._outputs[-1].append((stacked.map(lambda x: np.where(moves[:, 0], x, 0.0)), first))
         pairs = enumerate(zip(values, moves * 1.0), first)
         return [Jet(value, {number: slope}, {}) for number, (value, slope) in pairs]
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Likelihood:
     def values(self, working: Array, samples: Array) -> Array:
         def total(block: Block, working: Array, samples: Array) -> Array:
             weights = pick(block.weights, samples)
-            return sum([terms.total(weights) for terms in block.evaluate(working, samples, 0)[0]])
+            return reduce(add, [t.total(weights) for t in block.evaluate(working, samples, 0)[0]])
 
         return self._summed(total, working, samples)
 

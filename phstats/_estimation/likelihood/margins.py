@@ -57,9 +57,10 @@ class Entries:
     def __init__(self, stack: Stack, sample: Sample, smooth_at_zero: bool = False) -> None:
         self.stack, index = stack, stack.components
         whole = len(index) == len(sample.x)
-        x, self.status, upper, at_risk = (
+        x = sample.x if whole else sample.x[index]
+        self.status, upper, at_risk = (
             array if array is None or whole else array[index]
-            for array in (sample.x, sample.status, sample.upper, sample.at_risk)
+            for array in (sample.status, sample.upper, sample.at_risk)
         )
         #: A mask, or a bool if it is the same throughout. Likewise for the others.
         self.observed, self.missing, self._interval = (

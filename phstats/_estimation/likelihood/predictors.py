@@ -128,7 +128,8 @@ class Predictors:
 
     def at(self, working: Array, design: Design | None, order: int) -> list[Value]:
         """Each parameter, with the axes (component, sample, row) or fewer."""
-        values, first = list(self._constants), FIRST_VARIABLE.get(order, 0)
+        values: list[Value] = list(self._constants)
+        first = FIRST_VARIABLE.get(order, 0)
         table = working.T[self._intercepts]
         # NumPy's scalars are much quicker than its arrays of one element.
         intercepts = table[:, 0, 0] if table.shape[1:] == (1, 1) else table[..., None]
@@ -140,7 +141,7 @@ class Predictors:
             self._shifts, design.offsets
         ):
             coefficients = working[:, positions].transpose(1, 0, 2)
-            shift = combine(coefficients, design.features[:, :, rows])
+            shift: Value = combine(coefficients, design.features[:, :, rows])
             shift = shift if offset is None else shift + offset
             if order and variable is not None:
                 shift = Jet.variable(shift, first + variable)

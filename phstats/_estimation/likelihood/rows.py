@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ..._data.sample import Sample, pick
 from ..._dependence.dependence import Dependence
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED
-from ..._numerics.jet import Array, Jet, Value, apply_linear, value_of
+from ..._numerics.jet import Array, Jet, Value, apply_linear
 from .arguments import Arguments
 from .margins import Entries, simplest
 from .patterns import Patterns, sort_by_pattern
@@ -136,17 +137,19 @@ class JoinedRows(Block):
 
     def _joined(self, parts: Sequence[Value], count: int) -> Value:
         """Lay the segments' terms end to end."""
-        shape = 1, count, self.rows.shape[-1]
-        whole = Jet(np.empty(shape), {}, {})
-        for (span, *_), part in zip(self._segments, parts):
-            whole.value[..., span] = value_of(part)
-            if isinstance(part, Jet):
-                for entries, own in ((whole.first, part.first), (whole.second, part.second)):
-                    for key, entry in own.items():
-                        if key not in entries:
-                            entries[key] = np.zeros(shape)
-                        entries[key][..., span] = entry
-        return whole if whole.first else whole.value
+        shape, spans = (1, count, self.rows.shape[-1]), [span for span, *_ in self._segments]
+        jets = [part if isinstance(part, Jet) else Jet(part, {}, {}) for part in parts]
+
+        def join(pieces: list[dict[Any, Value]]) -> dict[Any, Value]:
+            joined = {key: np.zeros(shape) for key in reduce(or_, pieces)}
+            for span, entries in zip(spans, pieces):
+                for key, entry in entries.items():
+                    joined[key][..., span] = entry
+            return joined
+
+        (value,) = join([{0: jet.value} for jet in jets]).values()
+        first, second = join([jet.first for jet in jets]), join([jet.second for jet in jets])
+        return Jet(value, first, second) if first else value
 
 
 def _whole(x: Value) -> Value:

@@ -98,7 +98,8 @@ def _layout(
         block[:] = k
         if across := features[j]:
             featured.append((k, features[i], across))
-            block.flat, offset = offset + np.arange(block.size), offset + block.size
+            block[:] = offset + np.arange(block.size).reshape(block.shape)
+            offset += block.size
         sources[ends[j] : ends[j + 1], ends[i] : ends[i + 1]] = block.T.copy()
     rows, columns = np.nonzero(sources >= 0)
     positions = _bordered(np.array(layout.positions, int))

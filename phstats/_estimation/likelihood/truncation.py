@@ -17,9 +17,9 @@ def contributions(sample: Sample, dependence: Dependence) -> Iterator[Sample]:
         return
     entry = np.broadcast_to(-np.inf if sample.entry is None else sample.entry, sample.x.shape)
     if sample.at_risk is not None:
-        sample = _left_as_intervals(sample)
+        at_risk, sample = sample.at_risk, _left_as_intervals(sample)
         if dependence.independent:  # with no frailty, coming to be at risk is late entry
-            entry, sample = np.maximum(entry, sample.at_risk), replace(sample, at_risk=None)
+            entry, sample = np.maximum(entry, at_risk), replace(sample, at_risk=None)
     yield sample
     cutoff = np.inf if sample.cutoff is None else sample.cutoff
     entered, cut = entry > -np.inf, np.broadcast_to(cutoff < np.inf, entry.shape)

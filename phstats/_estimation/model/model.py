@@ -149,7 +149,8 @@ class Model:
         """Give the margins some parameters, or all, in common, named as in their law."""
         if roles is None and len(set(self.laws)) > 1:
             raise ValueError("`shared=True` needs the same law in every margin.")
-        taken, new = [parameter.name for parameter in self.dependence.parameters], {}
+        taken = [parameter.name for parameter in self.dependence.parameters]
+        new: dict[str, str] = {}
         for role in (role for role in self.roles(0) if roles is None or role in roles):
             names = [self.roles(j).get(role) for j in range(self.dim)]
             kinds = {

@@ -97,12 +97,12 @@ def _basis(parts: Sequence[tuple[Array, Array]], names: Sequence[str], user: Pre
         return basis
     # Raw powers of a year are so nearly collinear that it takes a second pass to part them.
     for _ in range(2):
-        gram = 0.0
+        gram = np.zeros_like(basis)
         for matrix, centre in parts:
             for part in slices(matrix.shape[1], BLOCK // 4):
                 centred = matrix[:, part] - centre
                 product(basis.T, centred, turned := np.empty_like(centred))
-                gram = gram + inner(turned, turned) / count
+                gram += inner(turned, turned) / count
         deviations = np.maximum(np.sqrt(gram.diagonal()), _UNRESOLVED)
         variances, directions = np.linalg.eigh(gram / deviations / deviations[:, None])
         basis = basis / deviations @ (directions / np.sqrt(np.maximum(variances, _UNRESOLVED)))

@@ -23,6 +23,7 @@ from ..partial_terms import partial_log_terms
 _ALONE, _PAIRED = 128, 24
 
 
+@np.errstate(all="ignore")
 def discrepancy(model: Model, values: Array, sample: Sample) -> Array:
     """The statistic for each sample at its row of `values`. There are no weights or intervals."""
     named = dict(zip(model.order, values.T[..., None]))
