@@ -11,6 +11,7 @@ from phstats._margins.from_scipy import _OWN_FORMULAS
 from .reference import assert_close
 
 CASES = [
+    stats.burr12(2.5, 0.7),
     stats.expon(),
     stats.fatiguelife(0.7),
     stats.fisk(3.0),

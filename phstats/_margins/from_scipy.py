@@ -10,7 +10,7 @@ from .extreme_value import GeneralisedExtreme, GumbelLeft, GumbelRight
 from .gengamma import GeneralisedGamma
 from .law import Law
 from .lifetimes import Exponential, Gompertz, Lognormal, Rayleigh, Uniform, Weibull
-from .logistic import Laplace, Logistic, LogLogistic
+from .logistic import Burr, Laplace, Logistic, LogLogistic
 from .normal import Normal
 from .pareto import GeneralisedPareto, Lomax, Pareto
 from .proportional import PowerLognormal, PowerNormal
@@ -20,6 +20,7 @@ from .scipy_law import ScipyLaw
 _OWN_FORMULAS = {
     type(getattr(stats, law.name)): law
     for law in (
+        Burr(),
         Exponential(),
         FatigueLife(),
         GeneralisedExtreme(),

@@ -1,4 +1,4 @@
-"""The logistic, log-logistic and Laplace laws, with scipy's shapes."""
+"""The logistic, log-logistic, Burr XII and Laplace laws, with scipy's shapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,6 +63,33 @@ class LogLogistic(Law):
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(np.pi / np.sqrt(3) / log_deviation(x),)]
+
+
+@dataclass(frozen=True)
+class Burr(Law):
+    """The log-logistic hazard times d. It tends to Pareto's as c grows, where z**c overflows."""
+
+    name = "burr12"
+    shapes = (Parameter("c"), Parameter("d"))
+    bounds = (0.0, np.inf)
+    hazard_intercept = "d"
+
+    def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
+        c, d = shapes
+        cumulative, log_hazard = LogLogistic()._hazards(z, c)
+        return cumulative * d, log_hazard + np.log(d)
+
+    def _log_tiny_cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+        return LogLogistic().log_cumulative_hazard(z, shapes[0]) + np.log(shapes[1])
+
+    def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
+        return LogLogistic().inverse(log_cumulative - np.log(shapes[1]), shapes[0])
+
+    def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
+        c, d = shapes
+        log_failed = np.log(-np.expm1(-1.0 / d))
+        log_z = (1.0 / d + log_failed) / c
+        return np.exp(log_z), np.log(c * d) + log_failed - log_z
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from .._numerics.jet import Array, Value
 from .._numerics.parameter import Parameter
 from .anchor import anchor, tabulated_anchor
+from .cure import Cure
 from .law import Law, Limit, Margin
 from .lifetimes import Lognormal
 from .normal import Normal
@@ -56,6 +57,8 @@ class ProportionalHazard(Distortion):
         return self.baseline.rough_inverse(log_cumulative - np.log(shapes[0]), *shapes[1:])
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value] | None:
+        if isinstance(self.baseline, Cure):  # H may never reach 1
+            return anchor(self.baseline, shapes[1:])
         return tabulated_anchor(self, *shapes) if isinstance(self.baseline, Normal) else None
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:

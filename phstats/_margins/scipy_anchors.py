@@ -1,4 +1,4 @@
-"""The centre and width of the scipy laws that have no quantile function, to serve as anchors.
+"""The centre and width of the scipy laws whose quantiles are slow or underflow, as anchors.
 
 They need only follow the body of a law, but must do so smoothly. A grid misses a narrow peak.
 """
@@ -44,6 +44,7 @@ BODIES: dict[str, Callable[..., tuple[Value, Value]]] = {
     "foldcauchy": lambda c: (np.sqrt(1 + c * c), 1.0),
     "foldnorm": lambda c: (np.sqrt(1 + c * c), 1.0),
     "genhyperbolic": _genhyperbolic,
+    "genlogistic": lambda c: (np.log1p(c) - 1 / c, 2 + c**-2.0),
     "geninvgauss": _geninvgauss,
     "ncf": _ncf,
     "nct": lambda df, nc: (nc, 1 + nc * nc / (1 + 2 * df)),

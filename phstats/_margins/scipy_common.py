@@ -51,11 +51,8 @@ class StudentT(ScipyLaw):
         return np.log1p(z * z / df) * (-0.5 * df - 0.5) + constant
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
-        """The centre stands in: for a small df, H reaches 1 only far out in the tail.
-
-        The estimate of this width is uncorrelated with that of df.
-        """
-        return 0.0, -np.log1p(1.0 / shapes[0])
+        """The centre stands in: for a small df, H reaches 1 only far out in the tail."""
+        return 0.0, 0.0
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         return [(5.0,), (0.5,)]

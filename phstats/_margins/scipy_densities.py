@@ -132,6 +132,7 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "genhyperbolic": _genhyperbolic,
     "geninvgauss": _geninvgauss,
     "gibrat": lambda x: (-0.5 * np.log(x) - 1) * np.log(x) - LOG_SQRT_2PI,
+    "invweibull": lambda x, c: np.log(c) - (c + 1) * np.log(x) - np.exp(-c * np.log(x)),
     "jf_skew_t": _jf_skew_t,
     "kappa4": _kappa4,
     "pearson3": _pearson3,

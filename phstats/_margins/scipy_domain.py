@@ -68,10 +68,6 @@ class ScipyDomain(Law):
         limits = _SEARCHES.get(self.name, {}) if is_scipys_own(self.dist) else {}
         return tuple(replace(p, search=limits.get(p.name, p.search)) for p in shapes)
 
-    @property
-    def hazard_intercept(self) -> str | None:
-        return "d" if self.name == "burr12" and is_scipys_own(self.dist) else None
-
     @cached_property
     def _moving_support(self) -> Callable[..., tuple[Value, Value]] | None:
         if self.name == "pearson3" and is_scipys_own(self.dist):

@@ -13,6 +13,7 @@ from .._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from .._numerics.ranges import within
 from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import recompute, shape_of
+from .law import TINY
 from .outline import Outline, Stretch
 from .scipy_anchors import BODIES
 from .scipy_internals import is_scipys_own
@@ -109,7 +110,7 @@ class ScipyLaw(ScipyValues):
             return self._rows(*arguments, hazard=row >= LOG_HAZARD)[smooth, None]
 
         (jet,) = self._differentiate(logs, centre[None], z, *shapes)
-        return jet if row == smooth else np.where(level == 0, 0.0, jet.chain(level, level, level))
+        return jet if row == smooth else np.where(level < TINY, level, jet.chain(*[level] * 3))
 
     def _differentiate(
         self, function: Callable[..., Array], centre: Array, z: Value, *shapes: Value
