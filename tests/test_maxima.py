@@ -67,6 +67,13 @@ class TestLimits:
         half_normal = stats.halfnorm.logpdf(x, *stats.halfnorm.fit(x)).sum()
         assert_allclose(result.loglik, half_normal, atol=1e-3)
 
+    def test_a_cliff_in_the_density_closes_on_the_data(self):
+        x = np.r_[np.linspace(-0.5, 0.5, 12), np.linspace(19, 22, 14)]
+        result = fit(stats.skewcauchy, x)
+        assert_edge(result, "a")
+        half_cauchy = stats.halfcauchy.logpdf(x, *stats.halfcauchy.fit(x)).sum()
+        assert_allclose(result.loglik, half_cauchy, atol=0.01)
+
     @pytest.mark.parametrize("law", [WEIBULL, stats.gamma])
     def test_a_group_with_no_event_leaves_the_others_fit(self, law):
         censored = np.arange(10) > 3

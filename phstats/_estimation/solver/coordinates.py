@@ -52,6 +52,7 @@ class MarginCoordinates:
 
         The others are held, or shared with a margin that moves them. Such a loc has an `origin`.
         An end of the support is a gap if it is finite whenever the shapes in `near` are as given.
+        A loc in `near` is the origin.
         """
         self.law, self.names, self.free, self.varying = law, names, free, varying
         self.free_loc, self.free_scale = names.loc in free, names.scale in free
@@ -62,8 +63,10 @@ class MarginCoordinates:
         # As a gap widens, shapes follow a power of it: a straight line on plain log scales.
         self.shapes = searched_shapes(law, bool(self.gaps))
         extremes = {-1: empirical.lowest, 1: empirical.highest}
-        if origin is None:
-            origin = extremes[self.gaps[names.loc][0]] if self.gaps else empirical.median
+        if origin is None and self.gaps:
+            origin = extremes[self.gaps[names.loc][0]]
+        elif origin is None:
+            origin = np.array([[near[names.loc]]]) if names.loc in near else empirical.median
         self.origin = origin
         self.extremes = {side: extremes[side] - self.origin for side, _ in self.gaps.values()}
         # Where the density is finite at an end, the maximum is at no gap: the offset reaches it.

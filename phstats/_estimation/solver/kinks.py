@@ -5,10 +5,10 @@ import numpy as np
 from ..._numerics.jet import Array
 from .covariance import Information
 from .diagnosis import Termination
+from .local import climb_locally
 from .multistart import Multistart
 from .newton import Ascent
 from .spikes import has_no_limit, on_spike
-from .walls import climb_by_gaps
 
 #: With more coordinates than this, the search is too slow, and may stall short of a maximum.
 _MOST_COORDINATES = 16
@@ -34,7 +34,7 @@ def finish(
     if not len(rows):
         return
     objective, dim = climber.objective, ascents.point.shape[1]
-    points, kinds = climb_by_gaps(climber, ascents.point[rows], samples)
+    points, kinds = climb_locally(climber, ascents.point[rows], samples)
     values = climber.values(points, samples)
     moved = values > ascents.value[rows] - _LEVEL
     ascents.point[rows[moved]], ascents.value[rows[moved]] = points[moved], values[moved]

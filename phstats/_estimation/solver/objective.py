@@ -33,7 +33,7 @@ class Objective:
     def __init__(
         self, spec: Specification, sample: Sample, near: Mapping[str, float] | None = None
     ) -> None:
-        """The ends that the supports have at the shapes in `near` are searched as gaps too."""
+        """The coordinates may be made to suit the neighbourhood of some values, in `near`."""
         self.spec, self.sample, model = spec, sample, spec.model
         #: The solver's tolerances are for weights near 1, so it sees them in this unit.
         self.unit = np.ones(sample.count)
