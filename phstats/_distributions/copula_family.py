@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter as Argument
 from inspect import Signature
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -28,7 +28,7 @@ _FLIPS = {0: (False, False), 90: (True, False), 270: (False, True), 180: (True, 
 class FrozenCopula(JointDistribution):
     """A copula with fixed parameters: a `JointDistribution` with uniform margins."""
 
-    def rotated(self, degrees: int) -> JointDistribution:
+    def rotated(self, degrees: int) -> "FrozenCopula":
         """The same parameters in `CopulaFamily.rotated`."""
         family = self.family.rotated(degrees)
         joint = replace(self._joint, dependence=family._model.dependence)
@@ -128,13 +128,13 @@ class CopulaFamily(JointFamily):
         kind = Argument.POSITIONAL_OR_KEYWORD
         return Signature([Argument(name, kind, default=value) for name, value in defaults.items()])
 
-    def __call__(self, *args: Any, **kwds: Any) -> JointDistribution:
+    def __call__(self, *args: Any, **kwds: Any) -> FrozenCopula:
         """Fix the parameters."""
         given = self._bound(args, kwds)
         seed, dim = given.pop("seed"), given.pop("dim")
         dim, values = self._read(given, self.dim if dim is None else operator.index(dim))
         family = self._with_components(dim)
-        return family._checked(family._known | values, seed)
+        return cast(FrozenCopula, family._checked(family._known | values, seed))
 
     def _subject(self, x: Any) -> tuple[JointFamily, Model, None]:
         shape = as_float(x, "x").shape

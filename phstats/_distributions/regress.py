@@ -1,20 +1,33 @@
 """Regression from a formula and a data frame."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias, overload
 
 from .._data.formula.table import read_model
 from .._results.result import FitResult
+from .._results.tobit import TobitResult
 from .any_law import fit
 from .copula import joint
 from .fitting import JointFitting
 from .frailty import frailty_copula
 from .tobit import sur_tobit
 
+Formulas: TypeAlias = str | Sequence[str]
 
+
+@overload
+def regress(
+    family: Any, formula: Formulas, data: Any, *, left: Any, **more: Any
+) -> TobitResult: ...
+@overload
+def regress(
+    family: Any, formula: Formulas, data: Any, *, right: Any, **more: Any
+) -> TobitResult: ...
+@overload
+def regress(family: Any, formula: Formulas, data: Any, **more: Any) -> FitResult: ...
 def regress(
     family: Any,
-    formula: str | Sequence[str],
+    formula: Formulas,
     data: Any,
     *,
     frailty: str | None = None,
