@@ -29,10 +29,10 @@ from ._distributions.select import select
 from ._distributions.study import simulation_study
 from ._distributions.tobit import sur_tobit
 from ._inference.messages import FitWarning
+from ._inference.reporting.wald_tests import TermTests
 from ._inference.resampling.bootstrap import Bootstrap
 from ._inference.resampling.significance import Significance
 from ._inference.resampling.study import Study
-from ._inference.wald_tests import TermTests
 from ._results.comparison.comparison import Comparison, compare
 from ._results.comparison.likelihood_ratio import likelihood_ratio_test
 from ._results.comparison.selection import Selection

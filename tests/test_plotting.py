@@ -14,7 +14,7 @@ from scipy import optimize, stats
 
 import phstats
 from phstats import bphn, bpn, plotting
-from phstats._inference.empirical import product_limit, turnbull
+from phstats._inference.diagnostics.empirical import product_limit, turnbull
 
 from . import resampling_cases as cases
 from .fitting import edges_allowed

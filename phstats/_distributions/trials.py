@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from .._estimation.model.model import Model
-from .._inference.criteria import criteria
 from .._inference.fitted import Fitted
 from .._inference.fitting import run
 from .._inference.messages import describe
+from .._inference.reporting.criteria import criteria
 from .._inference.resampling.progress import progress_bar
 from .._inference.resampling.workers import Workers, map_jobs
 from .._joint.terms import OBSERVED

@@ -16,8 +16,8 @@ from .._estimation.solver.objective import Objective
 from .._joint.joint import Joint
 from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
 from .._numerics.jet import Array
-from .intervals.uncertainty import Uncertainty
 from .messages import describe
+from .quantities.uncertainty import Uncertainty
 
 
 class Family(Protocol):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.tables import Printed, Report, Table, frame
+from .._inference.reporting.tables import Printed, Report, Table, frame
 from .._numerics.jet import Array
 
 #: A longer table is printed by its two ends.

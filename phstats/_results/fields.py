@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.criteria import criteria
 from .._inference.fitted import Fitted
 from .._inference.intervals.wald import Moments, transformed
 from .._inference.messages import describe, flagged
-from .._inference.tables import Printed
+from .._inference.reporting.criteria import criteria
+from .._inference.reporting.tables import Printed
 from .._numerics.jet import Array
 
 

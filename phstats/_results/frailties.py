@@ -9,7 +9,7 @@ import numpy as np
 from .._estimation.estimate import trial_arithmetic
 from .._inference.clusters.history import frailty_means, frailty_quantiles
 from .._inference.fitted import Fitted
-from .._inference.tables import Report, Table, frame, read_only
+from .._inference.reporting.tables import Report, Table, frame, read_only
 from .._numerics.jet import Array
 
 _MOST_PRINTED = 20

@@ -7,12 +7,12 @@ import numpy as np
 
 from .._estimation.estimate import trial_arithmetic
 from .._inference.fitted import Fitted, Limits
-from .._inference.intervals.contrasts import Average
-from .._inference.intervals.delta import Linearisation
-from .._inference.intervals.functionals import PLACING, CovariateRows
-from .._inference.intervals.quantities import Functional
-from .._inference.intervals.scales import Scale
-from .._inference.tables import frame
+from .._inference.quantities.contrasts import Average
+from .._inference.quantities.functionals import PLACING, CovariateRows
+from .._inference.quantities.linearisation import Linearisation
+from .._inference.quantities.quantities import Functional
+from .._inference.quantities.scales import Scale
+from .._inference.reporting.tables import frame
 from .._margins.functions import sf
 from .._margins.law import Margin
 from .._numerics.jet import Array, Value

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inference.parameter_table import parameter_table
+from .._inference.diagnostics.residuals import residuals
+from .._inference.reporting.parameter_table import parameter_table
+from .._inference.reporting.summary import summarise
+from .._inference.reporting.tables import Report, frame
+from .._inference.reporting.wald_tests import TermTests, wald_test
 from .._inference.resampling.significance import Significance
-from .._inference.residuals import residuals
-from .._inference.summary import summarise
-from .._inference.tables import Report, frame
-from .._inference.wald_tests import TermTests, wald_test
 from .._numerics.jet import Array
 from .fields import Fields
 

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from .._data.arrays import as_flag, as_float
 from .._estimation.estimate import trial_arithmetic
 from .._inference.clusters.history import in_cluster
-from .._inference.intervals.functionals import CovariateRows, read_quantities
 from .._inference.intervals.intervals import intervals, profile_curve, read_level, read_method
-from .._inference.prediction import evaluator, functional, predictions, read_at
+from .._inference.intervals.prediction import evaluator, functional, predictions, read_at
+from .._inference.quantities.functionals import CovariateRows, read_quantities
+from .._inference.reporting.summary import limit_laws
+from .._inference.reporting.tables import read_only
 from .._inference.resampling.bootstrap import Bootstrap, bootstrap
 from .._inference.resampling.calibration import calibrated_intervals
 from .._inference.resampling.goodness import goodness_of_fit
@@ -21,8 +23,6 @@ from .._inference.resampling.replicate import Schedule, warn_of_failures
 from .._inference.resampling.significance import Significance
 from .._inference.resampling.workers import Workers
 from .._inference.storage.fits import save
-from .._inference.summary import limit_laws
-from .._inference.tables import read_only
 from .._joint.joint import Joint
 from .._joint.measures import MEASURES
 from .._numerics.jet import Array

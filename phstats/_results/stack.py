@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.intervals.functionals import read_quantities
 from .._inference.intervals.intervals import intervals
-from .._inference.parameter_table import parameter_table
-from .._inference.tables import Report, Table, frame, read_only
+from .._inference.quantities.functionals import read_quantities
+from .._inference.reporting.parameter_table import parameter_table
+from .._inference.reporting.tables import Report, Table, frame, read_only
 from .._joint.joint import Joint
 from .._numerics.jet import Array
 from .fields import Fields

@@ -6,10 +6,10 @@ import numpy as np
 
 from .._data.arrays import as_float, by_name
 from .._dependence.dependence import Values
+from .._inference.diagnostics.records import Box, completed
+from .._inference.diagnostics.residuals import KINDS
 from .._inference.fitted import Limits
 from .._inference.intervals.intervals import normal_quantile
-from .._inference.records import Box, completed
-from .._inference.residuals import KINDS
 from .._joint.joint import Joint
 from .._joint.terms import LEFT, MISSING, RIGHT
 from .._margins import moments

@@ -9,8 +9,8 @@ from scipy import special
 from .._inference.intervals.intervals import read_level
 from .._numerics.jet import Array
 from .canvas import DATA, Axis, legend, prepare_axes
+from .empirical import Empirical
 from .groups import Stratum, curve, groups_of
-from .steps import Empirical
 from .view import Result, View
 
 

@@ -7,7 +7,7 @@ from scipy import special
 
 from .._data.arrays import as_float
 from .._inference import residuals as inference
-from .._inference.empirical import product_limit
+from .._inference.diagnostics.empirical import product_limit
 from .._joint.terms import OBSERVED
 from .._margins import functions
 from .._numerics.jet import Array
@@ -25,7 +25,7 @@ from .canvas import (
     thinned,
 )
 from .columns import read_column
-from .steps import weights_of
+from .empirical import weights_of
 from .view import Result, View
 
 _KINDS = {"quantile": "quantile", "cox-snell": "Cox-Snell", "martingale": "martingale"}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.parameter_table import effects, parameter_table, ratio_digits
+from .._inference.reporting.parameter_table import effects, parameter_table, ratio_digits
 from .canvas import DATA, MODEL, Axis, prepare_axes
 from .view import Result, fitted_of
 

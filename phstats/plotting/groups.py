@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._estimation.estimate import trial_arithmetic
-from .._inference.intervals.contrasts import Average, Contrast
-from .._inference.intervals.curves import marginal, of_margin
-from .._inference.intervals.functionals import CovariateRows
-from .._inference.intervals.quantities import Smooth
 from .._inference.intervals.wald import delta_method
+from .._inference.quantities.contrasts import Average, Contrast
+from .._inference.quantities.curves import marginal, of_margin
+from .._inference.quantities.functionals import CovariateRows
+from .._inference.quantities.quantities import Smooth
 from .._joint.terms import MISSING
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .columns import read_groups
-from .steps import Empirical, weights_of
+from .empirical import Empirical, weights_of
 from .view import View
 
 #: A group's curve is the mean of at most this many rows' curves.

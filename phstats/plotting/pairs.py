@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 from .._data.arrays import as_float
 from .._data.sample import Sample
-from .._inference.partial_terms import partial_log_terms
+from .._inference.diagnostics.partial_terms import partial_log_terms
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import CENSORED, DATA, MODEL, MOST_DOTS, Axis, dots, legend, prepare_axes, thinned
-from .steps import weights_of
+from .empirical import weights_of
 from .view import View
 
 #: The usual levels of each kind of contour.

@@ -19,7 +19,7 @@ from .._margins.law import Margin
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import Axis
-from .steps import Empirical, weights_of
+from .empirical import Empirical, weights_of
 
 
 @runtime_checkable

@@ -18,8 +18,8 @@ from ..._margins.law import Margin
 from ..._numerics.blocks import cut
 from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter, real
+from ..diagnostics.records import Box
 from ..fitted import Fitted
-from ..records import Box
 
 
 def frailty_means(fitted: Fitted) -> Array:

@@ -10,12 +10,12 @@ from ..._numerics.jet import Array
 from ..._numerics.parameter import Parameter
 from ..._numerics.threads import map_threads
 from ..fitted import Fitted
+from ..profile.constrained import constrained_fit
+from ..profile.function_target import FunctionTarget
+from ..profile.profiler import Profiler
+from ..profile.targets import Endpoints, ParameterTarget
+from ..quantities.quantities import Quantity, Smooth
 from . import wald
-from .constrained import constrained_fit
-from .function_target import FunctionTarget
-from .profile import Profiler
-from .quantities import Quantity, Smooth
-from .targets import Endpoints, ParameterTarget
 
 Profilers = Callable[[Fitted, float], Profiler]
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..._estimation.likelihood.assembly import as_columns
 from ..._numerics.jet import Array, Jet, Value
 from ..fitted import Fitted
-from .quantities import Smooth
+from ..quantities.quantities import Smooth
 
 
 class Moments(NamedTuple):

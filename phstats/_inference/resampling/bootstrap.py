@@ -11,12 +11,12 @@ from ..._estimation.estimate import estimate, trial_arithmetic
 from ..._estimation.solver.edges import ridges
 from ..._numerics.jet import Array
 from ..fitted import Fitted
-from ..intervals.functionals import read_quantities
 from ..intervals.intervals import read_level
-from ..intervals.quantities import Quantity
-from ..intervals.targets import Endpoints, ParameterTarget
 from ..messages import flagged
-from ..tables import Report, Table, frame_by_name
+from ..profile.targets import Endpoints, ParameterTarget
+from ..quantities.functionals import read_quantities
+from ..quantities.quantities import Quantity
+from ..reporting.tables import Report, Table, frame_by_name
 from .bootstrap_limits import METHODS, bootstrap_limits, deviation, quantiles
 from .parametric import Parametric, obstacle
 from .replicate import Refits, Schedule, describe_failures, require_some_success

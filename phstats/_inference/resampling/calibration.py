@@ -16,12 +16,12 @@ from scipy import special
 from ..._estimation.estimate import estimate
 from ..._numerics.jet import Array
 from ..fitted import Fitted
-from ..intervals.constrained import constrained_fit, stiffness_for
-from ..intervals.function_target import parameters_at
 from ..intervals.intervals import intervals
-from ..intervals.profile import Profiler
-from ..intervals.quantities import Quantity
-from ..intervals.targets import Endpoints, Target
+from ..profile.constrained import constrained_fit, stiffness_for
+from ..profile.function_target import parameters_at
+from ..profile.profiler import Profiler
+from ..profile.targets import Endpoints, Target
+from ..quantities.quantities import Quantity
 from .parametric import Parametric
 from .replicate import Schedule, require_some_success, warn_of_failures
 

@@ -13,7 +13,7 @@ from ..._data.sample import Sample
 from ..._joint.terms import MISSING
 from ..._margins.law import Margin
 from ..._numerics.jet import Array
-from ..empirical import product_limit
+from ..diagnostics.empirical import product_limit
 
 
 class Source(Protocol):

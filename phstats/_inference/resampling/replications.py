@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..._estimation.model.model import Model
 from ..._numerics.jet import Array
-from ..tables import Printed, read_only
+from ..reporting.tables import Printed, read_only
 from .replicate import Refits, count_failures
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._estimation.solver.diagnosis import Termination
 from ..._numerics.jet import Array
-from ..tables import Printed, Report, Table, read_only
+from ..reporting.tables import Printed, Report, Table, read_only
 from .replicate import count_failures, describe_failures, require_some_success
 
 

@@ -12,9 +12,9 @@ from ..._estimation.model.specification import Specification
 from ..._joint.terms import OBSERVED
 from ..._numerics.jet import Array
 from ..fitted import Family, Fitted
-from ..intervals.functionals import read_quantities
 from ..intervals.intervals import intervals
-from ..tables import Report, Table, frame_by_name
+from ..quantities.functionals import read_quantities
+from ..reporting.tables import Report, Table, frame_by_name
 from .parametric import Parametric
 from .replicate import Refits, Schedule, describe_failures, require_some_success
 from .replications import Replications

@@ -12,8 +12,8 @@ from ..._estimation.estimate import Estimates
 from ..._estimation.model.specification import Specification
 from ..._estimation.solver.diagnosis import Termination
 from ..fitted import Census, Family, Fitted, Limits
-from ..intervals.uncertainty import Uncertainty
-from ..summary import METHODS
+from ..quantities.uncertainty import Uncertainty
+from ..reporting.summary import METHODS
 from . import files
 from .files import numbers, plain, texts
 from .models import covariates_from_plain, covariates_to_plain, model_from_plain, model_to_plain

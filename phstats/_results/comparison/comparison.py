@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..._inference.criteria import criteria
 from ..._inference.fitted import Fitted
-from ..._inference.tables import Printed, Report, Table, frame_by_name
+from ..._inference.reporting.criteria import criteria
+from ..._inference.reporting.tables import Printed, Report, Table, frame_by_name
 from ..result import FitResult
 from .same_data import read_rivals
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..._data.sample import Sample
+from ..._inference.diagnostics.records import Box
 from ..._inference.fitted import Fitted
-from ..._inference.records import Box
 from ..._joint.terms import MISSING
 from ..._numerics.jet import Array
 from ..result import FitResult

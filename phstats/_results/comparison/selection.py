@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..._inference.tables import Report, Table
+from ..._inference.reporting.tables import Report, Table
 from ..result import FitResult
 from .comparison import Comparison
 from .same_data import read_rivals

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from .._estimation.model.predictor import Predictor
-from .._numerics.jet import Array
-from .._numerics.parameter import Parameter
-from .fitted import Fitted
-from .intervals.intervals import normal_quantile
-from .intervals.wald import parameter_limits, transformed
+from ..._estimation.model.predictor import Predictor
+from ..._numerics.jet import Array
+from ..._numerics.parameter import Parameter
+from ..fitted import Fitted
+from ..intervals.intervals import normal_quantile
+from ..intervals.wald import parameter_limits, transformed
 
 #: Past the exponential of this, a parameter's variance leaves float64, and its limits may too.
 _LARGEST_LOG = 300.0

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..._numerics.jet import Array, Jet, Value
 from ..fitted import Fitted
-from .delta import Linearisation
 from .functionals import CovariateRows
+from .linearisation import Linearisation
 from .quantities import Smooth
 from .scales import Scale
 from .uncertainty import Uncertainty

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._dependence.pairwise import Pairwise
-from .fitted import Fitted
+from ..._dependence.pairwise import Pairwise
+from ..fitted import Fitted
 from .tables import Table
 
 #: With more components than the first, correlations are shown as a matrix, cut at the second.

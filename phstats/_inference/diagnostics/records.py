@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.sample import Sample
-from .._joint.joint import Joint
-from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT, Points, log_terms
-from .._margins import functions
-from .._numerics.blocks import cut
-from .._numerics.increasing_root import increasing_root
-from .._numerics.jet import Array
+from ..._data.sample import Sample
+from ..._joint.joint import Joint
+from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT, Points, log_terms
+from ..._margins import functions
+from ..._numerics.blocks import cut
+from ..._numerics.increasing_root import increasing_root
+from ..._numerics.jet import Array
 
 
 class Box(NamedTuple):

@@ -5,7 +5,7 @@ import numpy as np
 from ..._estimation.likelihood.assembly import Sums, as_columns, jacobian, pull_back
 from ..._numerics.jet import Array, Jet
 from ..fitted import Fitted
-from .quantities import Smooth
+from ..quantities.quantities import Smooth
 from .targets import Endpoints, Target
 
 #: In the solver's coordinates, where the data's own scale is 1.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.sample import Sample
-from .._inference.empirical import product_limit, turnbull
-from .._inference.records import Box
+from .._inference.diagnostics.empirical import product_limit, turnbull
+from .._inference.diagnostics.records import Box
 from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
 

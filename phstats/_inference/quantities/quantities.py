@@ -10,7 +10,7 @@ import numpy as np
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter
 from ..fitted import Fitted
-from .delta import Curve, Linearisation, UncertainArguments, as_column
+from .linearisation import Curve, Linearisation, UncertainArguments, as_column
 from .probing import find_scale
 from .scales import ALL, Scale
 from .uncertainty import Uncertainty

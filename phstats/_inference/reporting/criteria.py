@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._numerics.jet import Array, Value
-from .fitted import Fitted
+from ..._numerics.jet import Array, Value
+from ..fitted import Fitted
 
 
 def criteria(fitted: Fitted) -> dict[str, Array]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-from .._numerics.jet import Array
+from ..._numerics.jet import Array
 
 
 def read_only(array: Array) -> Array:

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._data.sample import Sample
-from .._joint.terms import MISSING
-from .._margins import functions
-from .._numerics.jet import Array
+from ..._data.sample import Sample
+from ..._joint.terms import MISSING
+from ..._margins import functions
+from ..._numerics.jet import Array
+from ..dependent_censoring import competing_risks, gap_times
+from ..fitted import Fitted
 from .cluster_hazards import within_clusters
-from .dependent_censoring import competing_risks, gap_times
-from .fitted import Fitted
 from .records import Box, completed
 
 KINDS = ("quantile", "cox-snell", "martingale")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._numerics.jet import Array
+from ..._numerics.jet import Array
 
 #: Rows times iterations, past which a picture is not worth the wait.
 _MOST_WORK = 10**7

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .._joint.terms import MISSING, OBSERVED, RIGHT
-from .._margins import functions
-from .._margins.law import Margin
-from .._numerics.blocks import cut
-from .._numerics.jet import Array
-from .fitted import Fitted
+from ..._joint.terms import MISSING, OBSERVED, RIGHT
+from ..._margins import functions
+from ..._margins.law import Margin
+from ..._numerics.blocks import cut
+from ..._numerics.jet import Array
+from ..fitted import Fitted
 from .records import Box
 
 #: Under a copula, the work grows with the square of a truncated cluster's size.

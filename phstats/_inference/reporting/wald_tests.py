@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._data.arrays import as_float
-from .._numerics.jet import Array
-from .fitted import Fitted
-from .intervals.wald import standard_errors, transformed
+from ..._data.arrays import as_float
+from ..._numerics.jet import Array
+from ..fitted import Fitted
+from ..intervals.wald import standard_errors, transformed
+from ..resampling.significance import Significance
 from .parameter_table import effects
-from .resampling.significance import Significance
 from .tables import Printed, Report, Table, frame
 
 #: Contrasts repeat one another if their correlation matrix has an eigenvalue below this.

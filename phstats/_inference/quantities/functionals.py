@@ -16,7 +16,7 @@ from ..._margins.law import Margin
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter, real
 from ..fitted import Fitted
-from .delta import Curve
+from .linearisation import Curve
 from .quantities import Functional, Quantity, Reported
 from .scales import ALL
 

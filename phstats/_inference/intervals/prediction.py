@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from .._data.arrays import as_float, by_name
-from .._estimation.estimate import trial_arithmetic
-from .._joint.measures import MEASURES
-from .._numerics.blocks import slices
-from .._numerics.jet import Array
-from .fitted import Fitted
-from .intervals import curves
-from .intervals.contrasts import CONTRASTS, Average, Contrast
-from .intervals.functionals import CovariateRows
-from .intervals.intervals import intervals, normal_quantile
-from .intervals.quantities import Functional, Smooth
-from .intervals.wald import delta_method
-from .resampling.bootstrap import bootstrap
-from .resampling.calibration import calibrated_intervals
-from .resampling.replicate import Schedule, warn_of_failures
+from ..._data.arrays import as_float, by_name
+from ..._estimation.estimate import trial_arithmetic
+from ..._joint.measures import MEASURES
+from ..._numerics.blocks import slices
+from ..._numerics.jet import Array
+from ..fitted import Fitted
+from ..quantities import curves
+from ..quantities.contrasts import CONTRASTS, Average, Contrast
+from ..quantities.functionals import CovariateRows
+from ..quantities.quantities import Functional, Smooth
+from ..resampling.bootstrap import bootstrap
+from ..resampling.calibration import calibrated_intervals
+from ..resampling.replicate import Schedule, warn_of_failures
+from .intervals import intervals, normal_quantile
+from .wald import delta_method
 
 #: The most numbers that are profiled or resampled together, which bounds the memory.
 _BLOCK = 2000

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from ..._numerics.jet import Array
-from .delta import STEP, Curve, UncertainArguments, finite_link, is_real
+from .linearisation import STEP, Curve, UncertainArguments, finite_link, is_real
 from .scales import ALL, Scale
 
 #: In standard errors: whatever an interval can reach lies between these probes.

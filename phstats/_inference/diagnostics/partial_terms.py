@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._joint.joint import Joint
-from .._joint.terms import Points, log_terms
-from .._numerics.jet import Array, Value
+from ..._joint.joint import Joint
+from ..._joint.terms import Points, log_terms
+from ..._numerics.jet import Array, Value
 
 
 def partial_log_terms(joint: Joint, known: Mapping[int, tuple[Array, Value]]) -> Array:

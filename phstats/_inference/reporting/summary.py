@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._estimation.estimate import trial_arithmetic
-from .._estimation.likelihood.assembly import as_columns, jacobian
-from .._joint.measures import MEASURES
-from .._numerics.jet import Jet
+from ..._estimation.estimate import trial_arithmetic
+from ..._estimation.likelihood.assembly import as_columns, jacobian
+from ..._joint.measures import MEASURES
+from ..._numerics.jet import Jet
+from ..fitted import Fitted
 from .criteria import criteria
-from .fitted import Fitted
 from .many_components import condense
 from .parameter_table import effects, parameter_table, ratio_digits
 from .tables import Report, Table

@@ -1,0 +1,1 @@
+"""What the recorded data say of a fit: residuals, and estimates that need no model."""

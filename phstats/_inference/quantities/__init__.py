@@ -1,0 +1,1 @@
+"""Functions of the parameters that can be given limits, with their ranges and slopes."""

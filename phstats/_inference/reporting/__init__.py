@@ -1,0 +1,1 @@
+"""What a fit prints or tabulates: its parameters, criteria and Wald tests."""
