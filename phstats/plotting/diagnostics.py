@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from .._data.arrays import as_float
-from .._inference import residuals as inference
+from .._inference.diagnostics import residuals as inference
 from .._inference.diagnostics.empirical import product_limit
 from .._joint.terms import OBSERVED
 from .._margins import functions

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inference import residuals as inference
+from .._inference.diagnostics import residuals as inference
 from .._inference.fitted import Fitted
 from .canvas import pyplot, thinned
 from .curves import hazard, survival
