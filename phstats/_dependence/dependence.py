@@ -40,7 +40,7 @@ class Dependence:
     dim: int
 
     #: The largest `dim` that its formulas take.
-    most_components: ClassVar[float] = 2
+    most_components: ClassVar[Any] = 2
     #: Whether each H is the marginal cumulative hazard, as it is not under a frailty.
     is_copula = True
     #: Traits that save work where they hold. Its terms are smooth at H = 0, and need no `logs`.

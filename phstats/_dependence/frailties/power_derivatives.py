@@ -55,27 +55,33 @@ def log_power_sum(
 
 
 def _log_coefficients(orders: Array, complements: Array, which: Array, derivatives: bool) -> Value:
-    """log c[n, 1], ..., log c[n, n] for each of the sorted `orders`, at ``complements[which]``."""
+    """log c[n, 1], ..., log c[n, n] for each of the sorted `orders`, at ``complements[which]``.
+
+    They follow from c[n, k] = (n - 1 - k a) c[n - 1, k] + c[n - 1, k - 1], times k! / n!.
+    """
     most = orders[-1]
     k = np.arange(most + 1.0)
-    steps, ends = k * complements[:, None], np.searchsorted(orders, k, side="right")
-    log_factorials = special.gammaln(k + 1)
-    # The scaled c[n] and its two derivatives in the complement, by the recurrence
-    # c[n + 1, k] = (n - k a) c[n, k] + c[n, k - 1].
-    table = np.zeros((1 + 2 * derivatives, len(complements), most + 1))
-    table[0, :, 0] = 1.0
-    product_rule = np.arange(1, len(table))[:, None, None]
+    steps, ends = k * complements[:, None], np.searchsorted(orders, k, side="right").tolist()
+    countdown, log_factorials = (most - 1.0) - k, special.gammaln(k + 1)
+    # Taylor coefficients in the complement. A row of zeros stands for the one before the value.
+    table = np.zeros((2 + 2 * derivatives, len(complements), most + 1))
+    previous, current = table[:-1], table[1:]
+    current[0, :, 1] = _SHRINK
     found, log_scales = [], []
     for n in range(1, most + 1):
         live = slice(1, n + 1)
-        lower = table[..., :n].copy()
-        lower[1:] += product_rule * table[:-1, :, live]
-        same = (steps[:, live] + (n - 1 - k[live])) * table[..., live]
-        table[..., live], table[..., 0] = (same + k[live] * lower) * (_SHRINK / n), 0.0
-        if len(wanted := which[ends[n - 1] : ends[n]]):
-            found.append(table[:, wanted, live].reshape(len(table), -1))
+        row = current[..., live]
+        if n > 1:  # in place, as this loop is most of the work for a large cluster
+            carried = current[..., :n] + previous[..., live]
+            carried *= k[live]
+            row *= steps[:, live] + countdown[-n:]
+            carried += row
+            np.multiply(carried, _SHRINK / n, out=row)
+        if ends[n] > ends[n - 1]:
+            wanted = which[ends[n - 1] : ends[n]]
+            found.append(row[:, wanted].reshape(len(row), -1))
             log_scale = log_factorials[n] - log_factorials[live] - n * np.log(_SHRINK)
             log_scales.append(np.tile(log_scale, len(wanted)))
     value, *rest = np.concatenate(found, axis=1)
-    scaled = Jet(value, {0: rest[0]}, {(0, 0): rest[1]}) if rest else value
+    scaled = Jet(value, {0: rest[0]}, {(0, 0): 2.0 * rest[1]}) if rest else value
     return np.log(scaled) + np.concatenate(log_scales)

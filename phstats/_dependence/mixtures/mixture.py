@@ -37,7 +37,8 @@ class Mixture(Dependence):
     frailty: Frailty
     copula: Dependence
 
-    is_copula, exact_near_one, most_components = False, True, np.inf
+    is_copula, exact_near_one = False, True
+    most_components = property(lambda self: self.copula.most_components)
     name = property(lambda self: f"{self.frailty.name} frailty with the {self.copula.name}")
     exchangeable = property(lambda self: self.copula.exchangeable)
     open_ended = property(lambda self: self.copula.open_ended)
