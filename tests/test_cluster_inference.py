@@ -226,3 +226,28 @@ def test_other_clusters_are_not_nested():
         phstats.likelihood_ratio_test(
             null, phstats.fit(WEIBULL, X, cluster=CLUSTER, frailty="gamma")
         )
+
+
+@pytest.mark.parametrize(
+    ("model", "parameter"),
+    [
+        ({"frailty": "gamma", "weights": 1 + CLUSTER % 3, "cov_type": "robust"}, "variance"),
+        ({"frailty": "gamma", "entry": 0.3 * X}, "variance"),
+        ({"copula": "gumbel"}, "theta"),
+    ],
+)
+def test_a_stack_omits_members_as_single_fits_do(model, parameter):
+    samples, dose = np.array([X, X * 1.1]), (CLUSTER % 2 - 0.5)[:, None]
+    samples[0, [0, 1, 3, 9]] = samples[1, [5, 6, 7, 14]] = dose[10] = np.nan
+    labels = np.where(np.arange(len(X)) == 20, np.nan, CLUSTER)
+    data = model | {"cluster": labels, "on": {parameter: dose}, "nan_policy": "omit"}
+    family = phstats.phf(stats.expon)
+    for x, found in zip(samples, family.fit_many(samples, **data, fixed={"scale": 1})):
+        expected = family.fit(x, **data, fixed={"scale": 1})
+        assert found.nobs == expected.nobs
+        assert_allclose(found.loglik, expected.loglik, rtol=1e-10)
+        assert_allclose(found.cov, expected.cov, rtol=1e-4)
+        if "frailty" in model:
+            frailties = found.predict_frailty()
+            for label, value in expected.predict_frailty().items():
+                assert_allclose(frailties[label], value, rtol=1e-5)

@@ -73,15 +73,14 @@ def read_sample(
     sample = Sample(x, exog=exog, cluster=cluster, **rest)
     if arrays or exog or cluster is not None or not np.isfinite(x).all():
         sample = classify(sample, censored, _absent(sample, arrays, nan_policy, labels), labels)
-    if not stacked and sample.weights is not None and not sample.weights.all():
-        kept = sample.weights[0] > 0
+    droppable = not stacked or cluster is not None  # an omitted row must not enlarge a cluster
+    if droppable and sample.weights is not None and not (kept := sample.weights.any(axis=0)).all():
         sample, labels = sample.map(lambda a: a.compress(kept, axis=-1)), replace(labels, kept=kept)
     if sample.size == 0:
         raise ValueError(f"`{argument}` has no rows that are complete and have weight.")
     if sample.cluster is not None and clusters is not None:
         codes, clusters = used_groups(sample.cluster, clusters)
-        # In a stack, a row with no label stays, with no weight.
-        sample, labels = replace(sample, cluster=codes.clip(0)), replace(labels, clusters=clusters)
+        sample, labels = replace(sample, cluster=codes), replace(labels, clusters=clusters)
     if covariates:
         sample, covariates = covariates.screened(sample, shared)
         labels = replace(labels, covariates=covariates)

@@ -1,7 +1,7 @@
 """A stack of checked samples, as bare arrays."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -93,6 +93,23 @@ class Sample:
         return self.map(
             lambda array: np.take_along_axis(array, index[(None,) * (array.ndim - 2)], axis=-1)
         )
+
+    def filled_from_fellows(self) -> Self:
+        """Give each omitted row the weight and covariates of a row that its cluster has kept.
+
+        It stays missing, but can then stand for a cluster that a model joins.
+        """
+        if self.cluster is None or self.weights is None or self.weights.all():
+            return self
+        kept, (owner,) = self.weights != 0, self.cluster
+        samples, rows = kept.nonzero()
+        fellows = np.full((len(kept), owner.max() + 1), -1)
+        fellows[samples, owner[rows]] = rows
+        borrows = ~kept & (fellows[:, owner] >= 0)
+        if not borrows.any():
+            return self
+        filled = self.take_rows(np.where(borrows, fellows[:, owner], np.arange(self.size)))
+        return replace(self, weights=filled.weights, exog=filled.exog)
 
     def pooled(self, components: Sequence[int]) -> Self:
         """Lay some components end to end, as one."""

@@ -24,6 +24,9 @@ from .rows import Block
 from .standardisers import Stack
 from .totals import Coupling, Terms, couple
 
+#: So many of the largest clusters share the table of coefficients that Gumbel's copula builds.
+_SHARING = 64
+
 
 class ClusteredRows(Block):
     """Whole clusters, with their members next to each other."""
@@ -32,7 +35,7 @@ class ClusteredRows(Block):
         self, stack: Stack, dependence: Dependence, theta: Predictors, sample: Sample, rows: Array
     ) -> None:
         assert sample.cluster is not None
-        self._clusters = Clusters(sample.cluster[0])
+        self._clusters, sample = Clusters(sample.cluster[0]), sample.filled_from_fellows()
         self.rows, self.weights = rows[None], sample.weights
         self._entries = Entries(stack, sample, dependence.smooth_at_zero)
         self._dependence, self._theta = dependence, theta
@@ -50,7 +53,9 @@ class ClusteredRows(Block):
         assert sample.cluster is not None
         order = sample.cluster[0].argsort(kind="stable")
         codes = sample.cluster[0, order]
-        cuts = np.unique(np.searchsorted(codes, codes[::BLOCK]))
+        # A model that limits a cluster's size has a cost in each block that grows faster than it.
+        shared = _SHARING * np.bincount(codes).max() if dependence.most_components < np.inf else 0
+        cuts = np.unique(np.searchsorted(codes, codes[:: max(BLOCK, shared)]))
         for index in np.split(order, cuts[1:]):
             part = sample.map(partial(np.take, indices=index, axis=-1))
             yield cls(stack, dependence, theta, part, rows[index])

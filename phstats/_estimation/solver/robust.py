@@ -74,5 +74,5 @@ def _by_unit(scores: Array, sample: Sample, samples: Array, joined: bool) -> tup
     if joined and sample.weights is not None and not sample.has_sampling_weights:
         weights = pick(sample.weights, samples)
         copies = np.ones((len(weights), width))
-        copies[:, sample.cluster[0]] = np.maximum(weights, 1.0)
+        np.maximum.at(copies.T, sample.cluster[0], weights.T)
     return totals.reshape(count, dim, width), copies

@@ -27,7 +27,7 @@ def refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
             sample.entry,
         )
     if model.clustered:
-        _refuse_unlike_members(model, sample, labels)
+        _refuse_unlike_members(model, sample.filled_from_fellows(), labels)
         if not model.dependence.additive:
             _refuse_many_intervals(model, sample)
 
@@ -45,7 +45,8 @@ def _refuse_unlike_members(model: Model, sample: Sample, labels: Labels) -> None
     for key, matrix in zip(keys, (sample.exog or ())[1:]):
         if key in own:
             complaint = f"The covariates on `{key}` must be the same throughout a cluster"
-            labels.refuse((matrix != matrix[..., fellow]).any(axis=0), complaint)
+            unlike = (matrix != matrix[..., fellow]).any(axis=0)
+            labels.refuse(unlike & (sample.weights is None or sample.weights > 0), complaint)
 
 
 def _refuse_many_intervals(model: Model, sample: Sample) -> None:

@@ -77,9 +77,11 @@ def _entries(fitted: Fitted, margin: Margin, j: int) -> tuple[Array, ...]:
 
 def _histories(fitted: Fitted) -> tuple[History, Values]:
     """Each cluster's history, and its dependence parameters."""
-    assert fitted.sample.cluster is not None
-    joint, order = fitted.joint(), fitted.sample.cluster[0].argsort(kind="stable")
-    clusters = Clusters(fitted.sample.cluster[0, order])
+    sample, joint = fitted.sample, fitted.joint()
+    assert sample.cluster is not None
+    # A cluster takes its parameters from its first row, so omitted rows come last.
+    order = np.lexsort((sample.codes[0, 0] == MISSING, sample.cluster[0]))
+    clusters = Clusters(sample.cluster[0, order])
     cumulative, observed, bounded, log_width = (
         x[order] for x in _entries(fitted, joint.margins[0], 0)
     )

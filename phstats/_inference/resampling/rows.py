@@ -40,7 +40,7 @@ class _Units:
             return frequencies(self.sample)
         copies = np.ones(self.sample.cluster.max() + 1, np.int64)
         if self.joined:
-            copies[self.sample.cluster[0]] = frequencies(self.sample)
+            copies[self.sample.cluster[0]] = frequencies(self.sample.filled_from_fellows())
         return copies
 
     def _reweighted(self, copies: Array) -> Sample:
