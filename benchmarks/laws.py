@@ -15,6 +15,8 @@ from .timing import Cost, Peer, Race
 #: Their densities take milliseconds a point, their shapes are integers, or they are on the circle.
 LEFT_OUT = {"erlang", "irwinhall", "ksone", "kstwo", "levy_stable", "studentized_range", "vonmises"}
 LAWS = {name: shapes for name, shapes in distcont if name not in LEFT_OUT}
+#: scipy draws from these by a search for each value.
+SLOW_DRAWS = {"gausshyper", "rel_breitwigner"}
 
 
 def generic_fit(law, x):
@@ -38,13 +40,12 @@ class EveryLaw(NamedTuple):
         rows = []
         for name, shapes in LAWS.items():
             law = getattr(stats, name)
-            x = phstats.phf(law).rvs(1, *shapes, 1, 2, size=self.n, random_state=self.n)
-            label, peer = (
-                f"fit({name}), n = {self.n:,}",
-                Peer("scipy", partial(generic_fit, law, x)),
-            )
+            draw = partial(phstats.phf(law).rvs, 1) if name in SLOW_DRAWS else law.rvs
+            x = draw(*shapes, 1, 2, size=self.n, random_state=self.n)
+            label = f"fit({name}), n = {self.n:,}"
+            peer = Peer("scipy", partial(generic_fit, law, x))
             ours = partial(phstats.fit, law, x)
-            rows += Race(label, ours, [peer], not_below, seconds=0.05, set=self.label).run()
+            rows += Race(label, ours, [peer], not_below, seconds=0.01, set=self.label).run()
         median = sorted(rows, key=lambda row: row.ratio)[len(rows) // 2]
         return [*rows, median._replace(label=f"the median: {median.label}", target=3, set="")]
 

@@ -66,3 +66,32 @@ def test_serves_scipy_goodness_of_fit():
 def test_bad_arguments(args, options, error, match):
     with pytest.raises(error, match=match):
         phn.fit(X, *args, **options)
+
+
+@pytest.mark.parametrize(
+    "law", [stats.nct(4, 1.5), stats.rel_breitwigner(36), stats.rice(2), stats.norminvgauss(1, 0.5)]
+)
+def test_smooth_laws_with_no_quantiles_get_scipys_maximum_and_errors(law):
+    x = law.rvs(300, random_state=0)
+    result = phstats.fit(law.dist, x, floc=0)
+    assert result.loglik >= -law.dist.nnlf(law.dist.fit(x, *law.args, floc=0), x) - 1e-7
+    assert np.isfinite(list(result.stderr.values())).all()
+
+
+@edges_allowed
+def test_a_large_sample_reaches_its_kink():
+    x = np.sort(stats.laplace_asymmetric.rvs(2, size=5000, random_state=0))
+    # loc is one of the values, and the other parameters then have closed forms.
+    below = (np.arange(1, 5001) * x - x.cumsum()) / 5000
+    above = below + x.mean() - x
+    profile = -5000 * (1 + 2 * np.log(np.sqrt(below.clip(0)) + np.sqrt(above.clip(0))))
+    assert_allclose(phstats.fit(stats.laplace_asymmetric, x).loglik, profile.max(), atol=1e-5)
+
+
+@edges_allowed
+def test_burr12_reaches_paretos_law():
+    x = stats.pareto.rvs(2, size=30, random_state=0)
+    result = phstats.fit(stats.burr12, x, floc=0)
+    assert result.success
+    assert result.at_boundary
+    assert_allclose(result.loglik, -stats.pareto.nnlf(stats.pareto.fit(x, floc=0), x), atol=2e-3)

@@ -8,6 +8,7 @@ from .diagnosis import Termination
 from .kinks import finish
 from .multistart import Multistart
 from .newton import Ascent
+from .roughness import gather
 from .spikes import STEEP, has_no_limit
 
 #: Maxima closer than this in log-likelihood are the same one, and the earlier is kept.
@@ -69,6 +70,7 @@ class Incumbent:
         if (stalled := kinds == Termination.NOT_CONVERGED).any():
             wanted = np.maximum(peaks, np.where(_RANKS[kinds] == 0, values, -np.inf).max(axis=1))
             rows = np.flatnonzero(stalled & (values > wanted[:, None] - _BEHIND))
+            rows = gather(climber, ascents, rows, samples.repeat(width))
             own = rows // width
             finish(climber, ascents, terminations, rows, samples[own], wanted[own])
         if width == 1:

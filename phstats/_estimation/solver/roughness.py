@@ -3,10 +3,15 @@
 import numpy as np
 
 from ..._numerics.jet import Array
+from ..likelihood.assembly import Sums
 from .multistart import Multistart
+from .newton import Ascent, maximise
 
 #: The points of a scan along one coordinate, and the most peaks that are climbed from.
 _SCAN, _PEAKS = 96, 8
+_SCORING_STEPS = 10
+#: Ascents closer than this, in typical standard errors, are finished as one.
+_SAME = 0.5
 
 
 def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Array:
@@ -15,6 +20,8 @@ def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Ar
     `centres` and the result, which is padded with NaN, have the axes (sample, point, coordinate).
     A sample that is `lost`, with no maximum yet, gets more peaks: its highest may all be spikes.
     """
+    if climber.pilot and not lost.any():  # a large sample's first centre is near its maximum
+        centres = centres[:, :1]
     count, _, dim = centres.shape
     # A few standard errors, since the data's spread is the unit of every coordinate.
     reach = min(6 / np.sqrt(climber.objective.sample.size), 1.5)
@@ -29,3 +36,30 @@ def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Ar
     real = np.isfinite(peaks.reshape(count, -1)[best])
     real[~lost, _PEAKS:] = False
     return np.where(real[..., None], lines.reshape(count, -1, dim)[best], np.nan)
+
+
+def gather(climber: Multistart, ascents: Ascent, rows: Array, samples: Array) -> Array:
+    """Move on the `rows` of ascents that stalled among a large sample's kinks, in place.
+
+    The scores' variance feels the curvature of a kink, which no Hessian does, so it stands in.
+    Most ascents then meet. Return the best row of each meeting.
+    """
+    if not (climber.pilot and climber.rough.any()):
+        return rows
+    objective, own, points = climber.objective, samples[rows], ascents.point[rows]
+
+    def sums(points: Array, index: Array) -> Sums:
+        # One point at a time, since scores take as much memory as the data.
+        pairs = zip(points[:, None], own[index, None])
+        scores = (objective.scores(*pair, climber.likelihood)[0] for pair in pairs)
+        gradients, hessians = zip(*((each.sum(axis=1), -each @ each.T) for each in scores))
+        return Sums(climber.values(points, own[index]), np.array(gradients), np.array(hessians))
+
+    size = objective.sample.size
+    found = maximise(sums, points, *climber.bounds(points, own), size, steps=_SCORING_STEPS)
+    up = found.value > ascents.value[rows]
+    ascents.point[rows[up]], ascents.value[rows[up]] = found.point[up], found.value[up]
+    rows = rows[np.argsort(-ascents.value[rows], kind="stable")]
+    points, own = ascents.point[rows], samples[rows]
+    near = (np.abs(points[:, None] - points) < _SAME / np.sqrt(size)).all(axis=2)
+    return rows[~np.tril(near & (own[:, None] == own), -1).any(axis=1)]
