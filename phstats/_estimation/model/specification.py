@@ -16,6 +16,8 @@ from .orthogonal import orthogonalised
 from .predictor import Predictor
 
 METHODS = ("ml", "two-stage", "augmented")
+#: A Hessian of this many takes 200 MB, and a fit holds several.
+_MOST_FREE = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,10 @@ class Specification:
             name: other.get(name, value) for name, value in model.held.items() if name not in start
         }
         fixed = {name: np.float64(value) for name, value in (held | fixed).items()}
+        if (count := len(model.order) - len(fixed)) > _MOST_FREE:
+            raise ValueError(
+                f"A model can have at most {_MOST_FREE:,} free parameters, and this has {count:,}."
+            )
         model, bases = orthogonalised(model, fixed, sample) if model.predictors else (model, {})
         starts = [values for values in (start, other) if values]
         return cls(
