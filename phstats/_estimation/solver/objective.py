@@ -21,7 +21,8 @@ from .least_squares import without_covariates
 from .starts import margin_starts
 
 #: Larger samples are first searched on about this many of their rows.
-_PILOT_ROWS = 2048
+#: A pilot sample has at least so many rows, and so many for each coefficient.
+_PILOT_ROWS, _ROWS_EACH = 2048, 50
 _MOST_COMBINATIONS = 9
 #: More margins than this change their guesses only together: each start is then a long climb.
 _MOST_VARIED = 10
@@ -40,7 +41,8 @@ class Objective:
         if sample.weights is not None:
             self.unit = sample.nobs / np.maximum(np.count_nonzero(sample.weights, axis=-1), 1)
             sample = replace(sample, weights=sample.weights / self.unit[:, None])
-        pilot = _pilot(sample) if sample.size > 2 * _PILOT_ROWS else sample
+        enough = max(_PILOT_ROWS, _ROWS_EACH * sum(map(len, spec.bases)))
+        pilot = _pilot(sample, enough) if sample.size > 2 * enough else sample
         self._summarise(pilot)
         self.charts = Charts(spec)
         self.margins = self._place_margins(near or spec.fixed)
@@ -223,11 +225,11 @@ def _combinations(counts: Sequence[int]) -> Array:
     return np.array(list(dict.fromkeys(single + together))).T
 
 
-def _pilot(sample: Sample) -> Sample:
+def _pilot(sample: Sample, size: int) -> Sample:
     """Scattered rows, and the extreme ones, which decide where a support may end."""
     golden = (np.sqrt(5) - 1) / 2
-    scattered = (np.arange(_PILOT_ROWS) * golden % 1 * sample.size).astype(int)
+    scattered = (np.arange(size) * golden % 1 * sample.size).astype(int)
     below, above = sample.extremes()
     extreme = np.concatenate([below.argmin(axis=-1), above.argmax(axis=-1)]).T
-    rows = np.broadcast_to(scattered, (sample.count, _PILOT_ROWS))
+    rows = np.broadcast_to(scattered, (sample.count, size))
     return sample.take_rows(np.concatenate([rows, extreme], axis=1))
