@@ -9,6 +9,7 @@ import numpy as np
 from .._numerics.jet import Array, Jet, Value, apply_linear, value_of
 from .._numerics.subsets import by_case, leaves, shape_of
 from .entries import Values
+from .logs import LOG_ZERO
 
 #: Members that do not sum are each a variable of their cluster's term, whose cost is then cubic.
 MOST_COLUMNS = 50
@@ -94,6 +95,32 @@ class History(NamedTuple):
     log_widths: Values
     #: How many of those each cluster has.
     intervals: Value
+
+    @staticmethod
+    def of(
+        members: Members, clusters: Clusters, merge: Callable[..., Values] | None
+    ) -> tuple["History", Value, Value]:
+        """The history, and what its term lacks of the cluster's own, by member and by cluster.
+
+        `merge` is a model's `merge_members`. If the members have `logs`, the entries have log H.
+        """
+        cumulative, observed, bounded, log_width, logs = members
+        x, absent = (cumulative, 0.0) if logs is None else (logs, LOG_ZERO)
+        intervals: tuple[Values, Values, Value] = [], [], 0
+        free = None
+        if bounded is not None:
+            ends = clusters.columns(x, bounded), clusters.columns(log_width, bounded)
+            free, intervals = ~bounded, (*ends, clusters.total(bounded * 1))
+        if not merge:
+            events = [count > 0 for count in clusters.columns(observed * 1, free)]
+            return History(clusters.columns(x, free, absent), events, *intervals), 0.0, 0.0
+        if free is not None:
+            cumulative = np.where(free, cumulative, 0.0)
+            logs = None if logs is None else np.where(free, logs, LOG_ZERO)
+        count = clusters.total(observed * 1)
+        merged, own_slope, merged_slope = merge(cumulative, logs)
+        by_member = own_slope if isinstance(own_slope, float) else own_slope * observed
+        return History([merged], [count], *intervals), by_member, merged_slope * -count
 
     def apply(
         self, function: Callable[..., Value], dim: int | None, *arguments: Any, absent: float = 0.0

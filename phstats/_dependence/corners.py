@@ -1,4 +1,4 @@
-"""Boxes with their derivatives, by inclusion-exclusion over corners that share one call.
+"""Quick boxes, by inclusion-exclusion over corners that share one call. NaN where they cancel.
 
 In a fit, the calls into NumPy cost more than their arithmetic, and a careful formula makes many.
 """
@@ -18,6 +18,8 @@ from .entries import Values, pair_ends
 _TOLERATED = 1e5
 #: Beyond this, the derivatives in a width may leave float64.
 _WIDEST = 1e100
+#: `log_quadrant` is trusted above this value, and where its one difference keeps this share.
+_SMALLEST, _UNCANCELLED = 1e-140, 1e-2
 
 
 @cache
@@ -50,7 +52,7 @@ def log_box(
     for j, ends, width in zip(sides, far, values[fixed:]):
         values[j], moderate = values[j] + ends.reshape(axes) * width, moderate & (width < _WIDEST)
     moved = {own for own, _ in moves.values()}
-    local = [Jet.variable(x, i) if i in moved else x for i, x in enumerate(values[:fixed])]
+    local = [Jet.variable(v, i) if i in moved else v for i, v in enumerate(values[:fixed])]
     term = log_term(local[: len(starts)], observed, local[len(starts) :])
 
     ratios = np.exp(term.value - term.value[0]) * signs
@@ -62,17 +64,17 @@ def log_box(
 
 
 def log_pair(
-    log_term: Callable[..., Value], x: Values, observed: Values, below: Values, theta: Values
+    log_term: Callable[..., Value], H: Values, observed: Values, below: Values, theta: Values
 ) -> Value:
-    """A copula's term for a pair in which H is at most x wherever `below`, or NaN if it cancels.
+    """A copula's term for a pair whose H are upper bounds wherever `below`, or NaN if it cancels.
 
     Its other corners lie on the margins, which are known.
     """
     first, second = (mask * 1.0 for mask in below)
-    term, signs = log_term(x, observed, theta), (1 - 2 * first, 1 - 2 * second)
+    term, signs = log_term(H, observed, theta), (1 - 2 * first, 1 - 2 * second)
     total = np.exp(term) * (signs[0] * signs[1]) + (both := first * second)
     noise = np.exp(value_of(term)) * (1.0 + np.abs(value_of(term))) + both
-    for own, weight in (x[0], second * signs[0]), (x[1], first * signs[1]):
+    for own, weight in (H[0], second * signs[0]), (H[1], first * signs[1]):
         if np.count_nonzero(weight):
             total = total + np.exp(-own) * weight
     accurate = (noise < _TOLERATED * value_of(total)) & (total > _WIDEST**-2)
@@ -96,3 +98,18 @@ def _with_derivatives(value: Array, term: Jet, weights: Array, moves: dict[int, 
         (a, left), (b, right) = moves[i], moves[j]
         second[i, j] = total(left * right, moments[min(a, b), max(a, b)]) - first[i] * first[j]
     return Jet(value, first, second)
+
+
+def log_quadrant(fall: Callable[..., Array], ends: Values, below: Values) -> Array:
+    """As `log_pair` with nothing observed, for arrays, from an `Archimedean.quick_fall`."""
+    low, H = ends if below[0] else ends[::-1]
+    if all(below):
+        low, H = np.minimum(low, H), np.maximum(low, H)
+    drop = fall(H, low)
+    chance = np.exp(-H) * -np.expm1(-drop)
+    sound = (drop < np.inf) & (np.minimum(low, H) > _SMALLEST)
+    if all(below):
+        whole = -np.expm1(-low)
+        chance = whole - chance
+        sound &= (chance > _UNCANCELLED * whole) & (np.inf > H)
+    return np.where(sound & (chance > _SMALLEST), np.log(chance), np.nan)

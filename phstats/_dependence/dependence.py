@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -16,8 +16,8 @@ from .._numerics.subsets import recompute
 from . import boxes, corners
 from .clusters import Clusters, History, Members
 from .conditioning import Conditioning
+from .entries import Logs, count_intervals, exponentials, few_at_a_time, on_new_axis, weighted_mean
 from .entries import Values as Values
-from .entries import count_intervals, exponentials, few_at_a_time, on_new_axis, weighted_mean
 from .logs import LOG_ZERO
 
 #: The log H of some components, by their positions.
@@ -43,17 +43,20 @@ class Dependence:
     most_components: ClassVar[Any] = 2
     #: Whether each H is the marginal cumulative hazard, as it is not under a frailty.
     is_copula = True
-    #: Traits that save work where they hold. Its terms are smooth at H = 0, and need no `logs`.
+
+    # Traits that save work, or allow more, where they hold.
+
+    independent = False
+    #: The order of the components does not matter.
+    exchangeable = False
+    #: It is its own rotation by 180 degrees.
+    symmetric = False
+    #: Its terms are smooth at H = 0, and need no `logs`.
     smooth_at_zero = False
     #: A log survival near 0 has all its digits.
     exact_near_one = False
     #: A few terms cost less than its `log_box`, so a fit sums them wherever they do not cancel.
     cheap_terms = False
-    #: The order of the components does not matter.
-    exchangeable = False
-    #: It is its own rotation by 180 degrees.
-    symmetric = False
-    independent = False
     #: Its terms depend on the hazards through their sum, as under a frailty alone.
     additive = False
     #: It has `merge_members`, so a cluster's cost is linear in its size.
@@ -61,27 +64,27 @@ class Dependence:
     #: Its terms take lists of any length, whatever `dim` is.
     open_ended = property(lambda self: self.sums_by_cluster)
 
+    # The three required members.
+
     @property
     def name(self) -> str:
-        """Required."""
         raise NotImplementedError
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        """Required."""
         raise NotImplementedError
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        """Required: log of S, differentiated and negated once in each H that is `observed`.
+    def log_term(self, H: Values, observed: Values, theta: Values, logs: Logs = None) -> Value:
+        """log of S, differentiated and negated once in each H that is `observed`.
 
         An entry of `observed` is a bool, or a mask by row. A `log_box` that also serves rows with
         no widths may stand in for it.
         """
         if type(self).log_box is Dependence.log_box:
             raise NotImplementedError
-        return self.log_box(cumulative, observed, [None] * len(cumulative), theta, logs)
+        return self.log_box(H, observed, [None] * len(H), theta, logs)
+
+    # Parameters and subsets of the components.
 
     def admits(self, theta: Values) -> Value:
         """Where values that are each in their own domain go together. Elsewhere terms are NaN."""
@@ -92,40 +95,66 @@ class Dependence:
             names = ", ".join(parameter.name for parameter in self.parameters)
             raise ValueError(f"The {self.name} does not admit these values of {names} together.")
 
+    def guesses(self, tau: Array) -> Sequence[Values]:
+        """Starting values for samples whose Kendall's tau is about `tau`, most likely first."""
+        if not self.parameters:
+            return [()]
+        grid, strengths = _candidates(self)
+        nearest = np.nanargmin(np.abs(strengths - np.nan_to_num(tau)[..., None]), axis=-1)
+        return [[values[nearest] for values in grid]]
+
     def marginal(self, components: Sequence[int], theta: Values) -> tuple["Dependence", Values]:
         """The model of some components, in that order, and its own `theta`."""
         order = sorted(components) if self.exchangeable else list(components)
         whole = order == list(range(self.dim))
         return self if whole else Subset(len(order), self, tuple(order)), theta
 
+    # Censored rows.
+
     def log_probability(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         """A row's term for any pattern of censoring: the one entry point of a likelihood."""
         if not (count := count_intervals(log_widths)):
-            return self.log_term(cumulative, observed, theta, logs)
-        row = cumulative, observed, log_widths, theta, logs
+            return self.log_term(H, observed, theta, logs)
+        row = H, observed, log_widths, theta, logs
         summed = self.cheap_terms and count <= 2 and not logs
-        if not (summed and any_jet(*cumulative, *log_widths, *theta)):
+        if not (summed and any_jet(*H, *log_widths, *theta)):
             return self.log_box(*row)
         box = corners.log_box(self.log_term, *row[:4], self.is_copula)
         return recompute(box, np.isnan(box), self.log_box, *row)
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         """As `log_term`, with H confined to (H, H + width] wherever a log width is not None."""
-        return boxes.log_box(self.log_term, cumulative, observed, log_widths, theta, logs)
+        return boxes.log_box(self.log_term, H, observed, log_widths, theta, logs)
+
+    def log_hazard_shares(self, H: Values, theta: Values, logs: Logs = None) -> list[Array]:
+        """log(-d log S / dH) for each component."""
+        masks = [[j == k for k in range(self.dim)] for j in range(-1, self.dim)]
+        log_survival, *terms = (self.log_term(H, mask, theta, logs) for mask in masks)
+        return [term - log_survival for term in terms]
+
+    # Short formulas, for the few families that have them.
+
+    #: A method (H, observed, below, theta), if there is one: the term in which H is an upper
+    #: bound in the rows marked `below`. It saves `Rotated` a call for each pattern of those.
+    log_orthant: ClassVar[Callable[..., Value] | None] = None
+
+    def quick_box(
+        self, start: Values | None, widths: Values, theta: Values
+    ) -> tuple[Array, float] | None:
+        """A box's probability by a short formula, if any, and the least value to be trusted."""
+        return None
+
+    def quick_conditional(
+        self, component: int, H: Array, given: Given, theta: Values
+    ) -> tuple[Array, Array] | None:
+        """G and log dG/dH by a short formula, if there is one that holds for every H."""
+        return None
+
+    # Clusters.
 
     def log_cluster_terms(
         self, members: Members, theta: Values, clusters: Clusters
@@ -147,30 +176,12 @@ class Dependence:
     def history(
         self, members: Members, theta: Values, clusters: Clusters
     ) -> tuple[History, Value, Value]:
-        """Each cluster as a short row, and what its term lacks, by member and by cluster.
-
-        If the members have `logs`, the row has log H for H.
-        """
-        cumulative, observed, bounded, log_width, logs = members
-        x, absent = (cumulative, 0.0) if logs is None else (logs, LOG_ZERO)
-        intervals: tuple[Values, Values, Value] = [], [], 0
-        free = None
-        if bounded is not None:
-            ends = clusters.columns(x, bounded), clusters.columns(log_width, bounded)
-            free, intervals = ~bounded, (*ends, clusters.total(bounded * 1))
-        if not self.sums_by_cluster:
-            events = [count > 0 for count in clusters.columns(observed * 1, free)]
-            return History(clusters.columns(x, free, absent), events, *intervals), 0.0, 0.0
-        if free is not None:
-            cumulative = np.where(free, cumulative, 0.0)
-            logs = None if logs is None else np.where(free, logs, LOG_ZERO)
-        count = clusters.total(observed * 1)
-        merged, own, slope = self.merge_members(cumulative, logs, theta, clusters)
-        by_member = own if isinstance(own, float) else own * observed
-        return History([merged], [count], *intervals), by_member, slope * -count
+        """See `History.of`."""
+        merge = partial(self.merge_members, theta=theta, clusters=clusters)
+        return History.of(members, clusters, merge if self.sums_by_cluster else None)
 
     def merge_members(
-        self, cumulative: Value, logs: Value, theta: Values, clusters: Clusters
+        self, H: Value, logs: Value, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value, Value]:
         """Where S depends on a sum t: the one H that gives a cluster's t, or with `logs` its log.
 
@@ -182,47 +193,25 @@ class Dependence:
         """Draw log H for members with these clusters and places in them. `theta` is by cluster."""
         return np.array(self.draw(owner.max() + 1, theta, rng))[place, owner]
 
-    #: A method (H, observed, below, theta), if there is one: the term where a component is at
-    #: most its H in the rows marked `below`. It saves `Rotated` a call for each pattern of those.
-    log_mixed_term: ClassVar[Callable[..., Value] | None] = None
-
-    def quick_box(
-        self, start: Values | None, widths: Values, theta: Values
-    ) -> tuple[Array, float] | None:
-        """A box's probability by a short formula, if any, and the least value to be trusted."""
-        return None
-
-    def log_hazard_shares(
-        self, cumulative: Values, theta: Values, logs: Values | None = None
-    ) -> list[Array]:
-        """log(-d log S / dH) for each component."""
-        masks = [[j == k for k in range(self.dim)] for j in range(-1, self.dim)]
-        log_survival, *terms = (self.log_term(cumulative, mask, theta, logs) for mask in masks)
-        return [term - log_survival for term in terms]
+    # One component given others. With none given, these are its marginal law.
 
     def conditioning(self, component: int, given: Given) -> Conditioning:
         return Conditioning(self.log_probability, self.dim, component, tuple(given))
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
-        """log G, the log cumulative hazard of one component at log H = `log_x`, given others."""
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
+        """log G, the log cumulative hazard of one component, given others."""
         if self.is_copula and not given:
-            return log_x
-        return self.conditioning(component, given).log_total(log_x, [*given.values()], theta)
-
-    def quick_conditional(
-        self, component: int, x: Array, given: Given, theta: Values
-    ) -> tuple[Array, Array] | None:
-        """G and log dG/dH at H = `x` by a short formula, if there is one that holds for all."""
-        return None
+            return log_H
+        return self.conditioning(component, given).log_total(log_H, [*given.values()], theta)
 
     def conditional_slope(
-        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+        self, component: int, log_H: Array, log_total: Array, given: Given, theta: Values
     ) -> Array:
         """log dG/dH, where log G is `log_total`."""
         if self.is_copula and not given:
-            return np.zeros_like(log_x)
+            return np.zeros_like(log_H)
         ratios = self.conditioning(component, given)
-        return ratios.log_slope(log_x, log_total, [*given.values()], theta)
+        return ratios.log_slope(log_H, log_total, [*given.values()], theta)
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values
@@ -233,13 +222,7 @@ class Dependence:
         ratios = self.conditioning(component, given)
         return ratios.inverse(log_target, log_target, [*given.values()], theta)
 
-    def guesses(self, tau: Array) -> Sequence[Values]:
-        """Starting values for samples whose Kendall's tau is about `tau`, most likely first."""
-        if not self.parameters:
-            return [()]
-        grid, strengths = _candidates(self)
-        nearest = np.nanargmin(np.abs(strengths - np.nan_to_num(tau)[..., None]), axis=-1)
-        return [[values[nearest] for values in grid]]
+    # Draws and means.
 
     def draw(self, size: int, theta: Values, rng: Any) -> list[Array]:
         """Draw log H for each component, from a `Generator` or a `RandomState`."""
@@ -286,24 +269,22 @@ class Dependence:
 
         return few_at_a_time(mean, theta, block=8 if self.dim <= 2 else 1)
 
-    def _survival(self, logs: Values, theta: Values) -> Array:
-        return np.exp(self.log_term([np.exp(log) for log in logs], [False] * 2, theta, logs))
-
-    # The measures are those of a pair. `marginal` names one among more components.
+    # Measures of a pair, which `marginal` takes from more components. These defaults need a copula.
 
     def kendall_tau(self, theta: Values) -> Array:
         return 4 * self._mean(self._survival, theta) - 1
 
     def spearman_rho(self, theta: Values) -> Array:
-        def squared_gap(logs: Values, theta: Values) -> Array:
-            first, second = (np.exp(self.conditional(j, logs[j], {}, theta)) for j in (0, 1))
-            return (np.exp(-first) - np.exp(-second)) ** 2
+        def squared_gap(logs: Values, _: Values) -> Array:
+            return (np.exp(-np.exp(logs[0])) - np.exp(-np.exp(logs[1]))) ** 2
 
         return 1 - 6 * self._mean(squared_gap, theta)
 
     def medial_correlation(self, theta: Values) -> Array:
-        medians = [self.conditional_inverse(j, np.log([LOG_2]), {}, theta) for j in (0, 1)]
-        return 4 * self._survival(medians, theta) - 1
+        return 4 * self._survival([np.log([LOG_2])] * 2, theta) - 1
+
+    def _survival(self, logs: Values, theta: Values) -> Array:
+        return np.exp(self.log_term([np.exp(log) for log in logs], [False] * 2, theta, logs))
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         """The lower and the upper coefficient, extrapolated from far along the diagonal."""
@@ -315,28 +296,22 @@ class Dependence:
 
 @dataclass(frozen=True)
 class Subset(Dependence):
-    """Some components of a model, with the others dropped."""
+    """Some components of a copula, with the others dropped."""
 
     model: Dependence
     components: tuple[int, ...]
 
     name = property(lambda self: self.model.name)
     parameters = property(lambda self: self.model.parameters)
-    is_copula = property(lambda self: self.model.is_copula)
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         def placed(values: Values, dropped: Value) -> Values:
             own = dict(zip(self.components, values))
             return [own.get(j, dropped) for j in range(self.model.dim)]
 
-        row = placed(cumulative, 0.0), placed(observed, False), placed(log_widths, None)
+        row = placed(H, 0.0), placed(observed, False), placed(log_widths, None)
         return self.model.log_probability(*row, theta, logs and placed(logs, -np.inf))
 
 
@@ -344,7 +319,7 @@ class Subset(Dependence):
 def _candidates(model: Dependence) -> tuple[list[Array], Array]:
     """Scattered values of the parameters, and their medial correlations, which are near tau."""
     spread = 8 * stats.qmc.Sobol(len(model.parameters), rng=0).random_base2(8).T - 4
-    grid = [np.clip(p.inverse_link(x), *p.search) for p, x in zip(model.parameters, spread)]
+    grid = [np.clip(p.inverse_link(z), *p.search) for p, z in zip(model.parameters, spread)]
     pair, own = model.marginal((0, 1), grid)
     with np.errstate(all="ignore"):
         return grid, np.where(model.admits(grid), pair.medial_correlation(own), np.nan)

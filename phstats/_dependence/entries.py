@@ -12,6 +12,8 @@ from .._numerics.jet import Array, Value
 from .._numerics.subsets import by_case, shape_of
 
 Values: TypeAlias = Sequence[Value]
+#: Each log H, where an H may have underflowed, or else None.
+Logs: TypeAlias = Values | None
 
 #: The work doubles with each interval in a row.
 MOST_INTERVALS = 12

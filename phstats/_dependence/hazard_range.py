@@ -5,10 +5,12 @@ float64 long before H does, whereas the derivatives in a model's parameters stay
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .._numerics.jet import Jet, Value, localise
+from .._numerics.subsets import leaves
 
 #: Hazards between this and its reciprocal can be squared.
 LARGE = 1e100
@@ -23,8 +25,8 @@ def _is_extreme(x: Value) -> bool:
     return bool(np.any((size > LARGE) | (size < 1 / LARGE) & (size > 0)))
 
 
-def localise_in_range(function: Callable[..., Value], *arguments: Value) -> Value:
+def localise_in_range(function: Callable[..., Value], *arguments: Any) -> Value:
     """`localise`, unless an argument is extreme. Then the jets pass through as they are."""
-    if any(map(_is_extreme, arguments)):
+    if any(map(_is_extreme, leaves(arguments))):
         return function(*arguments)
     return localise(function, *arguments)

@@ -12,7 +12,7 @@ from .._numerics.jet import Array, Value
 from .._numerics.special import log_cdf
 from .clusters import Clusters
 from .dependence import Dependence, Given, Values
-from .entries import exponentials
+from .entries import Logs, exponentials
 
 
 @dataclass(frozen=True)
@@ -25,29 +25,22 @@ class Independence(Dependence):
     def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
         return Independence(len(components)), ()
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return -reduce(add, cumulative)
+    def log_term(self, H: Values, observed: Values, theta: Values, logs: Logs = None) -> Value:
+        return -reduce(add, H)
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         factors = (log_cdf(log_width) for log_width in log_widths if log_width is not None)
-        return reduce(add, factors, self.log_term(cumulative, observed, theta))
+        return reduce(add, factors, self.log_term(H, observed, theta))
 
     def merge_members(
-        self, cumulative: Value, logs: Value, theta: Values, clusters: Clusters
+        self, H: Value, logs: Value, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value, Value]:
-        return clusters.total(cumulative) if logs is None else clusters.log_total(logs), 0.0, 0.0
+        return clusters.total(H) if logs is None else clusters.log_total(logs), 0.0, 0.0
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
-        return log_x
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
+        return log_H
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values

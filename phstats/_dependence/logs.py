@@ -20,6 +20,7 @@ def is_log_zero(log: Value) -> bool:
 
 
 def log_add(a: Value, b: Value) -> Value:
+    """`np.logaddexp`, for jets too."""
     if is_log_zero(a) or is_log_zero(b):
         return b if is_log_zero(a) else a
     first, second = value_of(a), value_of(b)
@@ -45,6 +46,7 @@ def restore_infinity(log: Value, where: Value = True) -> Value:
 
 
 def capped(log: Value, limit: float = _LOG_HUGE) -> Value:
+    """`np.minimum`, which is slow on jets, only if it is needed."""
     return np.minimum(log, limit) if np.any(log > limit) else log
 
 

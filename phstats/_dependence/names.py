@@ -80,14 +80,14 @@ def read_dependence(dim: int, frailty: Any, copula: Any) -> tuple[Dependence, st
     """The model that `frailty_copula` names so, and those two arguments as they are printed."""
     law = _choose(FRAILTIES, frailty, "frailty")
     if hasattr(copula, "_with_components"):  # a family such as `gumbel_copula`
-        family = copula._with_components(dim)
-        link, name = family._model.dependence, family._model.name
-        return mixed(law, link), f"{frailty!r}, {name}"
-    link = _choose(COPULAS, copula, "copula")(dim)
+        family = copula._with_components(dim)._model
+        link, name, joins = family.dependence, family.name, ""
+    else:
+        link, name = _choose(COPULAS, copula, "copula")(dim), repr(copula)
+        joins = "" if link.symmetric else f"[joins {SURVIVALS}]"
     model = mixed(law, link)
-    require_few_components(dim, min(link.most_components, model.most_components), repr(copula))
-    joins = "" if link.symmetric else f"[joins {SURVIVALS}]"
-    return model, f"{frailty!r}, {copula!r}{joins}"
+    require_few_components(dim, model.most_components, name)
+    return model, f"{frailty!r}, {name}{joins}"
 
 
 def read_cluster_dependence(frailty: Any, copula: Any, largest: int) -> tuple[Dependence, str]:
@@ -96,9 +96,7 @@ def read_cluster_dependence(frailty: Any, copula: Any, largest: int) -> tuple[De
     # Three members show whether a model sums, and then it takes lists of any length.
     model = read_dependence(3 if largest > 2 else 2, frailty, copula)[0]
     link = getattr(model, "copula", model) if frailty else model
-    unrotated = getattr(link, "copula", link)
-    most = min(unrotated.most_components, model.most_components if frailty else np.inf)
-    most = most if model.sums_by_cluster else min(most, MOST_COLUMNS)
+    most = min(model.most_components, np.inf if model.sums_by_cluster else MOST_COLUMNS)
     if largest > most:
         raise ValueError(
             f"The {model.name} takes clusters of at most {most} members, but one has {largest}. "

@@ -14,7 +14,7 @@ from .._numerics.parameter import Parameter
 from .._numerics.subsets import recompute
 from . import corners
 from .dependence import Dependence, Given, Values
-from .entries import by_pattern
+from .entries import Logs, by_pattern
 from .flips import FlippedEntry, boundary_limit, flip_entry, flip_moderate
 from .logs import LOG_ZERO, finite_log, finite_logs
 
@@ -73,70 +73,64 @@ class Rotated(Dependence):
         copula, theta = self.copula.marginal(components, theta)
         return flipped(copula, [self.flips[j] for j in components]), theta
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        row = cumulative, observed, [None] * self.dim, theta, logs
-        jets = any_jet(*cumulative, *theta)
+    def log_term(self, H: Values, observed: Values, theta: Values, logs: Logs = None) -> Value:
+        """A censored flip is bounded from above. Two short cuts take all such patterns at once."""
+        row = H, observed, [None] * self.dim, theta, logs
+        jets = any_jet(*H, *theta)
         censored = any(flip and mask is not True for flip, mask in zip(self.flips, observed))
-        many = self.copula.log_mixed_term and self.dim > (_FEW_WITH_JETS if jets else _FEW)
+        many = self.copula.log_orthant and self.dim > (_FEW_WITH_JETS if jets else _FEW)
         pair = jets and self.dim == 2 and self.copula.cheap_terms
         if logs or not censored or not (many or pair):
             return self.log_box(*row)
-        x, below, jacobian = flip_moderate(self.flips, cumulative, observed)
-        if self.copula.log_mixed_term and many:
-            term = self.copula.log_mixed_term(x, observed, below, theta) + jacobian
+        turned, below, jacobian = flip_moderate(self.flips, H, observed)
+        if self.copula.log_orthant and many:
+            term = self.copula.log_orthant(turned, observed, below, theta) + jacobian
         else:
-            term = corners.log_pair(self.copula.log_term, x, observed, below, theta) + jacobian
+            term = corners.log_pair(self.copula.log_term, turned, observed, below, theta) + jacobian
         return recompute(term, np.isnan(term), self.log_box, *row)
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
-        starts, zero = (cumulative, 0.0) if logs is None else (logs, LOG_ZERO)
-        at_zero = [flip and np.asarray(x <= zero) for flip, x in zip(self.flips, starts)]
+        starts, zero = (H, 0.0) if logs is None else (logs, LOG_ZERO)
+        at_zero = [flip and np.asarray(start <= zero) for flip, start in zip(self.flips, starts)]
         # A lower bound becomes an upper one, and only rows that agree in those can share a call.
         bounded = [
             flip and mask is not True and ~(at | mask)
             for flip, at, mask in zip(self.flips, at_zero, observed)
         ]
-        row = cumulative, observed, log_widths, theta, logs
+        row = H, observed, log_widths, theta, logs
         term = by_pattern(bounded, self._log_flipped, *row)
-        corners = [at & mask for at, mask in zip(at_zero, observed) if np.count_nonzero(at)]
-        return recompute(term, reduce(or_, corners, False), self._log_limit, *row)
+        limits = [at & mask for at, mask in zip(at_zero, observed) if np.count_nonzero(at)]
+        return recompute(term, reduce(or_, limits, False), self._log_limit, *row)
 
     def _log_flipped(
-        self, bounded: Values, x: Values, masks: Values, widths: Values, theta: Values, logs: Any
+        self, bounded: Values, H: Values, masks: Values, widths: Values, theta: Values, logs: Any
     ) -> Value:
         entries = [
             flip_entry(bound, *entry) if flip else FlippedEntry(*entry)
             for flip, bound, *entry in zip(
-                self.flips, bounded, x, logs or [None] * self.dim, masks, widths
+                self.flips, bounded, H, logs or [None] * self.dim, masks, widths
             )
         ]
-        x, own, masks, widths, jacobians = zip(*entries)
+        H, own, masks, widths, jacobians = zip(*entries)
         needed = not self.copula.smooth_at_zero and any(log is not None for log in own)
-        logs = [finite_log(e.x) if e.log is None else e.log for e in entries] if needed else None
-        term = self.copula.log_probability(x, masks, widths, theta, logs)
+        logs = [finite_log(e.H) if e.log is None else e.log for e in entries] if needed else None
+        term = self.copula.log_probability(H, masks, widths, theta, logs)
         return reduce(add, [jacobian for jacobian in jacobians if jacobian is not None], term)
 
     def _log_limit(
-        self, x: Values, masks: Values, widths: Values, theta: Values, logs: Values | None
+        self, H: Values, masks: Values, widths: Values, theta: Values, logs: Logs
     ) -> Value:
         """At an observed H of 0 a flip is infinite. Take the limit."""
-        logs = finite_logs(x, logs)
+        logs = finite_logs(H, logs)
 
         def at(depth: float) -> Value:
             own = [
                 np.where(flip & mask & (log <= LOG_ZERO), -depth, log)
                 for flip, mask, log in zip(self.flips, masks, logs)
             ]
-            return self.log_box(x, masks, widths, theta, own)
+            return self.log_box(H, masks, widths, theta, own)
 
         return boundary_limit(at)
 
@@ -150,12 +144,11 @@ class Rotated(Dependence):
         if not given:
             return log
         others = {j: self._turned(j, value) for j, value in given.items()}
-        return self._turned(
-            component, method(component, self._turned(component, log), others, theta)
-        )
+        own = method(component, self._turned(component, log), others, theta)
+        return self._turned(component, own)
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
-        return self._through(self.copula.conditional, component, log_x, given, theta)
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
+        return self._through(self.copula.conditional, component, log_H, given, theta)
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values

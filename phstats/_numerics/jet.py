@@ -193,13 +193,25 @@ def compose(outer: Value, arguments: Sequence[Value]) -> Value:
     return Jet(outer.value, first, second)
 
 
-def localise(function: Callable[..., Value], *arguments: Value) -> Value:
+def localise(function: Callable[..., Value], *arguments: Any) -> Value:
     """Call `function` with one variable for each jet argument, and apply the chain rule once.
 
-    A long formula then carries few derivatives, however many its arguments have.
+    A long formula then carries few derivatives, however many its arguments have. They may be lists.
     """
-    seeds = [Jet.variable(x.value, i) if isinstance(x, Jet) else x for i, x in enumerate(arguments)]
-    return compose(function(*seeds), arguments)
+    jets: list[Jet] = []
+    return compose(function(*_seeds(arguments, jets)), jets)
+
+
+def _seeds(arguments: Sequence[Any], jets: list[Jet]) -> list[Any]:
+    """Put a new variable in place of each jet, which is appended to `jets`."""
+    seeds = list(arguments)
+    for i, x in enumerate(seeds):
+        if isinstance(x, Jet):
+            seeds[i] = Jet.variable(x.value, len(jets))
+            jets.append(x)
+        elif isinstance(x, list | tuple):
+            seeds[i] = _seeds(x, jets)
+    return seeds
 
 
 def with_derivatives(

@@ -11,8 +11,9 @@ import numpy as np
 
 from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.special import log_softplus, softplus
-from ..archimedean import PERFECT, Archimedean, log_fastest_rate
+from ..archimedean import PERFECT, Archimedean
 from ..dependence import Values
+from ..differences import log_fastest_rate
 from ..frailties.gamma import GammaFrailty
 from ..rotated import SURVIVALS
 from . import outer_power
@@ -40,11 +41,11 @@ class BB1(Archimedean):
         ),
     )
 
-    def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
-        return theta[1] * _CLAYTON.log_generator(x, log_x, theta[:1])
+    def log_generator(self, H: Value, log_H: Value, theta: Values) -> Value:
+        return theta[1] * _CLAYTON.log_generator(H, log_H, theta[:1])
 
-    def log_generator_slope(self, x: Value, log_x: Value, log_t: Value, theta: Values) -> Value:
-        return (theta[1] - 1.0) / theta[1] * log_t + theta[0] * x + np.log(theta[1])
+    def log_generator_slope(self, H: Value, log_H: Value, log_t: Value, theta: Values) -> Value:
+        return (theta[1] - 1.0) / theta[1] * log_t + theta[0] * H + np.log(theta[1])
 
     def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
         return outer_power.log_derivative(_log_moment, order, log_t, theta[1], theta[0])
@@ -54,10 +55,10 @@ class BB1(Archimedean):
         log_theta = np.log(theta[0])
         log_odds = (log_rise + log_theta) - softplus(log_t / theta[1] + log_theta)
         log_fall = log_softplus(log_odds) + np.log(1.0 / theta[0] + order)
-        return outer_power.with_power_fall(log_fall, order, log_growth, theta[1])
+        return outer_power.add_power_fall(log_fall, order, log_growth, theta[1])
 
-    def quick_fall(self, x: Array, other: Array, theta: Values) -> Array:
-        own, power = np.expm1(theta[0] * x), theta[1]
+    def quick_fall(self, H: Array, other: Array, theta: Values) -> Array:
+        own, power = np.expm1(theta[0] * H), theta[1]
         share = np.exp(power * np.log(np.expm1(theta[0] * other) / own))
         return np.log1p(outer_power.root_growth(share, power) * own / (1.0 + own)) / theta[0]
 

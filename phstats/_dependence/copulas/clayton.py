@@ -4,7 +4,7 @@ Its short formulas are in alpha = 1 / theta, which is the Pareto copula's parame
 """
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from operator import add
 from typing import Any
 
@@ -17,8 +17,10 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.ranges import greatest, within
 from ..._numerics.rising import log_rising
 from ..._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus, softplus
-from ..archimedean import INDEPENDENT, PERFECT, Archimedean, log_fastest_rate, log_given_frailty
+from ..archimedean import INDEPENDENT, PERFECT, Archimedean
 from ..dependence import Dependence, Given, Values
+from ..differences import log_fastest_rate, log_given_frailty
+from ..entries import Logs
 from ..frailties.gamma import GammaFrailty
 from . import clayton_terms, gamma_boxes
 from .clayton_rho import spearman_rho
@@ -39,12 +41,12 @@ class Clayton(Archimedean):
     def _alpha(theta: Values) -> Value:
         return 1.0 / theta[0]
 
-    def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
+    def log_generator(self, H: Value, log_H: Value, theta: Values) -> Value:
         alpha = self._alpha(theta)
-        return x / alpha + (log_cdf(log_x - np.log(alpha)) + np.log(alpha))
+        return H / alpha + (log_cdf(log_H - np.log(alpha)) + np.log(alpha))
 
-    def log_generator_slope(self, x: Value, log_x: Value, log_t: Value, theta: Values) -> Value:
-        return x / self._alpha(theta)
+    def log_generator_slope(self, H: Value, log_H: Value, log_t: Value, theta: Values) -> Value:
+        return H / self._alpha(theta)
 
     def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
         alpha = self._alpha(theta)
@@ -54,23 +56,15 @@ class Clayton(Archimedean):
         log_alpha = np.log(self._alpha(theta))
         return log_softplus(log_t - log_alpha) + log_alpha
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return clayton_terms.log_term(cumulative, observed, self._alpha(theta))
+    def log_term(self, H: Values, observed: Values, theta: Values, logs: Logs = None) -> Value:
+        return clayton_terms.log_term(H, observed, self._alpha(theta))
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
-        widths = {j: value for j, value in enumerate(log_widths) if value is not None}
-        alpha, factor = self._alpha(theta), partial(_log_factor, list(widths), sum(observed, 0.0))
-        term = clayton_terms.log_term(cumulative, observed, alpha)
-        return term + localise(factor, alpha, *cumulative, *widths.values())
+        alpha = self._alpha(theta)
+        factor = localise(_log_interval_factor, H, sum(observed, 0.0), log_widths, alpha)
+        return clayton_terms.log_term(H, observed, alpha) + factor
 
     def quick_box(
         self, start: Values | None, widths: Values, theta: Values
@@ -82,32 +76,30 @@ class Clayton(Archimedean):
         total = gamma_boxes.orthant_probability(widths, self._alpha(theta))
         return total, 2**self.dim * _UNCANCELLED
 
-    def log_hazard_shares(
-        self, cumulative: Values, theta: Values, logs: Values | None = None
-    ) -> list[Array]:
+    def log_hazard_shares(self, H: Values, theta: Values, logs: Logs = None) -> list[Array]:
         alpha = self._alpha(theta)
-        t = [value / alpha for value in cumulative]
+        t = [value / alpha for value in H]
         if (total := plain_total(t)) is not None:
             return [value - total for value in t]
         largest, rest = split_total(t)
         return [value - largest - rest for value in t]
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
         if not given:
-            return log_x
+            return log_H
         alpha = self._alpha(theta)
-        if quick := self.quick_conditional(component, x := np.exp(log_x), given, theta):
+        if quick := self.quick_conditional(component, H := np.exp(log_H), given, theta):
             return np.log(quick[0])
-        t, power = x / alpha, alpha + len(given)
+        t, power = H / alpha, alpha + len(given)
         largest, rest = split_total([np.exp(log) / alpha for log in given.values()])
-        log_odds = (t - largest - rest) + log_cdf(log_x - np.log(alpha))
+        log_odds = (t - largest - rest) + log_cdf(log_H - np.log(alpha))
         return np.log(power) + log_softplus(log_odds)
 
     def quick_conditional(
-        self, component: int, x: Array, given: Given, theta: Values
+        self, component: int, H: Array, given: Given, theta: Values
     ) -> tuple[Array, Array] | None:
         alpha = self._alpha(theta)
-        t, others = x / alpha, [np.exp(log) / alpha for log in given.values()]
+        t, others = H / alpha, [np.exp(log) / alpha for log in given.values()]
         total = others[0] if len(others) == 1 else sum(split_total(others))
         if not (within(t, 1e-100, 700.0) and greatest(total) < 400.0):
             return None
@@ -115,9 +107,9 @@ class Clayton(Archimedean):
         return growth * power, (t - total - growth) + np.log(power / alpha)
 
     def conditional_slope(
-        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+        self, component: int, log_H: Array, log_total: Array, given: Given, theta: Values
     ) -> Array:
-        alpha, hazards = self._alpha(theta), [np.exp(log) for log in (log_x, *given.values())]
+        alpha, hazards = self._alpha(theta), [np.exp(log) for log in (log_H, *given.values())]
         log_share = self.log_hazard_shares(hazards, theta)[0]
         if not greatest(hazards[0]) / np.min(alpha) < np.inf:
             log_share = np.where(hazards[0] / alpha < np.inf, log_share, 0.0)
@@ -151,7 +143,7 @@ class Clayton(Archimedean):
         return [(self._alpha([(1 / np.clip(tau, 0.02, 0.98) - 1) / 2]),)]
 
     def log_density_mean(self, theta: Values) -> Array:
-        # Each t has mean 1 / alpha, and D has the mean of 1 / (alpha + i) summed over i.
+        # With `clayton_terms`' names, E t = 1 / alpha, and E D sums 1 / (alpha + i) over i.
         alpha = self._alpha(theta)
         return reduce(
             add, (np.log1p(i / alpha) - (self.dim - i) / (alpha + i) for i in range(1, self.dim))
@@ -187,15 +179,16 @@ class ParetoCopula(Clayton):
         return theta[0]
 
 
-def _log_factor(bounded: list[int], count: Value, alpha: Value, *rest: Value) -> Value:
-    """`rest` has every H, then the log widths of the `bounded` components."""
-    inverse, log_alpha, dim = 1.0 / alpha, np.log(alpha), len(rest) - len(bounded)
-    t = [value * inverse for value in rest[:dim]]
-    # Components that start from H = 0, as left-censored ones do, add nothing to D.
-    moving = [value for value, raw in zip(t, rest) if np.ndim(value_of(raw)) or raw > 0]
+def _log_interval_factor(H: Values, count: Value, log_widths: Values, alpha: Value) -> Value:
+    """What the intervals add to the term at their starts, where `count` entries are observed."""
+    inverse, log_alpha = 1.0 / alpha, np.log(alpha)
+    t = [value * inverse for value in H]
+    # Components that start from H = 0, as left-censored ones do, add nothing to `split_total`.
+    moving = [value for value, raw in zip(t, H) if np.ndim(value_of(raw)) or raw > 0]
     largest, remainder = split_total(moving or [0.0])
     log_reaches = [
-        (t[j] - largest - remainder) + log_expm1_exp(log_width - log_alpha)
-        for j, log_width in zip(bounded, rest[dim:])
+        (own - largest - remainder) + log_expm1_exp(log_width - log_alpha)
+        for own, log_width in zip(t, log_widths)
+        if log_width is not None
     ]
     return gamma_boxes.log_interval_factor(log_reaches, alpha + count)

@@ -33,10 +33,10 @@ def plain_total(t: Values) -> Array | None:
     return np.log1p(reduce(add, map(np.expm1, t)))
 
 
-def log_term(cumulative: Values, observed: Values, parameter: Value) -> Value:
+def log_term(H: Values, observed: Values, parameter: Value) -> Value:
     alpha, count = value_of(parameter), sum(observed, 0.0)
-    t = [value_of(value) / alpha for value in cumulative]
-    plain = not any_jet(*cumulative, parameter)
+    t = [value_of(value) / alpha for value in H]
+    plain = not any_jet(*H, parameter)
     rising = log_rising(count, 1.0 / (alpha if plain else Jet.variable(alpha, len(t))))
     if plain and (total := plain_total(t)) is not None:
         return (observed_sum(observed, t) + rising) - (alpha + count) * total
@@ -46,9 +46,9 @@ def log_term(cumulative: Values, observed: Values, parameter: Value) -> Value:
     if plain:
         return term + rising
     shares = [np.exp(gap - rest) for gap in gaps]
-    curved = wants_hessian(*cumulative, parameter)
+    curved = wants_hessian(*H, parameter)
     local = _derivatives(term, t, shares, largest + rest, observed, count, alpha, curved)
-    return compose(local + rising, [*cumulative, parameter])
+    return compose(local + rising, [*H, parameter])
 
 
 def _derivatives(

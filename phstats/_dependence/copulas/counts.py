@@ -20,25 +20,25 @@ from ..logs import finite_log, log_add
 _HANDOVER, _WIDTH = 15.0, 1.5
 
 
-def log_stirling_sum(order: Value, log_h: Value, complement: Value) -> Value:
+def log_stirling_sum(order: Value, log_h: Value, one_less_a: Value) -> Value:
     """log of the sum over k of S(order, k) gamma(k - a) / gamma(1 - a) h**(k - 1), or 0 at order 0.
 
-    S counts partitions into k parts, and `complement` is 1 - a. These make psi's derivatives.
+    S counts partitions into k parts. These sums make psi's derivatives.
     """
 
-    def log_rest(order: Value, log_h: Value, complement: Value) -> Value:
+    def log_rest(order: Value, log_h: Value, one_less_a: Value) -> Value:
         orders, which = np.unique(np.atleast_1d(order).astype(int), return_inverse=True)
         k = np.arange(2.0, orders[-1] + 1)[:, None]
-        log_rising = special.gammaln(complement + (k - 1)) - special.gammaln(complement + 1.0)
+        log_rising = special.gammaln(one_less_a + (k - 1)) - special.gammaln(one_less_a + 1.0)
         return log_sum_first_axis(_log_stirling(orders)[2:, which] + log_rising + (k - 2) * log_h)
 
     if np.max(order) < 2:
         return 0.0
     rest: Value = 0.0
     if np.max(order) > 2:
-        rest = np.zeros(shape_of(order, log_h, complement))
-        rest = recompute(rest, np.greater(order, 2), log_rest, order, log_h, complement)
-    total = softplus(finite_log(complement) + log_h + rest)
+        rest = np.zeros(shape_of(order, log_h, one_less_a))
+        rest = recompute(rest, np.greater(order, 2), log_rest, order, log_h, one_less_a)
+    total = softplus(finite_log(one_less_a) + log_h + rest)
     return total if np.min(order) > 1 else np.where(order > 1, total, 0.0)
 
 

@@ -8,6 +8,7 @@ from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
 from ..._numerics.special import log_expm1_exp, log_softplus
 from ..dependence import Dependence, Given, Values
+from ..entries import Logs
 from ..independence import Independence
 
 THETA = Parameter(
@@ -31,8 +32,8 @@ def _tilts(means: Iterable[tuple[Value, Value]], theta: Value) -> tuple[Value, V
     return high, low
 
 
-def _shares(x: Value) -> tuple[Value, Value]:
-    return np.exp(-x), -np.expm1(-x)
+def _shares(H: Value) -> tuple[Value, Value]:
+    return np.exp(-H), -np.expm1(-H)
 
 
 def _given_tilts(given: Given, theta: Values) -> tuple[Array, Array]:
@@ -50,33 +51,28 @@ class FGM(Dependence):
         return (self, theta) if len(components) == self.dim else (Independence(len(components)), ())
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
-        def means(x: Value, mask: Value, log_width: Value) -> tuple[Value, Value]:
+        def means(own: Value, mask: Value, log_width: Value) -> tuple[Value, Value]:
             """Of u and 1 - u, over the entry's range of u."""
-            u, rest = _shares(x)
+            u, rest = _shares(own)
             if log_width is not None:
-                end, end_rest = _shares(x + np.exp(log_width))
+                end, end_rest = _shares(own + np.exp(log_width))
                 return 0.5 * (u + end), 0.5 * (rest + end_rest)
             if mask is True:
                 return u, rest
             moved = u * (0.5 - 0.5 * mask)
             return u - moved, rest + moved
 
-        tilt = _tilts(map(means, cumulative, observed, log_widths), *theta)[0]
-        return Independence().log_box(cumulative, observed, log_widths, ()) + np.log(tilt)
+        tilt = _tilts(map(means, H, observed, log_widths), *theta)[0]
+        return Independence().log_box(H, observed, log_widths, ()) + np.log(tilt)
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
         """Given all the others, u has the cdf u (1 + a (1 - u))."""
         if len(given) < self.dim - 1:
-            return log_x
-        (high, low), (u, rest) = _given_tilts(given, theta), _shares(np.exp(log_x))
-        return log_softplus(log_expm1_exp(log_x) + np.log((rest + low * u) / (u + high * rest)))
+            return log_H
+        (high, low), (u, rest) = _given_tilts(given, theta), _shares(np.exp(log_H))
+        return log_softplus(log_expm1_exp(log_H) + np.log((rest + low * u) / (u + high * rest)))
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values

@@ -12,9 +12,10 @@ from ..._numerics.complement import mirror
 from ..._numerics.jet import Array, Value, localise, value_of
 from ..._numerics.parameter import Parameter, WideParameter
 from ..._numerics.special import log_cdf, log_expm1_exp, log_softplus
-from ..archimedean import PERFECT, Archimedean, log_given_frailty
+from ..archimedean import PERFECT, Archimedean
 from ..dependence import Dependence, Given, Values
-from ..entries import exponentials
+from ..differences import log_given_frailty
+from ..entries import Logs, exponentials
 from ..logs import log_add
 from . import counts, frank_pair
 
@@ -41,23 +42,23 @@ class Frank(Archimedean):
     symmetric = property(lambda self: self.dim == 2)
     sums_by_cluster = property(lambda self: self.dim > 2)
 
-    def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
+    def log_generator(self, H: Value, log_H: Value, theta: Values) -> Value:
         log_theta = np.log(theta[0])
-        log_ratio = log_cdf(log_theta + log_cdf(log_x)) - log_expm1_exp(log_theta - x)
+        log_ratio = log_cdf(log_theta + log_cdf(log_H)) - log_expm1_exp(log_theta - H)
         return log_softplus(log_ratio)
 
-    def log_generator_slope(self, x: Value, log_x: Value, log_t: Value, theta: Values) -> Value:
-        log_scaled = np.log(theta[0]) - x
+    def log_generator_slope(self, H: Value, log_H: Value, log_t: Value, theta: Values) -> Value:
+        log_scaled = np.log(theta[0]) - H
         return log_scaled - log_expm1_exp(log_scaled)
 
     def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
-        log_h = _log_h(log_t, theta[0])
-        derivative = log_h + counts.log_stirling_sum(order, log_h, 1.0)
-        return np.where(order > 0, derivative, log_softplus(log_h)) - np.log(theta[0])
+        log_odds = _log_odds(log_t, theta[0])
+        derivative = log_odds + counts.log_stirling_sum(order, log_odds, 1.0)
+        return np.where(order > 0, derivative, log_softplus(log_odds)) - np.log(theta[0])
 
     def log_inverse_generator(self, log_t: Value, theta: Values) -> Value:
         log_rest = log_softplus(log_expm1_exp(np.log(theta[0])) + log_cdf(log_t))
-        return log_softplus(log_rest - log_softplus(_log_h(log_t, theta[0])))
+        return log_softplus(log_rest - log_softplus(_log_odds(log_t, theta[0])))
 
     def log_frailty_mean(self, order: Value, log_t: Value, steps: Values, theta: Values) -> Value:
         def term(log_v: Value, order: Value, log_y: Value, steps: Values) -> Value:
@@ -72,32 +73,21 @@ class Frank(Archimedean):
         first, second = exponentials(rng, (2, size))
         return counts.draw_geometric(np.log(theta[0]) - first, np.log(second))
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        term = frank_pair.quick_term(cumulative, observed, *theta) if self.dim == 2 else None
-        return super().log_term(cumulative, observed, theta, logs) if term is None else term
+    def log_term(self, H: Values, observed: Values, theta: Values, logs: Logs = None) -> Value:
+        term = frank_pair.quick_term(H, observed, *theta) if self.dim == 2 else None
+        return super().log_term(H, observed, theta, logs) if term is None else term
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         if self.dim != 2:
-            return super().log_box(cumulative, observed, log_widths, theta, logs)
+            return super().log_box(H, observed, log_widths, theta, logs)
+        return localise(frank_pair.log_box, H, observed, log_widths, *theta)
 
-        def box(theta: Value, *rest: Value) -> Value:
-            return frank_pair.log_box(rest[:2], observed, rest[2:], theta)
-
-        return localise(box, *theta, *cumulative, *log_widths)
-
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
         if len(given) != 1:
-            return super().conditional(component, log_x, given, theta)
-        return frank_pair.conditional(log_x, *given.values(), *theta)
+            return super().conditional(component, log_H, given, theta)
+        return frank_pair.conditional(log_H, *given.values(), *theta)
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values
@@ -123,6 +113,6 @@ class Frank(Archimedean):
         return np.zeros_like(theta[0]), np.zeros_like(theta[0])
 
 
-def _log_h(log_t: Value, theta: Value) -> Value:
+def _log_odds(log_t: Value, theta: Value) -> Value:
     """The log odds of c exp(-t)."""
     return -log_expm1_exp(log_add(log_t, mirror(np.log(theta))))

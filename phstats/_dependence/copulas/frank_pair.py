@@ -51,13 +51,13 @@ def _where_negative(theta: Value, turned: Value, plain: Value) -> Value:
     return turned if np.all(negative) else np.where(negative, turned, plain)
 
 
-def quick_term(cumulative: Values, observed: Values, theta: Value) -> Value:
+def quick_term(H: Values, observed: Values, theta: Value) -> Value:
     """The term in half the steps, or None where theta or an H is too extreme for that."""
-    hazards = all(greatest(value_of(x)) < 200.0 for x in cumulative)
+    hazards = all(greatest(value_of(own)) < 200.0 for own in H)
     if not (hazards and within(np.abs(value_of(theta)), 0.1, 300.0)):
         return None
     rate, count = -theta, sum(observed)
-    exponents, whole = [np.exp(-x) * rate for x in cumulative], np.expm1(rate)
+    exponents, whole = [np.exp(-own) * rate for own in H], np.expm1(rate)
     first, second = exponents
     factor = np.exp(second)
     ratio = (np.exp(first) * (factor - 1.0) + (np.exp(rate) - factor)) / whole
@@ -68,24 +68,24 @@ def quick_term(cumulative: Values, observed: Values, theta: Value) -> Value:
         if not np.any(count):
             return unseen
     term = np.log(rate / whole) - log_ratio * count
-    for x, exponent, mask in zip(cumulative, exponents, observed):
-        seen = exponent - x
+    for own, exponent, mask in zip(H, exponents, observed):
+        seen = exponent - own
         term = term + (
             seen if mask is True else np.where(mask, seen, np.log(np.expm1(exponent) / rate))
         )
     return term if unseen is None else np.where(count > 0, term, unseen)
 
 
-def log_box(cumulative: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
+def log_box(H: Values, observed: Values, log_widths: Values, theta: Value) -> Value:
     """A box from u = a to b is log1p(theta Q) / theta, with Q = g(1) g1 g2 / (D(a) D(b)).
 
     Here gj = exp(-theta aj) g(bj - aj). With an observed entry, the term is Q itself.
     """
     size = np.abs(theta)
     ends, log_ratio = [], np.log(_damping(size))
-    for x, mask, log_width in zip(cumulative, observed, log_widths):
-        low = high = np.exp(-x)
-        log_ratio = log_ratio - x
+    for own, mask, log_width in zip(H, observed, log_widths):
+        low = high = np.exp(-own)
+        log_ratio = log_ratio - own
         if log_width is not None:
             log_share = log_cdf(log_width)
             low, width = high * np.exp(-np.exp(log_width)), high * np.exp(log_share)
@@ -116,17 +116,17 @@ def _log_far_box(log_ratio: Value, theta: Value) -> Value:
 
 def _given(log_given: Array, theta: Value) -> tuple[Array, Array]:
     """The size of theta, and its product with the given u."""
-    x, size = np.exp(log_given), np.abs(theta)
-    u = np.exp(-x) if least(theta) >= 0 else _where_negative(theta, -np.expm1(-x), np.exp(-x))
+    H, size = np.exp(log_given), np.abs(theta)
+    u = np.exp(-H) if least(theta) >= 0 else _where_negative(theta, -np.expm1(-H), np.exp(-H))
     return size, size * u
 
 
-def conditional(log_x: Array, log_given: Array, theta: Value) -> Array:
+def conditional(log_H: Array, log_given: Array, theta: Value) -> Array:
     """Given u, the odds against v are exp(theta (u - v)) g(1 - v) / g(v)."""
-    (size, scaled), x = _given(log_given, theta), np.exp(log_x)
-    own = size * np.exp(-x)
+    (size, scaled), H = _given(log_given, theta), np.exp(log_H)
+    own = size * np.exp(-H)
     ratio = _damping(size - own) / _damping(own)
-    return log_softplus(log_expm1_exp(log_x) + np.log(ratio) + (scaled - own))
+    return log_softplus(log_expm1_exp(log_H) + np.log(ratio) + (scaled - own))
 
 
 def conditional_inverse(log_target: Array, log_given: Array, theta: Value) -> Array:

@@ -1,6 +1,7 @@
 """The factor by which intervals multiply a term of Clayton's copula, or of a gamma frailty.
 
-It is the mean of prod(1 - exp(-G * c)) over G ~ gamma(power), with one reach c for each interval.
+It is the mean of prod(1 - exp(-G * c)) over G ~ gamma(power), with one c for each interval:
+its reach, which is its width over the rate of the frailty's law at the start of the box.
 Inclusion-exclusion would cancel for narrow intervals and in the lower tail.
 """
 
@@ -25,9 +26,8 @@ def log_interval_factor(log_reaches: Values, power: Value) -> Value:
     require_few_intervals(len(log_reaches))
     ordered = largest_last(log_reaches)
     short = np.exp(value_of(ordered[-1])) * (value_of(power) + len(ordered)) < 1
-    return by_case(
-        short, lambda case, *rest: (_log_integral if case else _log_peeled)(*rest), ordered, power
-    )
+    routes = _log_expanded, _log_integral
+    return by_case(short, lambda case, *rest: routes[case](*rest), ordered, power)
 
 
 def pair_cdf(
@@ -61,7 +61,7 @@ def _log_far_pair(first: Value, second: Value, power: Value) -> Value:
     return product + softplus(excess - product)
 
 
-def _log_peeled(log_reaches: Values, power: Value) -> Value:
+def _log_expanded(log_reaches: Values, power: Value) -> Value:
     """Expand the longest reach's factor. It is long, so the two terms differ well."""
     *others, longest = log_reaches
     tau = softplus(longest)
@@ -100,13 +100,13 @@ def pair_probability(start: Values | None, widths: Values, alpha: Value) -> Arra
     return pair_cdf(first, second, *logs, alpha) * np.exp(np.log1p(excess) * -alpha)
 
 
-def orthant_probability(cumulative: Values, alpha: Value) -> Array:
-    """P(H <= cumulative) in all components, by inclusion-exclusion: it errs by about 2**dim eps."""
+def orthant_probability(H: Values, alpha: Value) -> Array:
+    """The chance of lying below every H, by inclusion-exclusion: it errs by about 2**dim eps."""
 
     def alternating_sum(excess: Value, rest: Values) -> Value:
         if not rest:
             return np.exp(np.log1p(excess) * -alpha)
         return alternating_sum(excess, rest[1:]) - alternating_sum(excess + rest[0], rest[1:])
 
-    excesses = [np.expm1(value / alpha) for value in cumulative]
+    excesses = [np.expm1(value / alpha) for value in H]
     return np.where(reduce(add, excesses) < np.inf, alternating_sum(0.0, excesses), np.nan)

@@ -14,9 +14,10 @@ from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.ranges import within
 from ..._numerics.remainders import stirling_remainder
 from ..._numerics.special import log1mexp, log_cdf, log_softplus
-from ..archimedean import Archimedean, log_given_frailty
+from ..archimedean import Archimedean
 from ..dependence import Values
-from ..entries import exponentials, observed_sum
+from ..differences import log_given_frailty
+from ..entries import Logs, exponentials, observed_sum
 from ..frailties.gamma import GammaFrailty
 from ..logs import capped, finite_log, log_add
 from . import counts, outer_power
@@ -26,14 +27,14 @@ from .gumbel import THETA, power_tail
 class Joe(Archimedean):
     name, parameters, most_components, exact_near_one = "Joe copula", (THETA,), np.inf, True
 
-    def log_generator(self, x: Value, log_x: Value, theta: Values) -> Value:
-        return mirror(mirror(log_x) + np.log(theta[0]))
+    def log_generator(self, H: Value, log_H: Value, theta: Values) -> Value:
+        return mirror(mirror(log_H) + np.log(theta[0]))
 
     def log_inverse_generator(self, log_t: Value, theta: Values) -> Value:
         return mirror(mirror(log_t) - np.log(theta[0]))
 
-    def log_generator_slope(self, x: Value, log_x: Value, log_t: Value, theta: Values) -> Value:
-        return (theta[0] - 1.0) * log_cdf(log_x) + (np.exp(log_t) - x) + np.log(theta[0])
+    def log_generator_slope(self, H: Value, log_H: Value, log_t: Value, theta: Values) -> Value:
+        return (theta[0] - 1.0) * log_cdf(log_H) + (np.exp(log_t) - H) + np.log(theta[0])
 
     def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
         log_power, excess = np.log(theta[0]), (theta[0] - 1.0) / theta[0]
@@ -53,32 +54,28 @@ class Joe(Archimedean):
         if not np.all(order):
             log_end = self.log_derivative(0, log_add(log_t, log_step), theta)
             log_step = np.where(order > 0, log_step, log_softplus(log_rise - log_end))
-        return outer_power.with_power_fall(log_step, order, log_growth, *theta)
+        return outer_power.add_power_fall(log_step, order, log_growth, *theta)
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        """With no logs of logs, unless some t or x leaves float64."""
+    def log_term(self, H: Values, observed: Values, theta: Values, logs: Logs = None) -> Value:
+        """From t itself, which is quicker than from its log, unless some t leaves float64."""
         power, count = theta[0], sum(observed)
-        flips = [complement(x) for x in cumulative]
+        flips = [complement(own) for own in H]
         parts = [complement(flip * power) for flip in flips]
         t = reduce(add, parts)
         if not all(within(value_of(value), 1e-100, 200.0) for value in (*parts, t)):
-            return super().log_term(cumulative, observed, theta, logs)
+            return super().log_term(H, observed, theta, logs)
         base, excess = complement(t), (power - 1.0) / power
         if not np.any(count):
             return log1mexp(base / power)
-        slopes = [
-            part - x - (power - 1.0) * flip for flip, part, x in zip(flips, parts, cumulative)
-        ]
+        slopes = [part - own - (power - 1.0) * flip for flip, part, own in zip(flips, parts, H)]
         term = observed_sum(observed, slopes) + (count - 1) * np.log(power)
         term = term + counts.log_stirling_sum(count, base - t, excess) + (excess * base - t)
         return term if np.all(count) else np.where(count > 0, term, log1mexp(base / power))
 
-    def quick_fall(self, x: Array, other: Array, theta: Values) -> Array:
-        log_own, log_other = -complement(x), -complement(other)
+    def quick_fall(self, H: Array, other: Array, theta: Values) -> Array:
+        log_own, log_other = -complement(H), -complement(other)
         share = np.exp(theta[0] * (log_other - log_own)) * -np.expm1(theta[0] * log_own)
-        return -np.log1p(-np.expm1(x) * outer_power.root_growth(share, theta[0]))
+        return -np.log1p(-np.expm1(H) * outer_power.root_growth(share, theta[0]))
 
     def quick_inverse(self, log_target: Array, log_given: Array, theta: Values) -> Array:
         """With z the log odds of (1 - u)**theta, G = a softplus(z) + (1 - a) softplus(z + d).

@@ -43,7 +43,7 @@ def root_growth(share: Array, power: Value) -> Array:
     return np.expm1(np.log1p(share) / power)
 
 
-def with_power_fall(log_fall: Value, order: Value, log_growth: Value, power: Value) -> Value:
+def add_power_fall(log_fall: Value, order: Value, log_growth: Value, power: Value) -> Value:
     """Add the fall of the factor t**(1 / power - 1), which a first derivative has."""
     if not np.any(order):
         return log_fall
@@ -53,7 +53,7 @@ def with_power_fall(log_fall: Value, order: Value, log_growth: Value, power: Val
 def log_term(
     log_moment: LogMoment, logs: Values, observed: Values, power: Value, *shape: Value
 ) -> Value:
-    """The term where t = sum(x**power), from each finite log x."""
+    """The term where t = sum(H**power), from each finite log H."""
     # Relative to the largest, so that the power multiplies no large logarithm.
     largest, count = reduce(np.maximum, map(value_of, logs)), sum(observed)
     logs = [value - largest for value in logs]
@@ -70,7 +70,7 @@ def log_term(
 
 
 def _log_norm(logs: Values, power: Value) -> Value:
-    """log A, from logs of x whose largest is 0."""
+    """log A, from logs of H whose largest is 0."""
     exponent, own = value_of(power), len(logs)
     parts = [np.exp(exponent * value_of(value)) for value in logs]
     total = reduce(add, parts)

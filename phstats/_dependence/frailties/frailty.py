@@ -35,13 +35,16 @@ class Frailty:
     quadrature, and a closed form only saves time.
     """
 
-    #: Every mean has this many extra factors Z.
-    power: int = 0
+    #: Every mean has this many extra factors Z, as for the frailty's own mean given the data.
+    size_bias: int = 0
+    #: Whether E Z is finite.
     has_mean = True
     #: Moments above this order are integrated, at a cost that does not grow with the order.
     closed_orders: ClassVar[float] = 0
     #: Values of its own Kendall's tau near which, beside a copula, it may have a further maximum.
     rival_taus: ClassVar[tuple[float, ...]] = ()
+
+    # The five required members.
 
     @property
     def name(self) -> str:
@@ -67,6 +70,8 @@ class Frailty:
         """A shape at which the frailty alone gives about this positive Kendall's tau."""
         raise NotImplementedError
 
+    # The tails, where they differ from a lognormal law's.
+
     def tail_indices(self, shape: Array) -> tuple[Value, Value]:
         """a and b in P(Z < z) ~ z**a near 0 and 1 - E exp(-s Z) ~ s**b; a may be infinite."""
         return np.inf, 1.0
@@ -74,6 +79,8 @@ class Frailty:
     def power_law_below(self, log_rate: Array, shape: Array) -> Value:
         """The u below which the density times exp(-rate * Z) is a mere power of exp(u), if any."""
         return -np.inf
+
+    # Means over Z, by quadrature.
 
     def log_mean(
         self,
@@ -89,7 +96,7 @@ class Frailty:
         """
         low, knee = self._window(log_rate, shape)
         integrand = partial(self._log_integrand, function)
-        return log_integral(integrand, low, _HIGH, knee, order + self.power, shape, *arguments)
+        return log_integral(integrand, low, _HIGH, knee, order + self.size_bias, shape, *arguments)
 
     def posterior(
         self,
@@ -105,14 +112,13 @@ class Frailty:
         The arguments have one axis. With a `level`, its quantile takes the place of the nodes.
         """
         low, knee = self._window(log_rate, shape)
-        t, mass = rule(
-            partial(self._log_integrand, function), low, _HIGH, knee, order, shape, *arguments
-        )
+        integrand = partial(self._log_integrand, function)
+        t, mass = rule(integrand, low, _HIGH, knee, order, shape, *arguments)
         t = t if level is None else quantile(level, t, mass)
         return self.chart(t - np.exp(knee - t), shape)[0], mass
 
     def _window(self, log_rate: Array, shape: Value) -> tuple[Value, Value]:
-        """Where the search for the integrand's hump starts, and below which nodes thin out."""
+        """Where the search for the integrand's hump starts, and the knee where nodes thin out."""
         knee = self.power_law_below(log_rate, value_of(shape)) - 2.0
         if np.size(knee) > 1 and np.ptp(knee) < 12:  # any lower knee serves, and rows can share it
             knee = knee.min()
@@ -121,13 +127,16 @@ class Frailty:
     def _log_integrand(
         self, function: Any, t: Array, knee: Value, order: Value, shape: Value, *arguments: Any
     ) -> Value:
+        """Over t, with u = t - exp(knee - t): a slow power tail then falls within a few nodes."""
         thinning = np.exp(knee - t) if np.any(knee > -np.inf) else 0.0
         log_z, log_density = self.chart(t - thinning, shape)
         return function(log_z, *arguments) + (log_density + np.log1p(thinning) + order * log_z)
 
+    # The Laplace transform and its derivatives.
+
     def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
         """log E Z**order exp(-s Z). The integer `order` may vary by row."""
-        return localise_in_range(partial(self._log_moment, order + self.power), s, shape)
+        return localise_in_range(partial(self._log_moment, order + self.size_bias), s, shape)
 
     def _log_moment(self, order: Value, s: Value, shape: Value) -> Value:
         if not self.closed_orders:
@@ -139,14 +148,14 @@ class Frailty:
         return by_case(high, lambda case, *rest: routes[case](*rest), order, s, shape)
 
     def _closed_moment(self, order: Value, s: Value, shape: Value) -> Value:
-        """At order 0 it is relatively accurate as s tends to 0."""
+        """Required if there are `closed_orders`. Order 0 keeps its digits as s tends to 0."""
         raise NotImplementedError
 
     def _integrated_moment(self, order: Value, s: Value, shape: Value) -> Value:
         def tilt(log_z: Value, s: Value) -> Value:
             return s * -np.exp(np.minimum(log_z, 700.0))
 
-        moment = self.log_mean(tilt, np.log(value_of(s)), shape, s, order=order - self.power)
+        moment = self.log_mean(tilt, np.log(value_of(s)), shape, s, order=order - self.size_bias)
         return self._mend_near_one(moment, order, s, shape)
 
     def _mend_near_one(self, moment: Value, order: Value, s: Value, shape: Value) -> Value:
@@ -165,6 +174,8 @@ class Frailty:
         return self.log_mean(
             lambda log_z, log_s: log_cdf(log_z + log_s), value_of(log_s), shape, log_s
         )
+
+    # One component's marginal law, as a function of its H = s.
 
     def log_marginal(self, log_s: Array, shape: Value) -> Array:
         """log(-log E exp(-s Z)): the marginal log cumulative hazard."""

@@ -24,7 +24,7 @@ class GammaFrailty(Frailty):
     )
 
     def log_moment(self, order: Value, s: Value, shape: Value) -> Value:
-        order, rate, variance = order + self.power, value_of(s), value_of(shape)
+        order, rate, variance = order + self.size_bias, value_of(s), value_of(shape)
         x = variance * rate
         log_base = np.log1p(x)
         log_base = recompute(

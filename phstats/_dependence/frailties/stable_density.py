@@ -6,7 +6,6 @@ keeps a bulk of unit width and grows a tail like 1 / V**2 out to 1 / b. The coor
 through that tail on the log scale, so the density of w is smooth at every index.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +16,7 @@ from ..._numerics.special import log_sum_first_axis, softplus
 from ..._numerics.subsets import by_case, merge
 from ..._numerics.table import PiecewisePolynomial
 
+#: The table runs from this w to so far beyond log(1 / b), with polynomials of this degree.
 _LOWEST, _TAIL, _DEGREE = -26.0, 36.0, 12
 #: Kanter's integral serves below this V, and the inversion integral above it.
 _SWITCH = 10.0
@@ -45,10 +45,12 @@ def _asymptote(v: Value, a: Value) -> Value:
 
 
 def _residual(w: Array, index: Array, derivatives: bool) -> Value:
+    """The log density of V less `_asymptote`, from the table of each distinct index."""
+
     def read(w: Array, a: float) -> Value:
-        cells, tables = _tables(a, derivatives)
-        position = np.clip(w - _LOWEST, 0.0, cells)
-        value, *rest = (table(position) for table in tables)
+        cells, table = _table(a, derivatives)
+        position = np.clip(w - _LOWEST, 0.0, cells - 1)
+        value, *rest = (table(position + k * cells) for k in range(1 + 2 * derivatives))
         return Jet(value, {0: rest[0]}, {(0, 0): rest[1]}) if rest else value
 
     distinct, group = np.unique(index, return_inverse=True)
@@ -60,30 +62,21 @@ def _residual(w: Array, index: Array, derivatives: bool) -> Value:
 
 
 @lru_cache(maxsize=1024)
-def _tables(index: float, derivatives: bool) -> tuple[int, list[PiecewisePolynomial]]:
-    """The log density of V less `_asymptote`, then its derivatives in the index at a fixed w."""
+def _table(index: float, derivatives: bool) -> tuple[int, PiecewisePolynomial]:
+    """The residual, over so many cells of w.
+
+    Its two derivatives in the index, at a fixed w, follow in as many cells again.
+    """
     a = Jet.variable(np.float64(index), 0) if derivatives else np.float64(index)
-    entries: list[Array] = []
+    cells = int(_TAIL - np.log1p(-index) - _LOWEST) + 1
 
-    def entry(number: int) -> Callable[[Array], Array]:
-        def at(position: Array) -> Array:
-            if not entries:
-                v = _kanter_variable(position.ravel() + _LOWEST, a)[0]
-                found = by_case(
-                    v > _SWITCH, lambda far, v: (_inverted if far else _kanter)(v, a), v
-                )
-                jet = isinstance(found, Jet)
-                entries.extend(
-                    [found.value, found.first[0], found.second[0, 0]] if jet else [found]
-                )
-            return entries[number].reshape(position.shape)
+    def residuals(position: Array) -> Array:
+        v = _kanter_variable(position[:, :cells].ravel() + _LOWEST, a)[0]
+        found = by_case(v > _SWITCH, lambda far, v: (_inverted if far else _kanter)(v, a), v)
+        entries = [found.value, found.first[0], found.second[0, 0]] if derivatives else [found]
+        return np.hstack([entry.reshape(-1, cells) for entry in entries])
 
-        return at
-
-    cells = int(_TAIL - np.log1p(-index) - _LOWEST)
-    return cells, [
-        PiecewisePolynomial(entry(number), cells, _DEGREE) for number in range(1 + 2 * derivatives)
-    ]
+    return cells, PiecewisePolynomial(residuals, cells * (1 + 2 * derivatives) - 1, _DEGREE)
 
 
 def _log_kanter_ratio(q: Array, a: Value) -> Value:

@@ -26,34 +26,30 @@ _FEW_EVENTS = 16
 class MixedGumbel(SpecialMixture):
     copula: Gumbel
     cheap_terms = property(lambda self: self.frailty.has_mean and self.frailty.closed_orders)
-
     sums_by_cluster = True
 
     def _log_moment(self, order: Value, log_radius: Value, shape: Value) -> Value:
         return self.frailty.log_moment(order, np.exp(log_radius), shape)
 
-    def log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
+    def _log_derivative(self, order: Value, log_t: Value, theta: Values) -> Value:
         """As an Archimedean copula's, in Gumbel's t. `theta` has its power, then the shape."""
         return outer_power.log_derivative(self._log_moment, order, log_t, *theta)
 
-    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
-        def term(shape: Value, power: Value, *x: Value) -> Value:
-            return outer_power.log_term(
-                self._log_moment, finite_logs(x, None), observed, power, shape
-            )
+    def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
+        def term(H: Values, *theta: Value) -> Value:
+            return outer_power.log_term(self._log_moment, finite_logs(H, None), observed, *theta)
 
-        return localise_in_range(term, shape, *own, *x)
+        return localise_in_range(term, H, *own, shape)
 
     def _log_closed_box(
-        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+        self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
-        def difference(log_t: Value, power: Value, shape: Value, *steps: Value) -> Value:
-            return Differences(self.log_derivative).log(sum(observed), log_t, steps, [power, shape])
-
         if count_intervals(log_widths) > MOST_STEPS:
             return None
-        log_t, steps, log_jacobian = self.copula.to_sum(x, observed, log_widths, own, None)
-        return localise(difference, log_t, *own, shape, *steps) + restore_infinity(log_jacobian)
+        log_t, steps, log_jacobian = self.copula.to_sum(H, observed, log_widths, own, None)
+        difference = Differences(self._log_derivative).log_or_nan
+        box = localise(difference, sum(observed), log_t, steps, [*own, shape])
+        return box + restore_infinity(log_jacobian)
 
     def kendall_tau(self, theta: Values) -> Array:
         return ((theta[1] - 1) + self.frailty.kendall_tau(theta[0])) / theta[1]
@@ -66,10 +62,10 @@ class MixedGumbel(SpecialMixture):
 class StableGumbel(MixedGumbel):
     """The two powers make one, so a large cluster needs no moments of the frailty."""
 
-    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
-        if np.max(sum(observed)) <= _FEW_EVENTS or self.frailty.power:
-            return super()._log_term(x, observed, shape, own)
-        logs = finite_logs(x, None)
+    def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
+        if np.max(sum(observed)) <= _FEW_EVENTS or self.frailty.size_bias:
+            return super()._log_term(H, observed, shape, own)
+        logs = finite_logs(H, None)
         powers = [shape * log for log in logs]
         term = self.copula.log_term([*map(np.exp, powers)], observed, [own[0] / shape], powers)
         return term + observed_sum(observed, [np.log(shape) + (shape - 1.0) * log for log in logs])

@@ -52,9 +52,9 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
         larger, (gaps, spacing) = np.arange(-36.0, 4.0, step)[:, None], gap_rule(step)
         logs, table, mass = (larger, larger - gaps), np.zeros(1), np.zeros(1)
         for pair in [logs] if copula.exchangeable else [logs, logs[::-1]]:
-            x, share = [np.exp(log) for log in pair], (1 + copula.exchangeable) * step * spacing
-            masses = np.exp(copula.log_term(x, [True] * 2, own) + sum(pair)) * share
-            table = table + masses @ np.exp(copula.log_term(x, [False] * 2, own)).T
+            H, share = [np.exp(log) for log in pair], (1 + copula.exchangeable) * step * spacing
+            masses = np.exp(copula.log_term(H, [True] * 2, own) + sum(pair)) * share
+            table = table + masses @ np.exp(copula.log_term(H, [False] * 2, own)).T
             mass = mass + masses.sum(axis=1)
         if abs(np.sum(mass) - 1) < 1e-10:
             break
@@ -75,9 +75,9 @@ def spearman_rho(model: Dependence, theta: Values) -> Array:
 
 
 def medial_correlation(model: Dependence, theta: Values) -> Array:
-    log_x = representable(model.conditional_inverse(0, np.log([LOG_2]), {}, theta))
-    joint = model.log_term([np.exp(log_x)] * 2, [False, False], theta)
-    return np.expm1(LOG_2 + joint + np.exp(model.conditional(0, log_x, {}, theta)))
+    log_H = representable(model.conditional_inverse(0, np.log([LOG_2]), {}, theta))
+    joint = model.log_term([np.exp(log_H)] * 2, [False, False], theta)
+    return np.expm1(LOG_2 + joint + np.exp(model.conditional(0, log_H, {}, theta)))
 
 
 def tail_dependence(
@@ -90,8 +90,8 @@ def tail_dependence(
 
     def log_slope(log_g: Array, own: Values) -> Array:  # (1 - r) / G
         log_g = np.maximum(log_g, -100.0)
-        x = np.exp(log_g)
-        return copula.log_box([0.0, x], [False] * 2, [log_g, None], own) + x - log_g
+        H = np.exp(log_g)
+        return copula.log_box([0.0, H], [False] * 2, [log_g, None], own) + H - log_g
 
     def gamma_mean(function: Callable[..., Array], power: Array) -> Array:
         def integrand(log_z: Array, power: Array, own: Values) -> Array:

@@ -8,22 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.blocks import fill
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.ranges import least
-from ..._numerics.subsets import by_case, leaves, recompute, shape_of, take
+from ..._numerics.subsets import recompute
 from ..clusters import Clusters
 from ..dependence import Dependence, Given, Values
-from ..entries import count_intervals, few_at_a_time, require_few_intervals
+from ..entries import Logs, count_intervals, few_at_a_time, require_few_intervals
 from ..frailties.frailty import NEAR_ONE, Frailty
 from ..logs import finite_logs
 from . import measures, rules
-from .integral import LEAST_HAZARD, FrailtyIntegral, log_rate, shifted
+from .integral import LEAST_HAZARD, FrailtyIntegral, shifted
 
 FRAILTY_SCALE = Parameter("frailty_scale", search=(1e-100, 1e100), held=1.0)
-#: Rows whose posteriors, of some hundred nodes each, are held at once.
-_POSTERIORS = 1024
 
 
 @dataclass(frozen=True)
@@ -67,100 +64,88 @@ class Mixture(Dependence):
 
         Their ratio to this model's terms is the mean frailty given a row. They take no jets.
         """
-        return replace(self, frailty=replace(self.frailty, power=1))
+        return replace(self, frailty=replace(self.frailty, size_bias=1))
 
     def frailty_quantile(
-        self, level: float, cumulative: Values, observed: Values, log_widths: Values, theta: Values
+        self, level: float, H: Values, observed: Values, log_widths: Values, theta: Values
     ) -> Array:
         """A quantile of the frailty, given a row."""
         shape, *own, scale = theta
-        x, widths = [value * scale for value in cumulative], shifted(log_widths, np.log(scale))
-        arguments = log_rate(x, widths, own), shape, x, observed, widths, own
-        posterior = partial(self.frailty.posterior, self.integral.log_given, level=level)
-
-        def block(rows: slice) -> Array:
-            count, *rest = take([sum(observed), *arguments], size, np.arange(rows.start, rows.stop))
-            return np.exp(posterior(*rest, order=count)[0])
-
-        size = shape_of(*leaves(arguments))
-        return scale * fill(block, size, block=_POSTERIORS)
+        scaled, widths = [value * scale for value in H], shifted(log_widths, np.log(scale))
+        return scale * self.integral.quantile(level, scaled, observed, widths, shape, own)
 
     def merge_members(
-        self, cumulative: Value, logs: Value, theta: Values, clusters: Clusters
+        self, H: Value, logs: Value, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value, Value]:
         """This serves a copula whose merged H grows with Z as its members' do."""
-        return self.copula.merge_members(cumulative, logs, theta[1:-1], clusters)
+        return self.copula.merge_members(H, logs, theta[1:-1], clusters)
 
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         if not self.additive:
             require_few_intervals(count_intervals(log_widths))
         shape, *own, scale = theta
         if not isinstance(scale, Jet) and np.ndim(scale) == 0 and scale == 1:
-            return self._log_standard(list(cumulative), observed, log_widths, shape, own, logs)
+            return self._log_unit_box(H, observed, log_widths, shape, own, logs)
         log_scale = np.log(scale)
-        x = [value * scale for value in cumulative]
+        scaled, logs = [value * scale for value in H], logs and [log + log_scale for log in logs]
         widths = [None if value is None else value + log_scale for value in log_widths]
-        term = self._log_standard(
-            x, observed, widths, shape, own, logs and [log + log_scale for log in logs]
-        )
-        return term + (sum(observed) + self.frailty.power) * log_scale
+        term = self._log_unit_box(scaled, observed, widths, shape, own, logs)
+        return term + self._order(observed) * log_scale
 
-    def _log_standard(
-        self, x: Values, observed: Values, widths: Values, shape: Value, own: Values, logs: Any
+    def _order(self, observed: Values) -> Value:
+        """The power of Z that a term's mean has."""
+        return sum(observed) + self.frailty.size_bias
+
+    def _log_unit_box(
+        self, H: Values, observed: Values, widths: Values, shape: Value, own: Values, logs: Logs
     ) -> Value:
+        """For a frailty of unit scale. This mends the rows whose H are 0, or have underflowed."""
         arguments = observed, widths, shape, own
-        # At the origin nothing damps a factor Z.
-        origin = not self.frailty.has_mean and reduce(np.logical_and, (value <= 0 for value in x))
-        if np.any(origin):
-            size = shape_of(*x, *observed, *widths, shape, *own)
-            diverges = np.broadcast_to(origin & (sum(observed) + self.frailty.power > 0), size)
-            routes = self._log_finite, lambda *_: np.full(1, np.inf)
-            term = by_case(diverges, lambda case, *rest: routes[case](*rest), x, *arguments)
-            term = term + np.zeros(size)
+        # At the origin nothing damps a factor Z, whose mean may be infinite.
+        origin = not self.frailty.has_mean and reduce(np.logical_and, (value <= 0 for value in H))
+        if np.any(origin) and np.any(diverges := origin & (self._order(observed) > 0)):
+            moved = [np.where(diverges, 1.0, value) for value in H]
+            term = np.where(diverges, np.inf, self._log_finite(moved, *arguments))
         else:
-            term = self._log_finite(x, *arguments)
-        if not logs or self.smooth_at_zero or all(least(value_of(v)) > LEAST_HAZARD for v in x):
+            term = self._log_finite(H, *arguments)
+        if not logs or self.smooth_at_zero or all(least(value_of(v)) > LEAST_HAZARD for v in H):
             return term
-        logs, integral = finite_logs(x, logs), self.integral
-        lost = integral.is_lost(logs, observed)
-        return recompute(term, lost, integral.log_box_from_logs, logs, *arguments)
+        logs = finite_logs(H, logs)
+        lost = self.integral.is_lost(logs, observed)
+        return recompute(term, lost, self.integral.log_box_from_logs, logs, *arguments)
 
     def _log_finite(
-        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+        self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
         if not count_intervals(log_widths):
-            return self._log_term(x, observed, shape, own)
-        arguments = x, observed, log_widths, shape, own
+            return self._log_term(H, observed, shape, own)
+        arguments = H, observed, log_widths, shape, own
         if (box := self._log_closed_box(*arguments)) is None:
             return self.integral.log_box(*arguments)
         return recompute(box, np.isnan(box), self.integral.log_box, *arguments)
 
     def _log_closed_box(
-        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+        self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
         """A closed form, which is NaN where it cancels, or None."""
         return None
 
-    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
-        term = self._log_mean_term(x, observed, shape, own)
-        near = (sum(observed) + self.frailty.power == 0) & (term > -NEAR_ONE)
+    def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
+        """With no intervals. A log survival near 0 is taken from its complement."""
+        term = self._log_mean_term(H, observed, shape, own)
+        near = (self._order(observed) == 0) & (term > -NEAR_ONE)
         if not np.any(near):
             return term
-        moved, logs = near & (reduce(add, x) > 0), finite_logs(x, None)
+        moved, logs = near & (reduce(add, H) > 0), finite_logs(H, None)
         return recompute(
             np.where(near, 0.0, term), moved, self.integral.log_near_one, logs, shape, own
         )
 
-    def _log_mean_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
+    def _log_mean_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
         """The term, with only absolute accuracy where it is near 0."""
-        return self.integral.log_box(x, observed, [None] * len(x), shape, own)
+        return self.integral.log_box(H, observed, [None] * len(H), shape, own)
 
     def _require_given(self, given: Given) -> None:
         """At H = 0 such a law is degenerate, and an underflow cannot be told from it."""
@@ -171,19 +156,19 @@ class Mixture(Dependence):
                 f"{LEAST_HAZARD:g}: it is too near the start of its support."
             )
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
         if not given:
-            return self.frailty.log_marginal(log_x + np.log(theta[-1]), theta[0])
+            return self.frailty.log_marginal(log_H + np.log(theta[-1]), theta[0])
         self._require_given(given)
-        return super().conditional(component, log_x, given, theta)
+        return super().conditional(component, log_H, given, theta)
 
     def conditional_slope(
-        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+        self, component: int, log_H: Array, log_total: Array, given: Given, theta: Values
     ) -> Array:
         if given:
-            return super().conditional_slope(component, log_x, log_total, given, theta)
+            return super().conditional_slope(component, log_H, log_total, given, theta)
         log_scale = np.log(theta[-1])
-        return self.frailty.log_marginal_slope(log_x + log_scale, log_total, theta[0]) + log_scale
+        return self.frailty.log_marginal_slope(log_H + log_scale, log_total, theta[0]) + log_scale
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values
@@ -191,10 +176,10 @@ class Mixture(Dependence):
         if not given:
             return self.frailty.log_marginal_inverse(log_target, theta[0]) - np.log(theta[-1])
         self._require_given(given)
+        # Given the others, Z is about the reciprocal of their total H.
         start = np.minimum(log_target, 0.0) + np.log(sum(map(np.exp, given.values())))
-        return self.conditioning(component, given).inverse(
-            log_target, start, [*given.values()], theta
-        )
+        ratios = self.conditioning(component, given)
+        return ratios.inverse(log_target, start, [*given.values()], theta)
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         positive = np.clip(tau, 0.02, 0.95)
@@ -235,6 +220,5 @@ class Mixture(Dependence):
         return few_at_a_time(partial(measures.medial_correlation, self), theta)
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
-        return measures.tail_dependence(
-            self.copula, *self.frailty.tail_indices(theta[0]), theta[1:-1]
-        )
+        indices = self.frailty.tail_indices(theta[0])
+        return measures.tail_dependence(self.copula, *indices, theta[1:-1])

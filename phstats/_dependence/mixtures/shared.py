@@ -13,26 +13,25 @@ from ..copulas.gamma_boxes import log_interval_factor
 from ..copulas.gumbel import power_tail
 from ..dependence import Dependence, Given, Values
 from ..differences import MOST_SHORT_STEPS, MOST_STEPS, Differences
-from ..entries import MOST_INTERVALS, count_intervals
+from ..entries import MOST_INTERVALS, Logs, count_intervals
 from ..frailties.frailty import Frailty
 from ..frailties.gamma import GammaFrailty
-from ..independence import Independence
 from ..logs import finite_log
 from . import many_intervals
 from .mixture import Mixture
 
 
-def shared_frailty(dim: int, frailty: Frailty, *_: object) -> Mixture:
+def shared_frailty(dim: int, frailty: Frailty, copula: Dependence) -> Mixture:
     kind = SharedGamma if frailty.name == GammaFrailty.name else SharedFrailty
-    return kind(dim, frailty, Independence(dim))
+    return kind(dim, frailty, copula)
 
 
 class SpecialMixture(Mixture):
     """A mixture with formulas for one copula. Components that it leaves unlinked need others."""
 
     def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
-        if self.copula.marginal(components, theta[1:-1])[0].independent:
-            return shared_frailty(len(components), self.frailty), (theta[0], theta[-1])
+        if (copula := self.copula.marginal(components, theta[1:-1])[0]).independent:
+            return shared_frailty(copula.dim, self.frailty, copula), (theta[0], theta[-1])
         return super().marginal(components, theta)
 
 
@@ -40,34 +39,32 @@ class SharedFrailty(Mixture):
     cheap_terms = property(lambda self: self.frailty.has_mean and self.frailty.closed_orders)
     additive = sums_by_cluster = True
 
-    def _log_term(self, x: Values, observed: Values, shape: Value, own: Values) -> Value:
-        return self.frailty.log_moment(sum(observed), reduce(add, x), shape)
+    def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
+        return self.frailty.log_moment(sum(observed), reduce(add, H), shape)
 
     def _log_closed_box(
-        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+        self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
         def log_derivative(order: Value, log_t: Value, theta: Values) -> Value:
             return self.frailty.log_moment(order, np.exp(log_t), *theta)
 
-        def difference(log_t: Value, shape: Value, *steps: Value) -> Value:
-            return Differences(log_derivative).log(sum(observed), log_t, steps, [shape])
-
         steps = [value for value in log_widths if value is not None]
         if len(steps) > MOST_STEPS:
             return None
-        return localise(difference, finite_log(reduce(add, x)), shape, *steps)
+        difference = Differences(log_derivative).log_or_nan
+        return localise(difference, sum(observed), finite_log(reduce(add, H)), steps, [shape])
 
     def log_cluster_terms(
         self, members: Members, theta: Values, clusters: Clusters
     ) -> tuple[Value, Value]:
-        (cumulative, observed, bounded, width, _), (shape, scale) = members, theta
+        (H, observed, bounded, width, _), (shape, scale) = members, theta
         if bounded is None or not (many := clusters.total(bounded * 1) > MOST_SHORT_STEPS).any():
             return super().log_cluster_terms(members, theta, clusters)
         crowded = clusters.spread(many)
         _, term = super().log_cluster_terms(
             members._replace(bounded=bounded & ~crowded), theta, clusters
         )
-        events, total = clusters.total(observed * 1), clusters.total(cumulative) * scale
+        events, total = clusters.total(observed * 1), clusters.total(H) * scale
         width = width + clusters.spread(np.log(scale))
         arguments = shape, events, total, bounded & crowded, width, clusters
         own = many_intervals.log_terms(self.frailty, *arguments) + events * np.log(scale)
@@ -84,40 +81,38 @@ class SharedFrailty(Mixture):
 class SharedGamma(SharedFrailty):
     """Given any events and survivals the frailty is still gamma, so all has a closed form."""
 
-    def _posterior(self, events: Value, cumulative: Values, theta: Values) -> tuple[Value, Value]:
+    def _posterior(self, events: Value, H: Values, theta: Values) -> tuple[Value, Value]:
         """The shape and the rate of the frailty's law, given these hazards and so many events."""
         variance, scale = theta
         shape = 1.0 / variance
-        return shape + (events + self.frailty.power), reduce(add, cumulative, shape / scale)
+        return shape + (events + self.frailty.size_bias), reduce(add, H, shape / scale)
 
     def _given(self, given: Given, theta: Values) -> tuple[Value, Value]:
         return self._posterior(len(given), [np.exp(log) for log in given.values()], theta)
 
     def _log_closed_box(
-        self, x: Values, observed: Values, log_widths: Values, shape: Value, own: Values
+        self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
         if count_intervals(log_widths) > MOST_INTERVALS:
             return None
-        power, rate = self._posterior(sum(observed), x, (shape, 1.0))
+        power, rate = self._posterior(sum(observed), H, (shape, 1.0))
         log_rate = np.log(rate)
         log_reaches = [value - log_rate for value in log_widths if value is not None]
-        return self._log_term(x, observed, shape, own) + log_interval_factor(log_reaches, power)
+        return self._log_term(H, observed, shape, own) + log_interval_factor(log_reaches, power)
 
-    def log_hazard_shares(
-        self, cumulative: Values, theta: Values, logs: Values | None = None
-    ) -> list[Array]:
-        shape, rate = self._posterior(0, cumulative, theta)
+    def log_hazard_shares(self, H: Values, theta: Values, logs: Logs = None) -> list[Array]:
+        shape, rate = self._posterior(0, H, theta)
         return [np.where(rate < np.inf, np.log(shape / rate), np.nan)] * self.dim
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
         shape, rate = self._given(given, theta)
-        return np.log(shape) + log_softplus(log_x - np.log(rate))
+        return np.log(shape) + log_softplus(log_H - np.log(rate))
 
     def conditional_slope(
-        self, component: int, log_x: Array, log_total: Array, given: Given, theta: Values
+        self, component: int, log_H: Array, log_total: Array, given: Given, theta: Values
     ) -> Array:
         shape, rate = self._given(given, theta)
-        return np.log(shape) - np.log(rate + np.exp(log_x))
+        return np.log(shape) - np.log(rate + np.exp(log_H))
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values

@@ -10,7 +10,7 @@ import numpy as np
 from ..._data.groups import read_groups
 from ..._dependence.clusters import Clusters, History, Members
 from ..._dependence.dependence import Dependence, Values
-from ..._dependence.entries import by_pattern
+from ..._dependence.entries import Logs, by_pattern
 from ..._joint.joint import Joint
 from ..._joint.terms import LEFT, MISSING, OBSERVED
 from ..._margins import functions
@@ -43,11 +43,8 @@ def _by_cluster(fitted: Fitted, function: Callable[..., Array]) -> Array:
         history, theta = _histories(fitted)
         return history.apply(function, None if model.open_ended else model.dim, theta)
 
-    def on_rows(bounded: Values, cumulative: Values, observed: Values, *rest: Values) -> Array:
-        widths, theta = rest
-        return function(
-            cumulative, observed, [w if b else None for b, w in zip(bounded, widths)], theta
-        )
+    def on_rows(bounded: Values, H: Values, observed: Values, logs: Values, theta: Values) -> Array:
+        return function(H, observed, [w if b else None for b, w in zip(bounded, logs)], theta)
 
     joint = fitted.joint()
     entries = (_entries(fitted, margin, j) for j, margin in enumerate(joint.margins))
@@ -147,24 +144,18 @@ class GivenHistory(Dependence):
         return (*self.model.parameters, *(real(f"history{i + 1}") for i in range(count)))
 
     def log_probability(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
-        def joined(x: Values, events: Values, widths: Values, new: Values, own: Values) -> Value:
-            return self.model.log_probability(
-                [new[0], *x], [*observed, *events], [new[1], *widths], own
-            )
+        def joined(old: Values, events: Values, widths: Values, new: Values, own: Values) -> Value:
+            row = [new[0], *old], [*observed, *events], [new[1], *widths]
+            return self.model.log_probability(*row, own)
 
         rest, model = iter(theta), self.model
         sizes = len(model.parameters), self.free, self.free, self.bounded, self.bounded
-        own, x, events, starts, widths = ([next(rest) for _ in range(size)] for size in sizes)
+        own, old, events, starts, widths = ([next(rest) for _ in range(size)] for size in sizes)
         events = [
             np.asarray(count).astype(int if model.sums_by_cluster else bool) for count in events
         ]
-        history = History(x, events, starts, widths, np.asarray(next(rest)).astype(int))
+        history = History(old, events, starts, widths, np.asarray(next(rest)).astype(int))
         dim = None if model.open_ended else model.dim - 1
-        return history.apply(joined, dim, [*cumulative, *log_widths], own)
+        return history.apply(joined, dim, [*H, *log_widths], own)
