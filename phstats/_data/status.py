@@ -54,8 +54,10 @@ def _confined(sample: Sample, absent: Array, labels: Labels) -> Sample:
         absent | (status == RIGHT), np.inf, np.where(status == INTERVAL, sample.tops, x)
     )
     exact = status == OBSERVED
-    # Truncation also bounds a value that is missing, unless its row is left out.
+    # Truncation also bounds a value that is missing, unless its row or its law is unknown too.
     unbounded = absent & (absent.all(axis=0) | ~np.isnan(x))
+    for i, matrix in enumerate(sample.exog or ()):
+        unbounded[i % len(x)] |= np.isnan(matrix).any(axis=0)
     if entry is not None:
         early = (x < entry) | ((x == entry) & (status == LEFT))
         labels.refuse(early & ~absent, f"`{name}` must not be before `entry`", x)

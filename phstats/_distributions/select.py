@@ -93,7 +93,7 @@ def select(
         raise ValueError("A formula needs `data`, the frame with its columns.")
     elif not isinstance(x, stats.CensoredData):
         x = read_numbers(x, "x")
-    shape = (len(x),) if isinstance(x, stats.CensoredData) else x.values.shape
+    shape: Sequence[int] = (len(x),) if isinstance(x, stats.CensoredData) else x.values.shape
     dim = shape[1] if len(shape) == 2 else 1
     if len(shape) == 2 and 0 < shape[0] < dim:
         raise ValueError(f"`x` has {dim} columns and only {shape[0]} rows. Is it transposed?")

@@ -63,6 +63,8 @@ def prepare(
     if model.dim == 1 and not scipy_call and model.laws[0].bounds[0] == 0:
         model = replace(model, held={model.names[0].loc: 0.0, **model.held})
     if found := labels.covariates:
+        if any(found.names[: model.dim]) and _is_bare_copula(model):
+            raise ValueError("A copula has no margins for `exog` to act on. Use `on`.")
         model = with_predictors(model, effect, found.on, found.names, labels.responses, shared)
     if not isinstance(shared, bool):
         known = {*model.order, *(name.removeprefix("margin_") for name in model.order)}

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._estimation.estimate import Estimates
 from .._estimation.model.specification import Specification
+from .._estimation.solver.charts import Charts
 from .._estimation.solver.coordinates import REMOTE
 from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
 from .._numerics.jet import Array
@@ -58,6 +59,8 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
         sentences = ["The likelihood is highest at an edge of the parameter space."]
     elif termination == Termination.UNBOUNDED:
         sentences += _against_spikes(spec)
+    elif termination == Termination.NOT_CONVERGED:
+        sentences += Charts(spec).walls
     sides = dict(zip(model.order, (edge > 0).tolist()))
     for name in flagged(spec, edge * ~flat):
         remote = abs(estimates.point[i, spec.positions[name]]) >= REMOTE

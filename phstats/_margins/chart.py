@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,10 @@ class Chart:
 
     law: Any
     count: int
+    #: If the family's domain is no box: why a search that cannot use this chart may stall.
+    wall: ClassVar[str] = ""
+    #: The position of a shape whose rise leads away from that wall. It may have covariates.
+    lift: ClassVar[int | None] = None
 
     def natural(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
         """The family's own parameters, from those of `law`."""

@@ -192,6 +192,12 @@ class _ByControls(Spline):
 @dataclass(frozen=True)
 class _Controls(Chart):
     spline: NaturalSpline
+    lift = 1
+    wall = (
+        "The spline's hazard may have fallen to zero for some rows, which a fit cannot follow when "
+        "a gamma is held or shared, or one past gamma1 has covariates. Try fewer knots, or `cure` "
+        "if the events die out."
+    )
 
     def natural(self, shapes: Sequence[Value], log_scale: Value) -> tuple[list[Value], Value]:
         return _times(self.spline.from_controls, shapes), log_scale

@@ -105,7 +105,7 @@ class View:
         positive = self.span(j, 0.5)[0] > 0
         if log and not positive:
             raise ValueError(f"A log axis needs positive values, but {self.names[j]!r} has others.")
-        skewed = positive and low > 0 and high - median > 8 * (median - low)
+        skewed = positive and low > 0 and high > 9 * median - 8 * low
         return Axis(
             self.names[j] + self.qualifier, bool(skewed) if log is None else as_flag(log, "log")
         )

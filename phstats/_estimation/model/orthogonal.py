@@ -1,6 +1,6 @@
 """Centre and orthogonalise the designs, so that no covariate's zero or units reach the solver."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -35,7 +35,7 @@ def _rows(sample: Sample, predictor: Predictor) -> Array:
 
 
 def orthogonalised(
-    model: Model, fixed: Mapping[str, float], sample: Sample
+    model: Model, fixed: Collection[str], sample: Sample
 ) -> tuple[Model, dict[tuple[str, ...], Array]]:
     """The model with centred predictors, and a matrix T for each set of free coefficients.
 
@@ -63,7 +63,7 @@ def orthogonalised(
     return replace(model, predictors=predictors), bases
 
 
-def _centres(model: Model, fixed: Mapping[str, float], rows: Sequence[Array]) -> list[tuple]:
+def _centres(model: Model, fixed: Collection[str], rows: Sequence[Array]) -> list[tuple]:
     """The mean covariates, where a free intercept can take up their effect, and else zeros."""
     users: dict[str, list[int]] = {}
     for i, predictor in enumerate(model.predictors):

@@ -59,12 +59,15 @@ class Specification:
         held = {
             name: other.get(name, value) for name, value in model.held.items() if name not in start
         }
+        # What a law holds only because its shapes do that work, it holds at the mean covariates.
+        spare = {model.roles(j)[role] for j, law in enumerate(model.laws) for role in law.held}
+        pinned = fixed.keys() | held.keys() - spare
         fixed = {name: np.float64(value) for name, value in (held | fixed).items()}
         if (count := len(model.order) - len(fixed)) > _MOST_FREE:
             raise ValueError(
                 f"A model can have at most {_MOST_FREE:,} free parameters, and this has {count:,}."
             )
-        model, bases = orthogonalised(model, fixed, sample) if model.predictors else (model, {})
+        model, bases = orthogonalised(model, pinned, sample) if model.predictors else (model, {})
         starts = [values for values in (start, other) if values]
         return cls(
             model, fixed, starts, method, None, _read_cov_type(cov_type, model, sample), bases=bases

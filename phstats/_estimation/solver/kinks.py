@@ -31,7 +31,8 @@ def finish(
     wanted: Array,
 ) -> None:
     """Carry on with some `rows` of ascents, in place, unless they cannot reach `wanted`."""
-    if not len(rows):
+    # Along a chart's wall, a cloud would creep for minutes to a point that is no estimate.
+    if not len(rows) or climber.objective.charts.walls:
         return
     objective, dim = climber.objective, ascents.point.shape[1]
     points, kinds = climb_locally(climber, ascents.point[rows], samples)

@@ -14,7 +14,7 @@ from ..._numerics.jet import Array, Jet, Value, value_of
 from ..likelihood.assembly import Sums, jacobian, pull_back
 from ..likelihood.likelihood import Likelihood
 from ..model.specification import Specification
-from .charts import Charts
+from .charts import Charts, LeastShift
 from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin, rough_tau, score_correlations
 from .least_squares import without_covariates
@@ -45,9 +45,10 @@ class Objective:
         pilot = _pilot(sample, enough) if sample.size > 2 * enough else sample
         self._summarise(pilot)
         self.charts = Charts(spec)
+        self._least = {name: LeastShift(spec, sample, name) for name in self.charts.lifts}
         self.margins = self._place_margins(near or spec.fixed)
         origins = {m.names.loc: m.origin for m in self.margins}
-        self.likelihood = Likelihood(self.charts.spec, sample, origins, model.dependence)
+        self.likelihood = Likelihood(self.charts.evaluated, sample, origins, model.dependence)
         whole = pilot is sample or model.clustered  # scattered rows would break up the clusters
         self.pilot = None if whole else replace(self.likelihood, sample=pilot)
         self._theta = [p for p in model.dependence.parameters if p.name in spec.positions]
@@ -115,7 +116,8 @@ class Objective:
         for coordinates in self.margins:
             shapes, loc, log_scale = coordinates.inputs(point, samples, known)
             known.update(zip(coordinates.names.all, (*shapes, loc, log_scale)))
-        self.charts.bend(known)
+        least = {name: shift(point, samples, len(points)) for name, shift in self._least.items()}
+        self.charts.bend(known, least)
         for parameter in self._theta:
             known[parameter.name] = parameter.from_search(point[parameter.name])
         found, scales = [], units[0] if len(units) == 1 else units.T[..., None]

@@ -51,6 +51,10 @@ def judge(
             limit |= _artefacts(spec, coordinates, edge)
         for name, blunt in irregular_parameters(coordinates, spec.model.laws[j], named).items():
             irregular[:, order.index(name)] |= blunt
+    for p in spec.model.predictors:
+        if p.parameter in objective.charts.lifts:  # on its wall, the wall sets their curvature
+            own = np.isin(order, spec.model.names[p.component or 0].shapes)
+            invalid |= edge[:, own].any(axis=1, keepdims=True) & np.isin(order, p.coefficients)
     invalid |= limit
     irregular &= ~invalid | irregular.all(axis=1, keepdims=True)
     irregular = (irregular | kinked & ~limit.any(axis=1, keepdims=True)) & found

@@ -57,7 +57,8 @@ def save(fitted: Fitted, path: str | os.PathLike[str]) -> None:
 
 def to_plain(fitted: Fitted) -> dict[str, Any]:
     spec, labels, census = fitted.spec, fitted.labels, fitted.census
-    estimates, order = fitted.estimates.take(0), np.array(fitted.model.order)
+    estimates = Estimates._make(field[0] for field in fitted.estimates)
+    order = np.array(fitted.model.order)
     family = {"name": fitted.family.name, "frozen": sorted(vars(fitted.family).get("_known", ()))}
     return {
         "model": model_to_plain(fitted.model),
