@@ -169,3 +169,16 @@ def test_without_matplotlib_the_error_names_the_extra(monkeypatch):
     for call in (fit_of(cases.univariate).plot, lambda: plotting.contour(NORMALS(1))):
         with pytest.raises(ImportError, match=r"phstats\[plot\]"):
             call()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_turnbull_has_no_false_plateau_under_censoring_and_double_truncation(seed, ax):
+    rng, law = np.random.default_rng(seed), stats.weibull_min(1.5, scale=10)
+    t, entry = law.rvs(600, random_state=rng), rng.uniform(0, 8, 600)
+    cutoff, lost = entry + rng.uniform(5, 25, 600), entry + rng.exponential(15, 600)
+    t, entry, cutoff, lost = np.array([t, entry, cutoff, lost])[:, (entry < t) & (t <= cutoff)]
+    result = phstats.fit(
+        stats.weibull_min, np.minimum(t, lost), censored=lost < t, entry=entry, cutoff=cutoff
+    )
+    x, survival = curve(plotting.survival(result, ax=ax), "Turnbull")
+    assert_allclose(survival, law.sf(x), atol=0.1)

@@ -27,7 +27,8 @@ def survival(
     """Plot a component's fitted survival function, with its band, over the Kaplan-Meier estimate.
 
     Turnbull's estimate takes its place for intervals and for censoring on both sides. Under
-    truncation, the estimate starts from the fitted survival at the first entry time.
+    truncation, the estimate starts from the fitted survival at the first entry time, and Turnbull's
+    follows the fit at times that hardly any row could rule out.
 
     Parameters
     ----------

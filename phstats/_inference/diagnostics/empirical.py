@@ -1,5 +1,7 @@
 """Estimates of a law from censored data, with no model."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..._numerics.jet import Array
@@ -34,12 +36,15 @@ def product_limit(
 
 
 def turnbull(
-    low: Array, high: Array, weights: Array, entry: Array, cutoff: Array | float = np.inf
+    low: Array, high: Array, weights: Array, entry: Array, cutoff: Array | float = np.inf, cdf: Callable[[Array], Array] | None = None
 ) -> tuple[Array, Array, Array]:
     """Turnbull's estimate from values in (low, high], which are exact where the ends agree.
 
     Return the two ends of each interval that holds mass, and the masses. The iteration is slow
     where the likelihood is flat, and stops with the cdf good to about 0.005: enough for a picture.
+
+    Truncation can leave an interval that few rows rule out, and the likelihood then rises as it
+    takes all the mass. Such an interval keeps its share of a model's `cdf`, if there is one.
     """
     low = np.where(low == high, np.nextafter(low, -np.inf), low)
     entry = np.minimum(entry, low)
@@ -51,18 +56,24 @@ def turnbull(
     first, last, entered, left = (
         np.searchsorted(tops, end, "right") for end in np.broadcast_arrays(low, high, entry, cutoff)
     )
-    masses = np.full(len(tops), 1 / len(tops))
+    size = len(tops) + 1
 
-    def covering(start: Array, stop: Array) -> Array:
-        """For each interval, the sum of weight over chance for the ranges that hold it."""
+    def covering(start: Array, stop: Array, values: Array | None = None) -> Array:
+        """For each interval, the count of the ranges that hold it, or the sum of their values."""
+        return (np.bincount(start, values, size) - np.bincount(stop, values, size)).cumsum()[:-1]
+
+    def pull(start: Array, stop: Array) -> Array:
         totals = np.append(0.0, masses.cumsum())
-        pull = weights / np.maximum(totals[stop] - totals[start], 1e-12)
-        size = len(totals)
-        return (np.bincount(start, pull, size) - np.bincount(stop, pull, size)).cumsum()[:-1]
+        return covering(start, stop, weights / np.maximum(totals[stop] - totals[start], 1e-12))
 
+    masses, held, free = np.full(len(tops), 1 / len(tops)), np.zeros(len(tops)), np.True_
+    if cdf:
+        exposed = covering(entered, left)
+        free = (exposed == len(low)) | (exposed - covering(first, last) >= np.sqrt(len(low)))
+        held = np.diff(cdf(tops[:-1]), prepend=0.0, append=1.0) * ~free
     for _ in range(min(5000, max(_MOST_WORK // len(low), 200))):
-        updated = masses * covering(first, last) / covering(entered, left)
-        updated /= updated.sum()
+        updated = np.where(free, masses * pull(first, last) / pull(entered, left), 0.0)
+        updated = held + updated * (1 - held.sum()) / (updated.sum() or 1.0)
         change, masses = np.abs((updated - masses).cumsum()).max(), updated
         if change < 1e-7:
             break
