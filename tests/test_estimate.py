@@ -171,12 +171,27 @@ def test_the_delta_method_holds_at_an_edge_and_knows_what_it_cannot_say():
     x = stats.weibull_min.rvs(3, size=40, random_state=1)
     edge, limit = fit(stats.lomax, x, floc=0), fit(stats.expon, x, floc=0)
     assert "c" in edge.at_boundary
-    assert_allclose(*(parts(r.estimate("sf", [0.5, 3])) for r in (edge, limit)), rtol=1e-4)
+    wider, held = (r.estimate("sf", [0.5, 3]) for r in (edge, limit))
+    assert_allclose([wider.value, wider.stderr], [held.value, held.stderr], rtol=1e-4)
+    assert (wider.low < held.low * 1.0001).all() and (wider.high > held.high * 0.9999).all()
     independent = phstats.joint([stats.norm] * 2).fit(np.c_[x, -x + np.sin(40 * x)])
-    assert np.isnan(independent.estimate("kendall_tau").high)
+    assert np.isnan(independent.estimate("kendall_tau").stderr)
     group = np.arange(40) % 2
     found = fit(W, x, censored=group, exog=group).estimate("median", exog=[0, 1])
     assert np.isnan(found.low).tolist() == [False, True]
+
+
+def test_limits_at_an_edge_are_near_the_profiles_and_are_saved(tmp_path):
+    family = phstats.frailty_copula([W] * 2, "gamma")
+    pairs = family.fit(family.rvs(1.5, 1.5, 0.05, size=100, random_state=1))
+    rayleigh = phstats.phn.fit(phstats.phn.rvs(0.03, size=100, random_state=1))
+    for result, *asked in (pairs, "kendall_tau"), (pairs, "sf", [2, 2]), (rayleigh, "ppf", 0.01):
+        assert result.at_boundary
+        found, exact = result.estimate(*asked), result.estimate(*asked, method="profile")
+        gap = 0.15 * (exact.high - exact.low)
+        assert_allclose([found.low, found.high], [exact.low, exact.high], atol=gap)
+        result.save(tmp_path / "fit.json")
+        assert_allclose(parts(phstats.load(tmp_path / "fit.json").estimate(*asked)), parts(found))
 
 
 def test_errors_keep_their_digits_far_from_zero():
@@ -297,3 +312,39 @@ def test_tobit_effects_have_errors_and_a_category_its_discrete_change(spread):
     for name, change in changes.items():
         assert_allclose([effects[name], effects[name].stderr], by_hand(change, result), rtol=1e-5)
     assert effects.to_frame()["discrete"].tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    "right", ["u + I(u**2) + g + u:g + u:d", "bs(u, df=4) + C(g, Sum) + scale(d)", "log(u) * g * d"]
+)
+def test_tobit_effects_are_by_variable_through_all_its_terms(right, tmp_path):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"u": rng.uniform(1, 3, 200), "g": rng.choice(list("abc"), 200)})
+    data["d"] = rng.integers(0, 2, 200)
+    data["y"] = (data.u**2 / 2 + (data.g == "b") - data.d - 2 + rng.normal(size=200)).clip(0)
+    data.loc[3, "u"] = np.nan
+    result = phstats.regress(
+        stats.norm, f"y ~ {right}", data, left=0, on={"scale": "~ u"}, nan_policy="omit"
+    )
+    new = data[data.u.between(1.1, 2.9)]
+
+    def mean(**changed):
+        return result.expected(new.assign(**changed)).mean()
+
+    wanted = {"u": (mean(u=new.u + 1e-4) - mean(u=new.u - 1e-4)) / 2e-4, "d": mean(d=1) - mean(d=0)}
+    wanted |= {f"g[{level}]": mean(g=level) - mean(g="a") for level in "bc"}
+    result.save(tmp_path / "fit.json")
+    assert phstats.load(tmp_path / "fit.json").marginal_effects(new) == pytest.approx(wanted, 1e-5)
+    assert result.marginal_effects() == pytest.approx(result.marginal_effects(data.dropna()))
+    assert np.isfinite(result.marginal_effects(data.loc[[data.u.idxmax()]])["u"])
+
+
+def test_a_jump_in_a_formula_adds_nothing_to_a_tobit_slope():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"k": rng.integers(0, 7, 200)})
+    data = data.assign(y=(data.k / 2 - 1 + rng.normal(size=200)).clip(0), high=1 * (data.k > 3))
+    found, wanted = (
+        phstats.regress(stats.norm, f"y ~ k * {step}", data, left=0).marginal_effects()
+        for step in ("I(k > 3)", "high")
+    )
+    assert_allclose(list(found.values()), list(wanted.values()), rtol=1e-6)

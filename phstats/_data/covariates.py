@@ -44,15 +44,14 @@ class Covariates:
             for m in self.matrices
         ]
 
-    def dummies(self, exog: Sequence[Array]) -> list[dict[str, list[str]]]:
-        """For each matrix, its columns of zeros and ones, each with all that code its category."""
-        found: list[dict[str, list[str]]] = [{} for _ in exog]
-        for own, names, terms, matrix in zip(found, self.names, self.terms, exog):
-            for group in (*([name] for name in names), *terms.values()):
-                part = matrix[[*map(names.index, group)]]
-                if np.isin(part, (0, 1)).all() and part.sum(axis=0).max() <= 1:
-                    own |= dict.fromkeys(group, group)
-        return found
+    def dummies(self, exog: Sequence[Array]) -> list[list[str]]:
+        """For each matrix, its variables that are zeros and ones."""
+        return [
+            m.encoding.dummies()
+            if m.encoding
+            else [name for name, x in zip(m.used, matrix) if np.isin(x, (0, 1)).all()]
+            for m, matrix in zip(self.matrices, exog)
+        ]
 
     def screened(self, sample: Sample, shared: bool | Sequence[str]) -> tuple[Sample, Self]:
         """Drop a constant column, which is the intercept. A shared one may vary across margins."""

@@ -89,7 +89,7 @@ class Fitted:
         return Census(sample.size, size, sample.has_sampling_weights, counts)
 
     @cached_property
-    def dummies(self) -> list[dict[str, list[str]]]:
+    def dummies(self) -> list[list[str]]:
         return self.labels.covariates.dummies(self.covariates()) if self.labels.covariates else []
 
     @cached_property

@@ -1,12 +1,13 @@
-"""How the mean of a censored response changes with each covariate, averaged over rows."""
+"""How the mean of a censored response changes with each variable, averaged over rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from .._estimation.estimate import trial_arithmetic
 from .._inference.fitted import Fitted, Limits
+from .._inference.quantities.changes import Change, Design
 from .._inference.quantities.contrasts import Average
 from .._inference.quantities.functionals import PLACING, CovariateRows
 from .._inference.quantities.linearisation import Linearisation
@@ -32,7 +33,7 @@ class Effect(float):
     stderr: float
     low: float
     high: float
-    #: Whether it is a dummy's change from 0 to 1, rather than a slope.
+    #: Whether it is a change from a reference level, rather than a slope.
     discrete: bool
 
     @classmethod
@@ -55,56 +56,77 @@ class MarginalEffects(dict[str, Effect]):
 def marginal_effects(
     fitted: Fitted, exog: Any, limits: Limits, clipped_mean: ClippedMean, z: float
 ) -> MarginalEffects:
-    effects = MarginalEffects()
     found: dict[tuple[str, bool], list[tuple[Array, Array]]] = {}
     with trial_arithmetic():
         for j, ends in enumerate(zip(*limits)):
-            rows = CovariateRows.read(fitted, exog, component=j).broadcast(*ends)
-            table = np.array([np.broadcast_to(end, rows.shape).ravel() for end in ends])
-            known = np.flatnonzero(rows.complete & ~np.isnan(table).any(axis=0))
-            rows, (low, high) = rows.take(known), table[:, known, None]
-            for name, after, before, step in _changes(rows, j):
-                change = _change(rows, j, after, before, low, high, clipped_mean)
-                value, gradient = Average.of(change, rows).natural(fitted.uncertainty)
-                width = step or 1.0
-                found.setdefault((name, not step), []).append((value / width, gradient / width))
+            rows = CovariateRows.read(fitted, exog, component=j)
+            grid = np.broadcast_arrays(np.arange(rows.count).reshape(rows.shape), *ends)
+            index, low, high = (x.ravel() for x in grid)
+            known = rows.complete[index] & ~np.isnan(low) & ~np.isnan(high)
+            index, low, high = index[known], low[known, None], high[known, None]
+            rows = rows.take(index)
+            designs = [
+                Design.read(fitted, p, exog, rows.exog[p.design], index)
+                for p in fitted.model.predictors_of(j)
+            ]
+            for change, name in _named_changes(designs).items():
+                after, before, width = _apply(change, designs, rows, j)
+                gain = _gain(rows, j, after, before, low, high, clipped_mean)
+                value, gradient = Average.of(gain, rows).natural(fitted.uncertainty)
+                found.setdefault((name, bool(change.levels)), []).append(
+                    (value / width, gradient / width)
+                )
+    effects = MarginalEffects()
     for (name, discrete), parts in found.items():  # a shared coefficient has one for each response
         linear = Linearisation.of(*(np.mean(part, axis=0) for part in zip(*parts)))
-        effect, stderr = linear.value.item(), linear.stderr(fitted.uncertainty).item()
-        if fitted.estimates.unidentified[0, fitted.model.order.index(name)]:
-            effect = stderr = np.nan
-        effects[name] = Effect.of(effect, stderr, z, discrete)
+        stderr = linear.stderr(fitted.uncertainty).item()
+        effects[name] = Effect.of(linear.value.item(), stderr, z, discrete)
     return effects
 
 
-def _changes(rows: CovariateRows, j: int) -> Iterator[tuple[str, list[Array], list[Array], float]]:
-    """For each covariate: its coefficient, the rows after and before a change, and any step."""
-    fitted, covariates = rows.fitted, rows.fitted.labels.covariates
-    places: dict[Any, list[tuple[Any, int]]] = {}
-    for p in fitted.model.predictors_of(j):
-        assert covariates
-        for k, column in enumerate(p.columns):  # a named column may act on several parameters
-            key = column if covariates.matrices[p.design].named else (p.design, k)
-            places.setdefault(key, []).append((p, k))
-    for group in places.values():
-        (p, k), (after, before) = group[0], ([x.copy() for x in rows.exog] for _ in range(2))
-        name, step = p.coefficients[k], 0.0
-        if p.columns[k] not in fitted.dummies[p.design]:
+def _named_changes(designs: Sequence[Design]) -> dict[Change, str]:
+    """A variable that acts on several parameters is named for the first."""
+    names: dict[Change, str] = {}
+    for design in designs:
+        for name, change in design.changes():
+            names.setdefault(change, name)
+    return names
+
+
+def _apply(
+    change: Change, designs: Sequence[Design], rows: CovariateRows, j: int
+) -> tuple[list[Array], list[Array], float]:
+    """The covariates after and before a change, and its size, or NaN if it is not identified."""
+    fitted, after, before, width = rows.fitted, list(rows.exog), list(rows.exog), 1.0
+    if change.levels:
+        for design in designs:
+            i = design.predictor.design
+            after[i], before[i] = (design.matrix(change.variable, x) for x in change.levels)
+    else:
+        slopes = {design.predictor: design.slopes(change.variable) for design in designs}
+        errors, pace = fitted.named(np.nan_to_num(fitted.estimates.stderr[0])), 0.0
+        for p, slope in slopes.items():
             unit = np.min(rows.example().margins[j].scale) if p.effect == "location" else 1.0
-            error = fitted.estimates.stderr[0, fitted.model.order.index(name)]
-            step = _STEP * unit / (np.nansum([abs(fitted.values[name]), error]) or 1.0)
-        for p, k in group:
-            if step:
-                after[p.design][k] += step / 2
-                before[p.design][k] -= step / 2
-            else:
-                levels = [*map(p.columns.index, fitted.dummies[p.design][p.columns[k]])]
-                after[p.design][levels] = before[p.design][levels] = 0.0
-                after[p.design][k] = 1.0
-        yield name, after, before, step
+            sizes = [abs(fitted.values[name]) + errors[name] for name in p.coefficients]
+            pace = max(pace, np.max(sizes @ np.abs(slope)) / unit)
+        width = _STEP / (pace or 1.0)
+        for p, slope in slopes.items():
+            after[p.design], before[p.design] = (
+                rows.exog[p.design] + h * slope for h in (width / 2, -width / 2)
+            )
+    unidentified = fitted.named(fitted.estimates.unidentified[0])
+    for p, *_ in designs:
+        if any(
+            unidentified[name]
+            for name in np.compress(
+                (after[p.design] != before[p.design]).any(axis=1), p.coefficients
+            )
+        ):
+            width = np.nan
+    return after, before, width
 
 
-def _change(
+def _gain(
     rows: CovariateRows,
     j: int,
     after: list[Array],
@@ -113,6 +135,7 @@ def _change(
     high: Array,
     clipped_mean: ClippedMean,
 ) -> Functional:
+    """Each row's rise in the recorded mean, from the covariates `before` to those `after`."""
     model = rows.fitted.model
     law = model.laws[j]
 

@@ -67,10 +67,10 @@ class TobitResult(FitResult):
     def marginal_effects(
         self, exog: Any = None, *, left: Any = None, right: Any = None, level: float = 0.95
     ) -> MarginalEffects:
-        """The effect of each covariate on `expected`, averaged over rows, by coefficient.
+        """The effect of each variable on `expected`, through all its terms, averaged over rows.
 
-        It is a slope, or for a column of zeros and ones the change from 0 to 1. A level of a
-        formula's category is compared with the reference level. All other columns are held.
+        It is a slope, or for zeros and ones the change from 0 to 1. A level of a formula's category
+        is compared with the reference level. Effects are named as coefficients are.
 
         Parameters
         ----------
@@ -83,7 +83,7 @@ class TobitResult(FitResult):
         -------
         dict
             Each value is a float that also has ``stderr``, ``low`` and ``high``, by the delta
-            method. It is NaN for an unidentified coefficient. ``to_frame()`` gives a table.
+            method. It is NaN if it is not identified. ``to_frame()`` gives a table.
         """
         _, limits = self._setting(exog, left, right)
         return marginal_effects(self._fitted, exog, limits, _recorded_mean, normal_quantile(level))

@@ -44,7 +44,9 @@ class Empirical(NamedTuple):
             survival = 1 - (1 - end) * np.append(1.0, 1 - shares).cumprod()[::-1]
             return cls(-times[::-1], -times[::-1], survival, "Kaplan-Meier")
         (low,), (high,) = Box.recorded(sample)
-        low, high, masses = turnbull(low, high, weights, entry, cutoff, lambda t: (start - fitted_sf(t)) / (start - end))
+        low, high, masses = turnbull(
+            low, high, weights, entry, cutoff, lambda t: (start - fitted_sf(t)) / (start - end)
+        )
         survival = end + (start - end) * np.append(masses[::-1].cumsum()[::-1], 0.0)
         first, stop = int(low[0] == -np.inf), len(low) - int(high[-1] == np.inf)
         return cls(low[first:stop], high[first:stop], survival[first : stop + 1], "Turnbull")

@@ -79,5 +79,5 @@ def curve(rows: CovariateRows, j: int, of: str, x: Array, z: float) -> list[Arra
             quantity: Smooth = Contrast(rows.fitted, [mean("pdf"), mean("sf")], "ratio", x.shape)
         else:
             quantity = mean(of)
-        value, _, low, high = delta_method(rows.fitted, quantity, z)
+        value, _, low, high = delta_method(rows.fitted, quantity, z, widen=z > 0)
     return [value[0], low[0], high[0]]

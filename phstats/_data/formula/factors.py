@@ -34,6 +34,12 @@ class Factor:
     def label(self) -> str:
         return self.expression.label
 
+    @property
+    def reference(self) -> Level:
+        """The level that the others are compared with."""
+        _, chosen = (self.expression.coding or {}).get("contrasts", (None, None))
+        return (self.levels or (0,))[0] if chosen is None else chosen
+
     @classmethod
     def learn(cls, code: str, variables: Mapping[str, Variable]) -> tuple[Self, Variable]:
         expression = read_expression(code)
@@ -52,7 +58,9 @@ class Factor:
 
     def value(self, variables: Mapping[str, Variable]) -> Variable:
         """At new rows."""
-        value = self.raw(variables)
+        return self.coded(self.raw(variables))
+
+    def coded(self, value: Variable) -> Variable:
         if self.levels is not None:
             return Categories.of(value, self.label).recoded(self.levels, self.label)
         if isinstance(value, Categories):
@@ -99,8 +107,7 @@ class Factor:
         if reference is not None and reference not in levels:
             raise ValueError(f"`{self.label}` has no level {reference!r}, only {list(levels)}.")
         if name == "treatment" or not reduced:
-            dropped = levels.index(reference) if reference is not None else 0
-            kept = [k for k in range(len(levels)) if k != dropped or not reduced]
+            kept = [k for k, level in enumerate(levels) if level != self.reference or not reduced]
             return [levels[k] for k in kept], np.eye(len(levels))[kept]
         contrast = getattr(require_formulaic().transforms.ContrastsRegistry, name)()
         table = contrast.get_coding_matrix(list(levels))

@@ -1,6 +1,7 @@
 """The right side of a formula as it was fitted: it makes the same columns from any rows."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
@@ -25,6 +26,8 @@ class Formula:
     products: Mapping[str, Sequence[Product]]
     #: The names of each term's columns. They are known once any rows have been encoded.
     terms: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    #: The variables that it was fitted to. A loaded formula has none.
+    data: Mapping[str, Variable] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def learn(
@@ -37,24 +40,34 @@ class Formula:
         spans = full_rank(terms, tuple(factor.levels is not None for factor in factors))
         names = [":".join(factors[i].label for i in term) for term in terms]
         _refuse_repeats(names)
-        formula = cls(factors, dict(zip(names, spans)))
+        formula = cls(factors, dict(zip(names, spans)), data=deepcopy(variables))
         formula._refuse_wide(values)
         for term in terms:
             _refuse_empty_groups({factors[i].label: values[i] for i in term})
-        return formula, formula._assemble(values, size)
+        return formula, formula.assemble(values, size)
 
     @property
     def variables(self) -> list[str]:
         """The raw columns that it needs."""
         return list(dict.fromkeys(name for f in self.factors for name in f.expression.columns))
 
-    def encode(self, data: Any) -> Numbers:
-        """The columns at new rows. They are NaN where a variable that they use is missing."""
+    def dummies(self) -> list[str]:
+        """The variables and factors that were zeros and ones in the fit."""
+        values = {**self.data, **{f.label: f.value(self.data) for f in self.factors}}
+        numbers = {name: x for name, x in values.items() if not isinstance(x, Categories)}
+        return [name for name, x in numbers.items() if np.isin(x[~np.isnan(x)], (0, 1)).all()]
+
+    def read(self, data: Any) -> tuple[dict[str, Variable], tuple[int, ...]]:
+        """Its variables at new rows, and the shape of those."""
         names = self.variables
         if (frame := pick_columns(data, names, "exog")) is None:
             raise TypeError(f"A formula needs a data frame or a mapping with the columns {names}.")
-        variables, shape, _ = read_variables(frame, names, "exog")
-        values, columns, _ = self._assemble([f.value(variables) for f in self.factors], prod(shape))
+        return read_variables(frame, names, "exog")[:2]
+
+    def encode(self, data: Any) -> Numbers:
+        """The columns at new rows. They are NaN where a variable that they use is missing."""
+        variables, shape = self.read(data)
+        values, columns, _ = self.assemble([f.value(variables) for f in self.factors], prod(shape))
         return Numbers(values.reshape(*shape, values.shape[-1]), columns)
 
     def _refuse_wide(self, values: Sequence[Variable]) -> None:
@@ -69,7 +82,7 @@ class Formula:
                 f"makes {widths[widest]}. For very many groups, use `cluster` and a `frailty`."
             )
 
-    def _assemble(self, values: Sequence[Variable], size: int) -> Numbers:
+    def assemble(self, values: Sequence[Variable], size: int) -> Numbers:
         names: list[str] = []
         columns: list[Array] = []
         for term, products in self.products.items():
@@ -117,7 +130,7 @@ class Formula:
             if repr(factors) != before:
                 raise ValueError("it lacks a knot, centre or scale")
             formula._refuse_wide(values)
-            formula._assemble(values, 0)
+            formula.assemble(values, 0)
         except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
             raise ValueError(f"The stored formula is damaged: {error}") from error
         return formula

@@ -36,7 +36,12 @@ def product_limit(
 
 
 def turnbull(
-    low: Array, high: Array, weights: Array, entry: Array, cutoff: Array | float = np.inf, cdf: Callable[[Array], Array] | None = None
+    low: Array,
+    high: Array,
+    weights: Array,
+    entry: Array,
+    cutoff: Array | float = np.inf,
+    cdf: Callable[[Array], Array] | None = None,
 ) -> tuple[Array, Array, Array]:
     """Turnbull's estimate from values in (low, high], which are exact where the ends agree.
 

@@ -7,13 +7,12 @@ from scipy import special
 
 from ..._estimation.estimate import chunks_of, trial_arithmetic
 from ..._numerics.jet import Array
-from ..._numerics.parameter import Parameter
 from ..._numerics.threads import map_threads
 from ..fitted import Fitted
 from ..profile.constrained import constrained_fit
 from ..profile.function_target import FunctionTarget
 from ..profile.profiler import Profiler
-from ..profile.targets import Endpoints, ParameterTarget
+from ..profile.targets import Endpoints, ParameterTarget, is_shape
 from ..quantities.quantities import Quantity, Smooth
 from . import wald
 
@@ -132,7 +131,7 @@ def _profile_parameters(
     fitted = profiler.fitted
     model, estimates = fitted.model, fitted.estimates
     found: dict[str, Array] = {}
-    shapes = [name for name in fitted.spec.free if _is_shape(model.parameters[name])]
+    shapes = [name for name in fitted.spec.free if is_shape(model.parameters[name])]
     others = [n for n in fitted.spec.free if n not in shapes and (n in wanted or n in scouts)]
     wanted = {*wanted, *(fitted.objective.charts.shapes if wanted else ())}
     for names in filter(None, (shapes, others)):
@@ -150,11 +149,6 @@ def _profile_parameters(
         if name in others:  # a support that ends at a datum has no chi-square theory
             limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k]] = np.nan
     return found
-
-
-def _is_shape(parameter: Parameter) -> bool:
-    """Whether the search has bounds for it, as it has for a dependence parameter too."""
-    return bool(np.isfinite(parameter.search[1]))
 
 
 def profile_curve(fitted: Fitted, name: str, count: int = 41) -> tuple[Array, Array]:

@@ -115,7 +115,7 @@ def evaluator(
     def evaluate(quantity: Smooth) -> Sequence[Array]:
         with trial_arithmetic():
             quantity = quantity.scaled(fitted.uncertainty)
-            found = [table[0] for table in delta_method(fitted, quantity, z)]
+            found = [table[0] for table in delta_method(fitted, quantity, z, method == "wald")]
         if method == "profile":
             found[2:] = intervals(fitted, {"": quantity}, level, method)[""][0].T
         elif method == "calibrated":

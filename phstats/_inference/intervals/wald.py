@@ -9,6 +9,7 @@ from ..._estimation.likelihood.assembly import as_columns
 from ..._numerics.jet import Array, Jet, Value
 from ..fitted import Fitted
 from ..quantities.quantities import Smooth
+from .edges import widened
 
 
 class Moments(NamedTuple):
@@ -59,7 +60,7 @@ def parameter_limits(fitted: Fitted, z: float) -> tuple[Moments, Array, Array]:
         return linked, ends, np.stack([p.inverse_link(x) for p, x in pairs], axis=1)
 
 
-def delta_method(fitted: Fitted, quantity: Smooth, z: float) -> list[Array]:
+def delta_method(fitted: Fitted, quantity: Smooth, z: float, widen: bool = True) -> list[Array]:
     """The value, its error and its two limits, each with the axes (sample, element)."""
     uncertainty, scale, count = fitted.uncertainty, quantity.scale, len(fitted.estimates.values)
     linear = quantity.linearise(uncertainty)
@@ -74,10 +75,14 @@ def delta_method(fitted: Fitted, quantity: Smooth, z: float) -> list[Array]:
         error[ended] = 0.0
         for limit, extreme in zip((low, high), quantity.extremes(uncertainty, z, columns)):
             limit[:, columns] = np.where(ended[:, columns], extreme, limit[:, columns])
-    if fitted.estimates.edge.any():  # what only an edge's own parameter moves has no error
+    if fitted.estimates.edge.any():
         at_edge = fitted.estimates.edge.any(axis=1).repeat(len(linked) // count)[:, None]
-        error, low, high = np.where(
-            at_edge & quantity.varies(linked) & (low == high), np.nan, [error, low, high]
-        )
+        held = (
+            at_edge & quantity.varies(linked) & (low == high)
+        )  # only the edge's parameter moves it
+        if widen and count == 1:
+            low, high = widened(fitted, quantity, z, error, low, high)
+        error = np.where(held, np.nan, error)
+        low, high = np.where(held & (low == high), np.nan, [low, high])
     found = value, slope * error, scale.inverse(low), scale.inverse(high)
     return [table.reshape(count, -1) for table in found]

@@ -8,6 +8,7 @@ import numpy as np
 from ..._estimation.likelihood.assembly import Sums, as_columns, pull_back
 from ..._estimation.solver.edges import SHARES, Ridges
 from ..._numerics.jet import Array, Value
+from ..._numerics.parameter import Parameter
 from ..fitted import Fitted
 
 #: Along a ridge a function may near its limit as slowly as 1 / log, so one that diverges must
@@ -15,6 +16,11 @@ from ..fitted import Fitted
 _FAST, _SLOW = 1.3, 0.75
 #: A change along a ridge of less than this many standard errors may be rounding.
 _NOISE = 0.01
+
+
+def is_shape(parameter: Parameter) -> bool:
+    """Whether the search has bounds for it, as it has for a dependence parameter too."""
+    return bool(np.isfinite(parameter.search[1]))
 
 
 class Endpoints(NamedTuple):

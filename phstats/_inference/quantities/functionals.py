@@ -115,19 +115,9 @@ class CovariateRows:
             self.fitted, [np.nan_to_num(x[:, rows]) for x in self.exog], self.weights
         )
 
-    def broadcast(self, *others: Array) -> "CovariateRows":
-        """With a row for each value of arrays that go with the rows."""
-        index = np.arange(self.count).reshape(self.shape)
-        rows = self.take(np.broadcast_arrays(index, *others)[0])
-        return self if rows.shape == self.shape else rows
-
     def take(self, rows: Any) -> "CovariateRows":
         weights = None if self.weights is None else self.weights[rows].ravel()
         return CovariateRows(self.fitted, [x[:, rows] for x in self.exog], weights)
-
-    def first(self) -> "CovariateRows":
-        """One row, as numbers."""
-        return self.take(0)
 
     def example(self, jets: bool = False) -> Joint:
         """The first row's law. With `jets`, whatever a free parameter moves is a jet."""
@@ -191,7 +181,7 @@ def _of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Arra
             pairs = zip(_flatten(joint), _flatten(given))
             return of_law(_rebuild(joint, [np.reshape(x, np.shape(y))[()] for x, y in pairs]))
 
-        return rows.first().own(of_one)
+        return rows.take(0).own(of_one)
     shape = as_float(of_law(given), "of").shape
     curve = _row_by_row(
         lambda row: of_law(model.joint_at(dict(zip(model.order, row)), exog)), shape

@@ -12,6 +12,7 @@ from ..._estimation.estimate import Estimates
 from ..._estimation.model.specification import Specification
 from ..._estimation.solver.diagnosis import Termination
 from ..fitted import Census, Family, Fitted, Limits
+from ..intervals.edges import ROOTS, edge_profiles
 from ..quantities.uncertainty import Uncertainty
 from ..reporting.summary import METHODS
 from . import files
@@ -88,6 +89,7 @@ def to_plain(fitted: Fitted) -> dict[str, Any]:
         "covariance": plain(estimates.full_cov),
         "covariance_root": plain(fitted.uncertainty.root[0]),
         "flat_directions": plain(fitted.uncertainty.flat[0]),
+        **({"edge_profiles": plain(edges)} if len(edges := edge_profiles(fitted)) else {}),
     }
 
 
@@ -167,9 +169,8 @@ def _restore(fit: Any) -> Fitted:
         message=message,
         census=Census(int(fit["rows"]), clusters, bool(fit["sampling_weights"]), counts),
         uncertainty=Uncertainty(estimates.values, root, flat),
+        edge_profiles=[numbers(x, len(ROOTS), size) for x in fit.get("edge_profiles", ())],
     )
     if limits:
-        vars(fitted)["dummies"] = [
-            {k: list(texts(v)) for k, v in d.items()} for d in fit["dummies"]
-        ]
+        vars(fitted)["dummies"] = [list(texts(names)) for names in fit["dummies"]]
     return fitted
