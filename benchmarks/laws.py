@@ -45,7 +45,8 @@ class EveryLaw(NamedTuple):
             label = f"fit({name}), n = {self.n:,}"
             peer = Peer("scipy", partial(generic_fit, law, x))
             ours = partial(phstats.fit, law, x)
-            rows += Race(label, ours, [peer], not_below, seconds=0.01, set=self.label).run()
+            race = Race(label, ours, [peer], not_below, seconds=0.01, set=self.label, slow=0.15)
+            rows += race.run()
         median = sorted(rows, key=lambda row: row.ratio)[len(rows) // 2]
         return [*rows, median._replace(label=f"the median: {median.label}", target=3, set="")]
 

@@ -24,7 +24,7 @@ class Peer(NamedTuple):
     compiles: bool = False
 
 
-def best_times(calls, seconds, compiling=()):
+def best_times(calls, seconds, compiling=(), slow=_SLOW):
     """Each call's answer and best time. They take turns, for about `seconds` each."""
     answers, times = [], []
     for call in calls:
@@ -36,7 +36,7 @@ def best_times(calls, seconds, compiling=()):
     spent = [0.0] * len(calls)
     for turn in range(_ROUNDS):
         for i, call in enumerate(calls):
-            if times[i] < _SLOW and (turn < 2 or spent[i] < 2 * seconds):
+            if times[i] < slow and (turn < 2 or spent[i] < 2 * seconds):
                 number = max(int(seconds / _ROUNDS / times[i]), 1)
                 elapsed = Timer(call).timeit(number)
                 times[i], spent[i] = min(times[i], elapsed / number), spent[i] + elapsed
@@ -55,11 +55,12 @@ class Race(NamedTuple):
     seconds: float = 0.5
     #: Races of one set are reported by the worst, and each against its fastest peer only.
     set: str = ""
+    slow: float = _SLOW
 
     def run(self):
         calls = [self.ours, *(peer.call for peer in self.peers)]
         compiling = [peer.call for peer in self.peers if peer.compiles]
-        (answer, *answers), (time, *times) = best_times(calls, self.seconds, compiling)
+        (answer, *answers), (time, *times) = best_times(calls, self.seconds, compiling, self.slow)
         rows = [
             Row(
                 self.label,
