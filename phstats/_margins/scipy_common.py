@@ -43,7 +43,7 @@ class Gamma(ScipyLaw):
 
 
 class StudentT(ScipyLaw):
-    shapes = (Parameter("df", edges=("", "it tends to a normal law")),)
+    shapes = (Parameter("df", edges=("", "it tends to a normal law"), offset=0.1, inverted=True),)
 
     def _density_jet(self, z: Value, *shapes: Value) -> Jet:
         (df,) = shapes
