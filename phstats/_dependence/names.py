@@ -100,7 +100,7 @@ def read_cluster_dependence(frailty: Any, copula: Any, largest: int) -> tuple[De
     if largest > most:
         raise ValueError(
             f"The {model.name} takes clusters of at most {most} members, but one has {largest}. "
-            "A frailty alone, or Clayton's copula alone, has no limit."
+            "A frailty alone, or `copula='clayton'` alone, has no limit."
         )
     if largest > 3 and not model.sums_by_cluster:
         model = read_dependence(largest, frailty, copula)[0]
