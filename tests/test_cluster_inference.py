@@ -1,5 +1,7 @@
 """Predictions, resampling and tests for clustered data."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -244,10 +246,18 @@ def test_a_stack_omits_members_as_single_fits_do(model, parameter):
     family = phstats.phf(stats.expon)
     for x, found in zip(samples, family.fit_many(samples, **data, fixed={"scale": 1})):
         expected = family.fit(x, **data, fixed={"scale": 1})
-        assert found.nobs == expected.nobs
+        assert re.search(r"\d+ observations in \d+ clusters", str(expected))[0] in str(found)
         assert_allclose(found.loglik, expected.loglik, rtol=1e-10)
         assert_allclose(found.cov, expected.cov, rtol=1e-4)
         if "frailty" in model:
             frailties = found.predict_frailty()
             for label, value in expected.predict_frailty().items():
                 assert_allclose(frailties[label], value, rtol=1e-5)
+
+
+def test_a_row_with_no_label_joins_no_cluster_of_a_stack():
+    x, labels = centres([2] * 30)[:2]
+    x, labels = np.append(x, 1.0), np.append(labels, np.nan)
+    family, data = phstats.phf(stats.expon), {"copula": "gaussian", "fixed": {"scale": 1}}
+    stack = family.fit_many([x, 2 * x], cluster=labels, nan_policy="omit", **data)
+    assert_allclose(stack[0].loglik, family.fit(x[:-1], cluster=labels[:-1], **data).loglik)

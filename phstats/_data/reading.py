@@ -74,7 +74,8 @@ def read_sample(
     if arrays or exog or cluster is not None or not np.isfinite(x).all():
         sample = classify(sample, censored, _absent(sample, arrays, nan_policy, labels), labels)
     droppable = not stacked or cluster is not None  # an omitted row must not enlarge a cluster
-    if droppable and sample.weights is not None and not (kept := sample.weights.any(axis=0)).all():
+    if droppable and sample.weights is not None and not sample.weights.any(axis=0).all():
+        kept = sample.weights.max(axis=0) > 0
         sample, labels = sample.map(lambda a: a.compress(kept, axis=-1)), replace(labels, kept=kept)
     if sample.size == 0:
         raise ValueError(f"`{argument}` has no rows that are complete and have weight.")

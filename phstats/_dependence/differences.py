@@ -17,8 +17,7 @@ from .._numerics.special import log1mexp, log_cdf, log_sum
 from .._numerics.subsets import recompute, shape_of
 from .boxes import TOLERATED, log_integral_from_zero
 from .entries import Values, largest_last
-from .frailties.frailty import NEAR_ONE
-from .logs import capped, log_add
+from .logs import NEAR_ONE, capped, log_add
 
 #: The work doubles with each step, and grows sevenfold with each short step that is integrated.
 MOST_STEPS, MOST_SHORT_STEPS = 7, 3

@@ -9,6 +9,8 @@ from .._numerics.ranges import least
 
 #: Stands in for log 0, whose products with a vanishing weight would be NaN.
 LOG_ZERO = -1e100
+#: A log probability above minus this is taken from its complement, to keep its relative accuracy.
+NEAR_ONE = 1e-3
 #: exp of this is as good as infinite for a hazard, and leaves room for products.
 _LOG_HUGE = 300.0
 

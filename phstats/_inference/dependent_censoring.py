@@ -12,11 +12,9 @@ from scipy import special
 from .._data.sample import Sample
 from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
-from .clusters.ties import dependent_censoring
+from .clusters.ties import ACCIDENT, is_design, ties_within
 from .fitted import Fitted
 
-#: Rounded times tie by accident. Ties are a design if accident explains them less often than this.
-_ACCIDENT = 1e-4
 #: Two times are one if they differ by less than this share, as after a sum and a difference.
 _ROUNDING = 1e-12
 
@@ -25,7 +23,7 @@ def competing_risks(fitted: Fitted, only: int | None = None) -> str | None:
     """A clause that says so, if any component, or `only`, is censored at another's event."""
     sample, column = fitted.sample, fitted.labels.column
     if fitted.model.clustered:
-        return dependent_censoring(sample)
+        return _within_clusters(sample)
     x, codes, counts = sample.x[:, 0], sample.codes[:, 0], _counts(sample)
     for code, sign in ((RIGHT, 1), (LEFT, -1)):
         for j, k in _pairs(codes == code):
@@ -43,8 +41,25 @@ def gap_times(fitted: Fitted, only: int | None = None) -> str | None:
     for j, k in _pairs(censored):
         if only in (None, k) and missing[k][censored[j]].all():
             share = np.average(missing[k], weights=counts * ~missing[j])
-            if share ** counts[censored[j]].sum() < _ACCIDENT:
+            if share ** counts[censored[j]].sum() < ACCIDENT:
                 return f"{column(k)} is recorded only after an event in {column(j)}"
+    return None
+
+
+def _within_clusters(sample: Sample) -> str | None:
+    """Both of those, for long data."""
+    assert sample.cluster is not None
+    owner, x, codes = sample.cluster[0], sample.x[0, 0], sample.codes[0, 0]
+    censored, event = codes == RIGHT, codes == OBSERVED
+    if not (censored.any() and event.any()):
+        return None
+    tied, chances = ties_within(owner[censored], x[censored], owner[event], x[event])
+    if is_design(tied.sum(), chances.sum()):
+        return "an event censors the other members of its cluster"
+    if np.bincount(owner, censored).max() == 1:
+        sizes = np.bincount(owner, codes != MISSING).astype(int)
+        if special.bdtr(1, sizes[sizes > 0], censored.sum() / sizes.sum()).prod() < ACCIDENT:
+            return "each cluster ends at its first censored time, as a series of gaps does"
     return None
 
 
@@ -80,8 +95,7 @@ def _stops_at_events(x: Array, codes: Array, code: int, counts: Array) -> bool:
             for rows, times in ((censored, early), (censored, late), (present, early))
         )
         expected = counts[exposed] @ ((lost - lost_later) / np.maximum(at_risk, 1))
-        # Twice that, as losses may depend on covariates, and a little for times with none.
-        if special.pdtrc(ties - 1, 2 * expected + 0.05) < _ACCIDENT:
+        if is_design(ties, expected + 0.025):  # a little more, for times with no other loss
             return True
     return False
 

@@ -86,6 +86,8 @@ class Fitted:
         codes = RIGHT, LEFT, INTERVAL, MISSING
         counts = np.array([(weights * (sample.codes == code)).sum(axis=(1, 2)) for code in codes])
         size = None if clusters is None else len(clusters)
+        if sample.cluster is not None and sample.weights is not None:  # a stack keeps omitted rows
+            size = len(np.unique(sample.cluster[0, sample.weights.any(axis=0)]))
         return Census(sample.size, size, sample.has_sampling_weights, counts)
 
     @cached_property

@@ -6,15 +6,13 @@ import numpy as np
 
 from .._dependence.boxes import log_outside
 from .._dependence.dependence import Values
+from .._dependence.logs import NEAR_ONE
 from .._margins.law import NARROW, TINY
 from .._numerics.jet import Array, Value
 from .._numerics.ranges import within
 from .._numerics.subsets import by_case, recompute
 from .joint import Joint
 from .terms import INTERVAL, LEFT, MISSING, RIGHT, Points, log_terms
-
-#: Closer to 0, a log probability has lost digits and is taken from its complement.
-_NEAR_ONE = 1e-3
 
 
 def orthant(joint: Joint, x: Array, log: bool) -> Array:
@@ -87,7 +85,7 @@ def mend_near_one(
         outside = log_outside(joint.dependence.log_probability, points, theta, logs, up)
         return np.log1p(-np.exp(outside)) + 0.0
 
-    return recompute(total, total >= -_NEAR_ONE, from_outside, list(cumulative), joint.theta, logs)
+    return recompute(total, total >= -NEAR_ONE, from_outside, list(cumulative), joint.theta, logs)
 
 
 def _log_rectangle(joint: Joint, corner: Array, opposite: Array) -> Array:

@@ -12,8 +12,8 @@ import numpy as np
 from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.special import log_softplus, softplus
 from ..archimedean import PERFECT, Archimedean
-from ..dependence import Values
 from ..differences import log_fastest_rate
+from ..entries import Values
 from ..frailties.gamma import GammaFrailty
 from ..rotated import SURVIVALS
 from . import outer_power

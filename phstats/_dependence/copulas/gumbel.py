@@ -11,9 +11,8 @@ from ..._numerics.parameter import Parameter
 from ..._numerics.special import LOG_2
 from ..._numerics.subsets import by_case, shape_of
 from ..archimedean import PERFECT, Archimedean
-from ..dependence import Values
 from ..differences import log_fastest_rate, log_given_frailty
-from ..entries import Logs
+from ..entries import Logs, Values
 from ..frailties.power_derivatives import MOST_ORDERS
 from ..frailties.stable import StableFrailty
 from ..logs import finite_logs

@@ -15,9 +15,8 @@ from ..._numerics.ranges import within
 from ..._numerics.remainders import stirling_remainder
 from ..._numerics.special import log1mexp, log_cdf, log_softplus
 from ..archimedean import Archimedean
-from ..dependence import Values
 from ..differences import log_given_frailty
-from ..entries import Logs, exponentials, observed_sum
+from ..entries import Logs, Values, exponentials, observed_sum
 from ..frailties.gamma import GammaFrailty
 from ..logs import capped, finite_log, log_add
 from . import counts, outer_power

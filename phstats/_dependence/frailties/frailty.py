@@ -15,11 +15,10 @@ from ..._numerics.special import log1mexp, log_cdf, log_hazard_of_log_cdf
 from ..._numerics.subsets import by_case, recompute, shape_of
 from ..._numerics.trapezoid import log_integral, quantile, rule
 from ..hazard_range import localise_in_range
+from ..logs import NEAR_ONE
 
 VANISHES = "the frailty vanishes"
 DOMINATES = "the frailty makes the components almost perfectly dependent"
-#: A log survival above minus this is taken from its complement, to keep its relative accuracy.
-NEAR_ONE = 1e-3
 #: Hazards within exp(+-LOG_RANGE) leave room for arithmetic.
 LOG_RANGE = 600.0
 #: The search for the hump of an integrand over Z starts below this u, and widens if it must.

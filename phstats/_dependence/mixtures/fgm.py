@@ -9,9 +9,10 @@ import numpy as np
 from ..._numerics.jet import Value, any_jet, value_of
 from ..._numerics.subsets import recompute
 from ..boxes import TOLERATED
-from ..dependence import Values
-from ..frailties.frailty import NEAR_ONE, Frailty
+from ..entries import Values
+from ..frailties.frailty import Frailty
 from ..hazard_range import localise_in_range
+from ..logs import NEAR_ONE
 from .shared import SpecialMixture
 
 
@@ -19,6 +20,7 @@ class MixedFGM(SpecialMixture):
     most_components = 10  # a term sums over all subsets of them
 
     def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
+        """prod(1 - u) expands over the subsets, each of which adds its H once more to the total."""
         frailty, integral = self.frailty, super()._log_term
         # Each subset costs an integral of its own, or a whole Hessian.
         most = 4 if any_jet(shape, *own, *H) else self.most_components

@@ -1,16 +1,14 @@
 """Gumbel's copula under a frailty: its Laplace transform at sum(H**theta)**(1 / theta)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..._numerics.jet import Array, Value, localise
 from ..copulas import outer_power
 from ..copulas.gumbel import Gumbel, power_tail
-from ..dependence import Values
 from ..differences import MOST_STEPS, Differences
-from ..entries import count_intervals, observed_sum
+from ..entries import Values, count_intervals, observed_sum
 from ..frailties.frailty import Frailty
 from ..frailties.stable import StableFrailty
 from ..hazard_range import localise_in_range
@@ -71,6 +69,6 @@ class StableGumbel(MixedGumbel):
         return term + observed_sum(observed, [np.log(shape) + (shape - 1.0) * log for log in logs])
 
 
-def mixed_gumbel(dim: int, frailty: Frailty, copula: Any) -> Mixture:
+def mixed_gumbel(dim: int, frailty: Frailty, copula: Gumbel) -> Mixture:
     kind = StableGumbel if frailty.name == StableFrailty.name else MixedGumbel
     return kind(dim, frailty, copula)

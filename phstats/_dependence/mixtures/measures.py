@@ -67,6 +67,7 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
 
 
 def spearman_rho(model: Dependence, theta: Values) -> Array:
+    """NaN where the rule has not resolved the density."""
     *logs, masses = ordered_pairs(model, theta)
     theta, weights = on_new_axis(on_new_axis(theta)), masses[0] + masses[1]
     first, second = (np.exp(-np.exp(model.conditional(0, log, {}, theta))) for log in logs)
@@ -75,6 +76,7 @@ def spearman_rho(model: Dependence, theta: Values) -> Array:
 
 
 def medial_correlation(model: Dependence, theta: Values) -> Array:
+    """From the joint survival over the marginal one, which holds even if the median overflows."""
     log_H = representable(model.conditional_inverse(0, np.log([LOG_2]), {}, theta))
     joint = model.log_term([np.exp(log_H)] * 2, [False, False], theta)
     return np.expm1(LOG_2 + joint + np.exp(model.conditional(0, log_H, {}, theta)))

@@ -15,8 +15,8 @@ from ..._numerics.subsets import recompute
 from ..clusters import Clusters
 from ..dependence import Dependence, Given, Values
 from ..entries import Logs, count_intervals, few_at_a_time, require_few_intervals
-from ..frailties.frailty import NEAR_ONE, Frailty
-from ..logs import finite_logs
+from ..frailties.frailty import Frailty
+from ..logs import NEAR_ONE, finite_logs
 from . import measures, rules
 from .integral import LEAST_HAZARD, FrailtyIntegral, shifted
 

@@ -1,14 +1,14 @@
-"""Times that recur within a cluster by design, which change what the data mean."""
+"""Tell times that tie by design, which changes what the data mean, from those of rounding."""
 
 import numpy as np
 from scipy import special
 
 from ..._data.sample import Sample
-from ..._joint.terms import MISSING, OBSERVED, RIGHT
+from ..._joint.terms import MISSING
 from ..._numerics.jet import Array
 
 #: Rounded times tie by accident. A pattern is a design if accident gives it less often than this.
-_ACCIDENT = 1e-4
+ACCIDENT = 1e-4
 
 
 def continued_entries(sample: Sample, owner: Array) -> Array:
@@ -21,33 +21,17 @@ def continued_entries(sample: Sample, owner: Array) -> Array:
     entry = np.broadcast_to(sample.entry, present.shape)[present]
     owner, entered = np.broadcast_to(owner, present.shape)[present], entry > -np.inf
     ends = sample.tops[present]  # one that is censored at its own entry continues nothing
-    found, chances = _ties(owner, entry, owner, np.where(ends > entry, ends, np.inf), own=1)
+    found, chances = ties_within(owner, entry, owner, np.where(ends > entry, ends, np.inf), own=1)
     first = np.full(owner.max() + 1, np.inf)
     np.minimum.at(first, owner, entry)
     # Follow-up that is split at set times ties in every cluster, so accident seems to explain it.
     chained = found[entry > first[owner]].all()
     marks = np.zeros(present.shape, bool)
-    marks[present] = found & (chained or _is_design(found[entered], chances[entered]))
+    marks[present] = found & (chained or is_design(found[entered].sum(), chances[entered].sum()))
     return marks
 
 
-def dependent_censoring(sample: Sample) -> str | None:
-    """A clause that says so, if the events in a cluster decide what is recorded of it."""
-    assert sample.cluster is not None
-    owner, x, codes = sample.cluster[0], sample.x[0, 0], sample.codes[0, 0]
-    censored, event = codes == RIGHT, codes == OBSERVED
-    if not (censored.any() and event.any()):
-        return None
-    if _is_design(*_ties(owner[censored], x[censored], owner[event], x[event])):
-        return "an event censors the other members of its cluster"
-    if np.bincount(owner, censored).max() == 1:
-        sizes = np.bincount(owner)
-        if np.log(special.bdtr(1, sizes, censored.mean())).sum() < np.log(_ACCIDENT):
-            return "each cluster ends at its first censored time, as a series of gaps does"
-    return None
-
-
-def _ties(
+def ties_within(
     owner: Array, times: Array, other_owner: Array, others: Array, own: int = 0
 ) -> tuple[Array, Array]:
     """Whether each time is among the `others` of its cluster, and the chance of that by accident.
@@ -64,6 +48,6 @@ def _ties(
     return within > 0, 1 - (1 - share) ** (fellows - own)
 
 
-def _is_design(found: Array, chances: Array) -> bool:
-    """Accidents are given twice their chance, as the members of a cluster are alike."""
-    return bool(found.any() and special.pdtrc(found.sum() - 1, 2 * chances.sum()) < _ACCIDENT)
+def is_design(ties: float, expected: float) -> bool:
+    """Whether so many ties are no accident. Rows are alike, so twice the `expected` are allowed."""
+    return bool(ties and special.pdtrc(ties - 1, 2 * expected) < ACCIDENT)
