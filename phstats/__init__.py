@@ -41,7 +41,7 @@ from ._results.frailties import Frailties
 from ._results.log_likelihood import LogLikelihood
 from ._results.result import FitResult
 from ._results.stack import FitResults
-from ._results.tobit import TobitResult
+from ._results.tobit.result import TobitResult
 
 __version__ = "0.2.0"
 

@@ -222,8 +222,8 @@ def test_confint_takes_the_bootstrap():
 
 
 def test_scipys_estimators_default_to_the_bootstrap(monkeypatch):
-    plan = phstats._results.result.Schedule
-    monkeypatch.setattr(phstats._results.result, "Schedule", lambda count, rng: plan(40, rng))
+    plan = phstats._results.confidence.Schedule
+    monkeypatch.setattr(phstats._results.confidence, "Schedule", lambda count, rng: plan(40, rng))
     x = np.random.default_rng(1).normal(size=100)
     limits = phstats.fit(stats.norm, x, method="MM", fscale=1).confint(0.8, rng=1)
     assert_allclose(limits["loc"], stats.norm.interval(0.8, x.mean(), 0.1), atol=0.07)

@@ -173,7 +173,8 @@ def test_the_delta_method_holds_at_an_edge_and_knows_what_it_cannot_say():
     assert "c" in edge.at_boundary
     wider, held = (r.estimate("sf", [0.5, 3]) for r in (edge, limit))
     assert_allclose([wider.value, wider.stderr], [held.value, held.stderr], rtol=1e-4)
-    assert (wider.low < held.low * 1.0001).all() and (wider.high > held.high * 0.9999).all()
+    assert (wider.low < held.low * 1.0001).all()
+    assert (wider.high > held.high * 0.9999).all()
     independent = phstats.joint([stats.norm] * 2).fit(np.c_[x, -x + np.sin(40 * x)])
     assert np.isnan(independent.estimate("kendall_tau").stderr)
     group = np.arange(40) % 2

@@ -77,6 +77,11 @@ class Sample:
         """`upper`, also where there are no intervals."""
         return self.x if self.upper is None else self.upper
 
+    @property
+    def row_weights(self) -> Array:
+        """Those of a single sample, or ones."""
+        return np.ones(self.size) if self.weights is None else self.weights[0]
+
     def map(self, function: Callable[[Array], Array]) -> Self:
         mapped: dict[str, Any] = {
             name: tuple(map(function, part)) if name == "exog" else function(part)

@@ -7,7 +7,7 @@ from .._estimation.model.model import Model
 from .._inference.storage import files
 from .._inference.storage.fits import from_plain
 from .._results.result import FitResult
-from .._results.tobit import TobitResult
+from .._results.tobit.result import TobitResult
 from . import copula, copulas, elliptical
 from .bivariate import bphn, bpn
 from .copula_family import CopulaFamily
@@ -45,7 +45,7 @@ def load(path: str | os.PathLike[str]) -> FitResult:
         vars(fitted)["family"] = _family(fitted.model, fitted.values, entry["family"])
     except (ValueError, TypeError, LookupError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
-    return (FitResult if fitted.limits is None else TobitResult)(fitted)
+    return (FitResult if fitted.thresholds is None else TobitResult)(fitted)
 
 
 def _family(model: Model, values: dict[str, Any], entry: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, overload
 
 from .._data.formula.table import read_model
 from .._results.result import FitResult
-from .._results.tobit import TobitResult
+from .._results.tobit.result import TobitResult
 from .any_law import fit
 from .copula import joint
 from .fitting import JointFitting

@@ -13,11 +13,11 @@ from .._data.arrays import Numbers, read_numbers
 from .._data.labels import Labels
 from .._data.thresholds import read_threshold, settle_ties
 from .._estimation.model.model import Model
-from .._inference.fitted import Limits
+from .._inference.fitted import Thresholds
 from .._inference.fitting import prepare, run
 from .._inference.messages import warn
 from .._margins.law import Law
-from .._results.tobit import TobitResult
+from .._results.tobit.result import TobitResult
 from .baselines import read_baseline
 from .copula import joint
 from .copulas import pareto_copula
@@ -102,7 +102,7 @@ def sur_tobit(
         raise ValueError(f"`y` must have the shape (rows, responses), but it is {values.shape}.")
     table = values.reshape(len(values), -1)
     dim = table.shape[1]
-    limits = Limits(
+    limits = Thresholds(
         read_threshold(left, "left", table, -np.inf, columns, index, nan_policy != "raise"),
         read_threshold(right, "right", table, np.inf, columns, index, nan_policy != "raise"),
     )
@@ -142,9 +142,9 @@ def sur_tobit(
     spec = replace(spec, model=replace(spec.model, order=tuple(order)))
     fitted = run(family, spec, sample, labels, rng)
     if labels.kept is not None:
-        limits = Limits._make(end[..., labels.kept] for end in limits)
+        limits = Thresholds._make(end[..., labels.kept] for end in limits)
     warn(fitted.estimates)
-    return TobitResult(replace(fitted, limits=limits))
+    return TobitResult(replace(fitted, thresholds=limits))
 
 
 def _with_intercepts(model: Model, prefixes: Sequence[str]) -> Model:

@@ -30,7 +30,7 @@ class Family(Protocol):
         """The arguments that would make that distribution."""
 
 
-class Limits(NamedTuple):
+class Thresholds(NamedTuple):
     """Known censoring thresholds, shaped like `Sample.x`, and infinite where there is none."""
 
     left: Array
@@ -60,7 +60,7 @@ class Fitted:
     sample: Sample
     labels: Labels
     estimates: Estimates
-    limits: Limits | None = None
+    thresholds: Thresholds | None = None
 
     @property
     def model(self) -> Model:

@@ -77,10 +77,10 @@ class Estimate(Printed):
 
 
 def keys_of(
-    shape: tuple[int, ...], rows: tuple[int, ...], at: Array | None, components: Any
+    shape: tuple[int, ...], row_axes: int, at: Array | None, components: Any
 ) -> dict[str, Array]:
-    """Label a table of `shape`, whose first axes are `rows`. `components` name a point's axes."""
-    own, keys = shape[len(rows) :], {}
+    """Label a table of `shape`, whose first axes are the rows. `components` name a point's axes."""
+    rows, own, keys = shape[:row_axes], shape[row_axes:], {}
     if rows:
         keys["row"] = np.arange(np.prod(rows)).reshape(rows + (1,) * len(own))
     if at is not None and at.shape == own:

@@ -9,13 +9,13 @@ import numpy as np
 from .._estimation.estimate import trial_arithmetic
 from .._inference.clusters.history import frailty_means, frailty_quantiles
 from .._inference.fitted import Fitted
-from .._inference.reporting.tables import Report, Table, frame, read_only
+from .._inference.reporting.tables import Printed, Report, Table, frame, read_only
 from .._numerics.jet import Array
 
 _MOST_PRINTED = 20
 
 
-class Frailties(Mapping[Any, float]):
+class Frailties(Printed, Mapping[Any, float]):
     """Each cluster's mean frailty given its data, by label. It prints as a table.
 
     Attributes
@@ -74,15 +74,10 @@ class Frailties(Mapping[Any, float]):
         columns = {"cluster": labels, "estimate": self.value, "low": self.low, "high": self.high}
         return frame(columns, backend, "cluster")
 
-    def _report(self) -> Report:
+    def summary(self) -> Report:
+        """The first rows of `to_frame`."""
         shown = slice(_MOST_PRINTED)
         rows = zip(map(str, self.labels[shown]), self.value, self.low, self.high)
         title = f"Frailties of {len(self)} clusters, with {100 * self.level:g}% intervals"
         table = Table(title, ("cluster", "estimate", "low", "high"), list(rows))
         return Report.of(table, *["`to_frame` has the rest."] * (len(self) > _MOST_PRINTED))
-
-    def __repr__(self) -> str:
-        return str(self._report())
-
-    def _repr_html_(self) -> str:
-        return self._report()._repr_html_()

@@ -1,44 +1,33 @@
 """The result of one fit."""
 
 import os
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._data.arrays import as_flag, as_float
 from .._estimation.estimate import trial_arithmetic
 from .._inference.clusters.history import in_cluster
-from .._inference.intervals.intervals import intervals, profile_curve, read_level, read_method
-from .._inference.intervals.prediction import evaluator, functional, predictions, read_at
-from .._inference.quantities.functionals import CovariateRows, read_quantities
+from .._inference.intervals.intervals import read_level
 from .._inference.reporting.summary import limit_laws
 from .._inference.reporting.tables import read_only
 from .._inference.resampling.bootstrap import Bootstrap, bootstrap
-from .._inference.resampling.calibration import calibrated_intervals
 from .._inference.resampling.goodness import goodness_of_fit
-from .._inference.resampling.replicate import Schedule, warn_of_failures
+from .._inference.resampling.replicate import Schedule
 from .._inference.resampling.significance import Significance
 from .._inference.resampling.workers import Workers
 from .._inference.storage.fits import save
 from .._joint.joint import Joint
-from .._joint.measures import MEASURES
 from .._numerics.jet import Array
 from ..plotting import panel
-from .estimate import Estimate, keys_of
+from .confidence import Confidence
 from .frailties import Frailties
 from .log_likelihood import LogLikelihood
 from .reports import Reports
 
 
-def _schedule(method: str, n_resamples: int | None, rng: Any) -> Schedule:
-    usual = 399 if method == "calibrated" else 999
-    return Schedule(usual if n_resamples is None else n_resamples, rng)
-
-
-class FitResult(Reports, Sequence[Any]):
+class FitResult(Confidence, Reports, Sequence[Any]):
     """The immutable result of a fit.
 
     It is also the sequence of the family's arguments, so ``phn(*phn.fit(x))`` and
@@ -65,11 +54,8 @@ class FitResult(Reports, Sequence[Any]):
         """The law that measures are of: it has a set of parameters for each row only if need be."""
         fitted = self._fitted
         fitted.require_success()
-        return (
-            fitted.joint()
-            if fitted.model.predictors_of(None)
-            else fitted.model.joint(fitted.values)
-        )
+        model = fitted.model
+        return fitted.joint() if model.predictors_of(None) else model.joint(fitted.values)
 
     @cached_property
     def _arguments(self) -> tuple[Any, ...]:
@@ -182,213 +168,6 @@ class FitResult(Reports, Sequence[Any]):
             )
         return self.nobs * fitted.model.expected_information(self._joint, fitted.spec.fixed)
 
-    def confint(
-        self,
-        level: float = 0.95,
-        method: str | None = None,
-        *,
-        of: Any = None,
-        exog: Any = None,
-        on: Any = None,
-        n_resamples: int | None = None,
-        rng: Any = None,
-    ) -> Any:
-        """Confidence intervals.
-
-        Parameters
-        ----------
-        level : float, optional
-            The confidence level.
-        method : {"profile", "calibrated", "wald", "bootstrap"}, optional
-            The profile likelihood is the default for maximum likelihood. "calibrated" takes its
-            cut-off from a parametric bootstrap, for small samples. Other fits refuse both. Wald's
-            interval, on a scale that keeps it in range, is the default with sandwich or robust
-            errors. "bootstrap" is the percentile interval of `bootstrap`, and the default for
-            scipy's estimators, which have no errors.
-        of : str, callable, list or mapping, optional
-            What to bound: a parameter's name; "kendall_tau", "spearman_rho", "medial_correlation",
-            "lower_tail" or "upper_tail"; a function of the frozen distribution that returns a
-            number or an array; or several of these. The default is every parameter. Only the
-            bootstrap takes a function that is random, or flat between jumps.
-        exog, on : optional
-            For a regression, the covariates of the distribution, as for `predict`.
-        n_resamples : int, optional
-            By default 999 for the bootstrap, and 399 for each calibrated limit.
-        rng : int or Generator, optional
-            Seeds the resamples.
-
-        Returns
-        -------
-        dict or tuple
-            ``(low, high)`` by name, or alone if `of` is one function. Where the profile never falls
-            to its cut-off, that limit is the end of the quantity's range, such as 0, 1 or inf. A
-            limit is NaN where the method has no valid answer, as Wald's has none at an edge.
-
-        See Also
-        --------
-        estimate : Survival, hazards, quantiles and means on a grid, with errors.
-
-        Examples
-        --------
-        >>> from phstats import bphn
-        >>> result = bphn.fit(bphn.rvs(0.5, 1.2, 0.5, size=300, random_state=2))
-        >>> low, high = result.confint(of="kendall_tau")["kendall_tau"]
-        >>> low < 0.5 < high
-        True
-        >>> low, high = result.confint(of=lambda dist: dist.marginal(0).ppf(0.99))
-        """
-        fitted = self._fitted
-        fitted.require_success()
-        quantities, method = read_quantities(fitted, of, exog, on), read_method(fitted, method)
-        level, schedule = read_level(level), _schedule(method, n_resamples, rng)
-        if method == "bootstrap":
-            resamples = bootstrap(fitted, schedule)
-            warn_of_failures(resamples.n_failed)
-            return resamples.confint(level, of=of, exog=exog, on=on)
-        if method == "calibrated":
-            limits = calibrated_intervals(fitted, quantities, level, schedule)
-        else:
-            limits = intervals(fitted, quantities, level, method)
-        found = {name: tuple(map(q.shaped, limits[name][0].T)) for name, q in quantities.items()}
-        return next(iter(found.values())) if callable(of) else found
-
-    def profile(self, name: str) -> tuple[Array, Array]:
-        """Values of a parameter across its 99.5% interval, and the profile log-likelihood there."""
-        return profile_curve(self._fitted, name)
-
-    def estimate(
-        self,
-        of: str | Callable[..., ArrayLike],
-        at: ArrayLike | None = None,
-        exog: Any = None,
-        *,
-        on: Any = None,
-        component: Any = None,
-        level: float = 0.95,
-        method: str | None = "wald",
-        average: bool = False,
-        reference: Any = None,
-        contrast: str = "difference",
-        n_resamples: int | None = None,
-        rng: Any = None,
-    ) -> Estimate:
-        """A function of the fitted distribution on a grid, with errors and confidence limits.
-
-        Parameters
-        ----------
-        of : str or callable
-            "sf", "cdf", "pdf", "hazard", "cumulative_hazard", "ppf", "isf" or "restricted_mean",
-            which need `at`; "median" or "mean"; a dependence measure, as in `confint`; or a
-            function of one row's frozen distribution, called as ``of(dist)`` or ``of(dist, at)``.
-        at : array_like, optional
-            Values of the response; probabilities for "ppf" and "isf"; or the horizons of the mean
-            of ``min(X, at)``. The joint "sf", "cdf" and "pdf" take points, with the components on
-            the last axis.
-        exog : array_like, data frame or mapping, optional
-            Covariates, as for `predict`. The default is the rows that were fitted. A row with a
-            missing covariate gives NaN, as does one that the fit left out.
-        on : mapping, optional
-            As for `predict`. It serves `reference` too.
-        component : int, str or pair of these, optional
-            For a joint fit, the position or name of the component whose marginal law is meant. A
-            dependence measure takes two, and needs them only where pairs can differ.
-        level : float, optional
-            The confidence level. The limits are pointwise.
-        method : {"wald", "profile", "calibrated", "bootstrap"}, optional
-            As in `confint`. The default is the delta method, on a scale that keeps the limits in
-            range: log H for a probability, and the log for a positive quantity.
-        average : bool, optional
-            Give the mean over the rows, such as a standardised survival curve. The fitted rows
-            count by their weights.
-        reference : array_like, data frame or mapping, optional
-            Other covariates to compare with: one row, or one for each row of `exog`. With
-            `average`, the two means are compared, and it may have any number of rows.
-        contrast : {"difference", "ratio"}, optional
-            How `exog` is compared with `reference`.
-        n_resamples, rng : optional
-            As in `confint`.
-
-        Returns
-        -------
-        Estimate
-            Its ``value``, ``stderr``, ``low`` and ``high`` have an axis for the rows of `exog`, if
-            there are rows, and then the axes of `at`.
-
-        Examples
-        --------
-        >>> from scipy import stats
-        >>> import phstats
-        >>> dose = [0, 0, 0, 0, 1, 1, 1, 1]
-        >>> times = [3.1, 4.4, 6.0, 7.5, 6.2, 9.0, 11.3, 14.8]
-        >>> result = phstats.fit(stats.weibull_min, times, exog={"dose": dose}, floc=0)
-        >>> result.estimate("sf", [2, 5, 8], {"dose": [0, 1]}).low.shape
-        (2, 3)
-        >>> doses = {"exog": {"dose": 1}, "reference": {"dose": 0}}
-        >>> ratio = result.estimate("median", **doses, contrast="ratio")
-        >>> print(f"{ratio.value:.2f} ({ratio.low:.2f}, {ratio.high:.2f})")
-        1.96 (1.34, 2.87)
-        """
-        fitted, average = self._fitted, as_flag(average, "average")
-        fitted.require_success()
-        method, at = read_method(fitted, method), read_at(fitted, of, at, component)
-        if reference is None and contrast == "ratio":
-            raise ValueError("A ratio needs `reference`, the covariates to compare with.")
-        j = None if component is None or of in MEASURES else fitted.labels.position(component)
-        sets = [
-            CovariateRows.read(fitted, x, on, j)
-            for x in ([exog] if reference is None else [exog, reference])
-        ]
-        if of in MEASURES and exog is None and not fitted.model.predictors_of(None):
-            sets[0] = CovariateRows.centre(fitted)
-        build = partial(functional, of, at, component)
-        evaluate = evaluator(fitted, level, method, _schedule(method, n_resamples, rng))
-        table = predictions(build, sets, average, contrast, evaluate, method != "wald")
-        title = ("mean " if average else "") + getattr(of, "__name__", str(of))
-        title = title if reference is None else f"{contrast} of {title}"
-        rows = () if average else sets[0].shape
-        if rows and exog is None and not on:
-            table = np.array(list(map(fitted.labels.by_row, table)))
-        keys = keys_of(table.shape[1:], table.shape[1 : 1 + len(rows)], at, fitted.labels.responses)
-        value, stderr, low, high = table
-        return Estimate(value, stderr, low, high, level, method, title, keys)
-
-    def return_level(
-        self,
-        period: ArrayLike,
-        level: float = 0.95,
-        method: str | None = None,
-        *,
-        exog: Any = None,
-        **options: Any,
-    ) -> tuple[Any, Any, Any]:
-        """The value that is exceeded once in `period` observations, on average, with its interval.
-
-        Parameters
-        ----------
-        period : array_like
-            Return periods, each above 1. For annual maxima they are in years.
-        level, method : optional
-            As in `confint`, whose default is the profile likelihood.
-        exog, **options : optional
-            As in `estimate`. A joint fit needs ``component``.
-
-        Returns
-        -------
-        estimate, low, high : float or ndarray
-            Each has an axis for the rows of `exog`, if there are rows, and then those of `period`.
-
-        Notes
-        -----
-        For minima, use ``estimate("ppf", 1 / period)``.
-        """
-        periods = as_float(period, "period")
-        if not np.all((periods > 1) & (periods < np.inf)):
-            raise ValueError(f"`period` must be finite and above 1, not {period!r}.")
-        if exog is None and "on" not in options and self._fitted.model.predictors:
-            raise ValueError("A regression's return level needs `exog=`.")
-        found = self.estimate("isf", 1 / periods, exog, level=level, method=method, **options)
-        return found.value, found.low, found.high
-
     def bootstrap(
         self,
         n_resamples: int = 999,
@@ -444,9 +223,7 @@ class FitResult(Reports, Sequence[Any]):
         True
         """
         schedule = Schedule(n_resamples, rng, workers, progress)
-        resamples = bootstrap(self._fitted, schedule, kind, left, right)
-        warn_of_failures(resamples.n_failed)
-        return resamples
+        return bootstrap(self._fitted, schedule, kind, left, right)
 
     def goodness_of_fit(
         self,
@@ -487,11 +264,8 @@ class FitResult(Reports, Sequence[Any]):
         >>> bphn.fit(x, fixed={"alpha1": 1, "alpha2": 1}).goodness_of_fit(99, rng=1).pvalue
         0.01
         """
-        test = goodness_of_fit(
-            self._fitted, Schedule(n_resamples, rng, workers, progress), left, right
-        )
-        warn_of_failures(test.n_failed)
-        return test
+        schedule = Schedule(n_resamples, rng, workers, progress)
+        return goodness_of_fit(self._fitted, schedule, left, right)
 
     def plot(self, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:
         """Draw the fit against its data, and return the figure. See `phstats.plotting.panel`."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._inference.intervals.intervals import intervals
-from .._inference.quantities.functionals import read_quantities
+from .._inference.quantities.requests import read_quantities
 from .._inference.reporting.parameter_table import parameter_table
 from .._inference.reporting.tables import Report, Table, frame, read_only
 from .._joint.joint import Joint

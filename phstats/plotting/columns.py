@@ -46,13 +46,12 @@ def read_column(fitted: Fitted, given: Any, argument: str) -> Array:
     return column if kept is None else column[kept]
 
 
-def _level_names(fitted: Fitted, term: str) -> set[str]:
-    """What a formula would call each level of a factor. One of them has no column."""
+def _reference(fitted: Fitted, term: str) -> str:
+    """What a formula would call the level that has no column."""
     assert fitted.labels.covariates
-    factors = (
-        f for m in fitted.labels.covariates.matrices for f in getattr(m.encoding, "factors", ())
-    )
-    return {f"{term}[{level}]" for f in factors if f.label == term for level in f.levels or ()}
+    matrices = fitted.labels.covariates.matrices
+    factors = (f for m in matrices for f in getattr(m.encoding, "factors", ()) if f.levels)
+    return next((f"{term}[{f.reference}]" for f in factors if f.label == term), "reference")
 
 
 def read_groups(fitted: Fitted, by: Any) -> dict[str, Array]:
@@ -61,12 +60,13 @@ def read_groups(fitted: Fitted, by: Any) -> dict[str, Array]:
     if columns and list(columns) != [by]:
         if not np.isin(sum(columns.values()), (0, 1)).all():
             raise ValueError(f"The term {by!r} does not sort rows into groups. Pass a column.")
-        unmarked = [name for name in _level_names(fitted, by) if name not in columns]
-        reference = unmarked[0] if len(unmarked) == 1 else "reference"
-        values = np.select([u == 1 for u in columns.values()], list(columns), reference)
+        values = np.select(
+            [u == 1 for u in columns.values()], list(columns), _reference(fitted, by)
+        )
     else:
         values = read_column(fitted, by, "by")
-    levels, codes = np.unique(values.astype(str) if values.dtype == object else values, False, True)
+    values = values.astype(str) if values.dtype == object else values
+    levels, codes = np.unique(values, return_inverse=True)
     if len(levels) > _MOST_GROUPS:
         raise ValueError(f"`by` has {len(levels)} groups, and a picture takes {_MOST_GROUPS}.")
     prefix = f"{by} = " if isinstance(by, str) and by in columns else ""

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from .._inference.intervals.intervals import read_level
+from .._inference.intervals.intervals import normal_quantile
 from .._numerics.jet import Array
 from .canvas import DATA, Axis, legend, prepare_axes
 from .empirical import Empirical
@@ -120,10 +119,7 @@ def _curves(
 ) -> Any:
     if by is not None and exog is not None:
         raise ValueError("Groups are shown at their own covariates, so `by` takes no `exog`.")
-    j, z = (
-        view.index(component),
-        0.0 if level is None else special.ndtri((1 + read_level(level)) / 2),
-    )
+    j, z = view.index(component), 0.0 if level is None else normal_quantile(level)
     groups = [Stratum.whole(view, j)] if by is None else list(groups_of(view, j, by))
     axis = view.axis(j, log) if by is None else Axis(view.names[j], view.axis(j, log or False).log)
     ax, entries = prepare_axes(ax, axis, Axis("survival" if of == "sf" else of)), {}

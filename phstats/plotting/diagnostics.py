@@ -25,7 +25,6 @@ from .canvas import (
     thinned,
 )
 from .columns import read_column
-from .empirical import weights_of
 from .view import Result, View
 
 _KINDS = {"quantile": "quantile", "cox-snell": "Cox-Snell", "martingale": "martingale"}
@@ -76,7 +75,7 @@ def residuals(
     found = inference.residuals(fitted, kind, rng, j)[0]
     rows = np.flatnonzero(np.isfinite(found))
     up = Axis(f"{_KINDS[kind]} residual of {view.names[j]}")
-    codes, weights = fitted.sample.codes[j, 0, rows], weights_of(fitted.sample)[rows]
+    codes, weights = fitted.sample.codes[j, 0, rows], fitted.sample.row_weights[rows]
     if kind == "cox-snell":
         events = ~inference.right_censored(fitted.sample)[j, rows]
         times, shares = product_limit(found[rows], events, weights)

@@ -12,10 +12,6 @@ from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
 
 
-def weights_of(sample: Sample) -> Array:
-    return np.ones(sample.size) if sample.weights is None else sample.weights[0]
-
-
 class Empirical(NamedTuple):
     """A law estimated with no model. It has mass at points, or somewhere within intervals."""
 
@@ -30,7 +26,7 @@ class Empirical(NamedTuple):
         """Nothing is known outside the times of truncation, so those shares are the model's."""
         present = sample.codes[0, 0] != MISSING
         sample = sample.map(lambda array: array[..., present])
-        x, codes, weights = sample.x[0, 0], sample.codes[0, 0], weights_of(sample)
+        x, codes, weights = sample.x[0, 0], sample.codes[0, 0], sample.row_weights
         (entry,), (cutoff,) = Box.window(sample)
         start, end = fitted_sf(np.array([entry.min(), cutoff.max()]))
         whole = np.isinf(entry).all()

@@ -18,7 +18,7 @@ from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .columns import read_groups
-from .empirical import Empirical, weights_of
+from .empirical import Empirical
 from .view import View
 
 #: A group's curve is the mean of at most this many rows' curves.
@@ -43,7 +43,7 @@ class Stratum(NamedTuple):
 def groups_of(view: View, j: int, by: Any) -> Iterator[Stratum]:
     fitted, sample = view.fitted, view.recorded(j)
     assert fitted
-    weights, comparable = weights_of(sample), not view.obstacle(j)
+    weights, comparable = sample.row_weights, not view.obstacle(j)
     middle = np.full(sample.size, np.median(sample.x))
     risks = quietly(functions.cumulative_hazard, fitted.joint().margins[j], middle)
     for label, index in read_groups(fitted, by).items():

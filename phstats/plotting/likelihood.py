@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from .._inference.intervals.intervals import read_level
+from .._inference.intervals.intervals import normal_quantile
 from .canvas import DATA, MODEL, Axis, legend, prepare_axes
 from .view import Result, fitted_of
 
@@ -37,7 +36,7 @@ def profile(result: Result, name: str, *, level: float = 0.95, ax: Any = None) -
     >>> ax = plotting.profile(result, "beta", ax=Figure().subplots())
     """
     fitted = fitted_of(result)
-    cut = -special.chdtri(1, 1 - read_level(level)) / 2
+    cut = -(normal_quantile(level) ** 2) / 2
     values, logliks = result.profile(name)
     ax = prepare_axes(
         ax, Axis(name, 0 < 30 * values[0] < values[-1]), Axis("profile log-likelihood")

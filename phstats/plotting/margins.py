@@ -142,13 +142,8 @@ def density(
         edges = axis.steps(data.low[0], data.high[-1], count + 1)
         survival = np.interp(edges, *data.corners)
         survival[[0, -1]] = data.survival[[0, -1]]
-        ax.stairs(
-            -np.diff(survival) / np.diff(axis.position(edges)),
-            edges,
-            fill=True,
-            color="0.8",
-            label=data.name,
-        )
+        heights = -np.diff(survival) / np.diff(axis.position(edges))
+        ax.stairs(heights, edges, fill=True, color="0.8", label=data.name)
     x = axis.steps(*view.span(j, 0.002, axis.log), 402)[1:-1]
     ax.plot(
         x, quietly(functions.pdf, view.margin(j), x) * axis.stretch(x), color=MODEL, label="fit"

@@ -8,13 +8,12 @@ from numpy.typing import ArrayLike
 
 from .._data.arrays import as_float
 from .._data.sample import Sample
-from .._inference.diagnostics.partial_terms import partial_log_terms
+from .._inference.diagnostics.records import partial_log_terms
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import CENSORED, DATA, MODEL, MOST_DOTS, Axis, dots, legend, prepare_axes, thinned
-from .empirical import weights_of
 from .view import View
 
 #: The usual levels of each kind of contour.
@@ -175,7 +174,7 @@ def _scatter(ax: Any, one: Sample, other: Sample) -> None:
         for name in ("x", "tops", "codes")
     )
     middle, sides = (low + high) / 2, (codes == RIGHT) * 1 - (codes == LEFT)
-    plain, weights = dots(len(rows)), weights_of(one)[rows]
+    plain, weights = dots(len(rows)), one.row_weights[rows]
     area = plain.pop("s") * np.clip(len(rows) * weights / weights.sum(), 0.2, 20)
     for side in np.unique(sides, axis=1).T.tolist():
         chosen = (side == sides.T).all(axis=1)

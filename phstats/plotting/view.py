@@ -19,7 +19,7 @@ from .._margins.law import Margin
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import Axis
-from .empirical import Empirical, weights_of
+from .empirical import Empirical
 
 
 @runtime_checkable
@@ -63,7 +63,7 @@ class View:
         if not any(map(len, covariates)):
             return cls(fitted.joint(), names, fitted, covariates=covariates)
         if exog is None:
-            weights = weights_of(fitted.sample)
+            weights = fitted.sample.row_weights
             covariates = [u @ weights / weights.sum() for u in covariates]
         elif any(u.size != len(u) for u in covariates):
             raise ValueError("A picture shows one law, so `exog` must be a single row.")

@@ -42,9 +42,7 @@ def _given_history(fitted: Fitted, record: Box, window: Box) -> Callable[[int, A
     owner = np.broadcast_to(owner, codes.shape).ravel()
 
     def hazards(x: Array) -> Array:
-        return np.array(list(map(functions.cumulative_hazard, joint.margins, x))) * (
-            codes != MISSING
-        )
+        return (codes != MISSING) * list(map(functions.cumulative_hazard, joint.margins, x))
 
     start, events = hazards(window.low), np.zeros(codes.shape, int)
     entered = start * (False if sample.entry is None else sample.entry[:, 0] > -np.inf)

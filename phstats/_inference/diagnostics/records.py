@@ -1,5 +1,6 @@
 """What is known of each row of a single sample, as a box that holds its true values."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT, Points, lo
 from ..._margins import functions
 from ..._numerics.blocks import cut
 from ..._numerics.increasing_root import increasing_root
-from ..._numerics.jet import Array
+from ..._numerics.jet import Array, Value
 
 
 class Box(NamedTuple):
@@ -60,6 +61,24 @@ class Box(NamedTuple):
             points.append(Points(margin.shapes, z, margin.standardise(high[j]), width))
         laws = [margin.law for margin in joint.margins]
         return log_terms(laws, points, status.astype(np.int8), joint.dependence, joint.theta)
+
+
+def partial_log_terms(joint: Joint, known: Mapping[int, tuple[Array, Value]]) -> Array:
+    """The log probability of what is known of some components, whatever the others are.
+
+    `known` maps components to their values and statuses. The result is a density in the
+    standardised values of those that are observed.
+    """
+    shape = np.broadcast_shapes(joint.shape, *(np.shape(x) for x, _ in known.values()))
+    margins = joint.margins
+    dependence, theta = joint.dependence.marginal(list(known), joint.theta)
+    status = np.array([np.broadcast_to(codes, shape) for _, codes in known.values()], np.int8)
+    points = [
+        Points(margins[j].shapes, np.broadcast_to(joint.standardise(j, x), shape))
+        for j, (x, _) in known.items()
+    ]
+    laws = [margins[j].law for j in known]
+    return np.broadcast_to(log_terms(laws, points, status, dependence, theta), shape)
 
 
 def completed(joint: Joint, record: Box, wanted: Array, rng: Any) -> Box:

@@ -40,11 +40,8 @@ def residuals(fitted: Fitted, kind: str, rng: Any, only: int | None = None) -> A
                     "Quantile residuals allow for that."
                 )
             record = completed(fitted.joint(), record, sample.codes[:, 0] != MISSING, rng)
-        each, low, high = (
-            _cumulative_hazard(fitted, record),
-            record.low[chosen],
-            record.high[chosen],
-        )
+        each = _cumulative_hazard(fitted, record)
+        low, high = record.low[chosen], record.high[chosen]
         start, width = np.array(list(map(each, chosen, low))), np.where(low < high, np.inf, 0.0)
         if (bounded := (low < high) & ~right_censored(sample)[chosen] & (codes != MISSING)).any():
             width = np.where(bounded, list(map(each, chosen, high)) - start, width)

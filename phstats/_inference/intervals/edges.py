@@ -22,7 +22,7 @@ _SHARES = np.array([0.4, 0.7, 0.9, 1.0])
 
 
 def edge_profiles(fitted: Fitted) -> Array:
-    """`Estimates.values` with the axes (shape at an edge, root, parameter). A saved fit has them."""
+    """`Estimates.values` with the axes (shape at an edge, root, parameter). `load` sets them."""
     if "edge_profiles" not in vars(fitted):
         with trial_arithmetic():
             vars(fitted)["edge_profiles"] = _follow(fitted)
@@ -30,13 +30,13 @@ def edge_profiles(fitted: Fitted) -> Array:
 
 
 def _follow(fitted: Fitted) -> Array:
-    model, estimates = fitted.model, fitted.estimates.take(0)
-    sides = fitted.named(estimates.edge * ~(estimates.unidentified | estimates.irregular))
+    model, estimates = fitted.model, fitted.estimates
+    sides = fitted.named((estimates.edge * ~(estimates.unidentified | estimates.irregular))[0])
     names = [name for name in model.order if sides[name] and is_shape(model.parameters[name])]
     if not names or fitted.spec.method != "ml" or fitted.spec.external:
         return np.empty((0, len(ROOTS), len(model.order)))
-    roots, weights = ROOTS, fitted.sample.weights
-    if weights is not None and fitted.sample.has_sampling_weights:
+    roots, weights = ROOTS, fitted.sample.row_weights
+    if fitted.sample.has_sampling_weights:
         roots = roots * np.sqrt(np.square(weights).sum() / weights.sum())  # Kish's effective size
     each = [name for name in names for _ in roots]
     cutoffs = np.tile(roots, len(names)).repeat(2)

@@ -113,7 +113,7 @@ def _profile_limits(
     }
     wanted = {str(q.parameter) for q in known.values()} & set(fitted.spec.free)
     # A function that has rounded to an end of its range has no slope to follow from the estimate.
-    lost = any(target.is_blurred() for target in functions.values())
+    lost = any(target.has_no_slope() for target in functions.values())
     profiler = kind(fitted, z)
     by_name = _profile_parameters(profiler, wanted, fitted.spec.free if lost else ())
     for label, quantity in quantities.items():
@@ -127,7 +127,10 @@ def _profile_limits(
 def _profile_parameters(
     profiler: Profiler, wanted: Collection[str], scouts: Collection[str] = ()
 ) -> dict[str, Array]:
-    """Shapes go first, wanted or not: their limits show the edges that the others can reach."""
+    """Shapes go first, wanted or not: their limits show the edges that the others can reach.
+
+    `scouts` are followed only roughly, for the points of the region that they leave as seeds.
+    """
     fitted = profiler.fitted
     model, estimates = fitted.model, fitted.estimates
     found: dict[str, Array] = {}
@@ -141,10 +144,8 @@ def _profile_parameters(
     for name, limits in found.items():
         k, parameter = model.order.index(name), model.parameters[name]
         at_edge = estimates.edge[:, k, None] == [-1, 1]
-        unknown = (estimates.unidentified[:, k, None] | at_edge & (name in shapes)) & np.isnan(
-            limits
-        )
-        limits[:] = np.where(unknown, [parameter.low, parameter.high], limits)
+        unknown = estimates.unidentified[:, k, None] | at_edge & (name in shapes)
+        limits[:] = np.where(unknown & np.isnan(limits), [parameter.low, parameter.high], limits)
         limits[estimates.irregular[:, k]] = np.nan
         if name in others:  # a support that ends at a datum has no chi-square theory
             limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k]] = np.nan

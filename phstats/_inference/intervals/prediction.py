@@ -1,70 +1,25 @@
-"""From the arguments of ``estimate`` to a quantity, and from that to numbers with limits."""
+"""A quantity on rows of covariates, or its mean or contrast, as numbers with limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from ..._data.arrays import as_float, by_name
 from ..._estimation.estimate import trial_arithmetic
-from ..._joint.measures import MEASURES
 from ..._numerics.blocks import slices
 from ..._numerics.jet import Array
 from ..fitted import Fitted
-from ..quantities import curves
 from ..quantities.contrasts import CONTRASTS, Average, Contrast
 from ..quantities.functionals import CovariateRows
-from ..quantities.quantities import Functional, Smooth
+from ..quantities.quantities import Functional, Quantity, Smooth
 from ..resampling.bootstrap import bootstrap
-from ..resampling.calibration import calibrated_intervals
-from ..resampling.replicate import Schedule, warn_of_failures
+from ..resampling.calibration import Calibrated
+from ..resampling.replicate import Schedule
 from .intervals import intervals, normal_quantile
 from .wald import delta_method
 
 #: The most numbers that are profiled or resampled together, which bounds the memory.
 _BLOCK = 2000
-
-
-def read_at(fitted: Fitted, of: Any, at: Any, component: Any) -> Array | None:
-    names = [*curves.NAMES, *(MEASURES if fitted.model.dim > 1 or fitted.model.clustered else ())]
-    if not callable(of):
-        if not isinstance(of, str) or of not in names:
-            raise ValueError(f"`of` must be a function or one of {', '.join(names)}, not {of!r}.")
-        if (at is None) != (of in (*curves.WITHOUT_VALUES, *MEASURES)):
-            raise ValueError(f"{of!r} needs `at`." if at is None else f"{of!r} takes no `at`.")
-    if at is None:
-        return None
-    columns = fitted.labels.columns if fitted.model.dim > 1 and component is None else None
-    values = by_name(at, columns, "at") if columns else None
-    values = np.array(as_float(at, "at") if values is None else values)
-    if not values.size or np.isnan(values).any():
-        raise ValueError("`at` must have at least one value, and none may be missing.")
-    if of in ("ppf", "isf") and ((values < 0) | (values > 1)).any():
-        raise ValueError(f"For {of!r}, `at` holds probabilities, which are between 0 and 1.")
-    if of == "restricted_mean" and np.isinf(values).any():
-        raise ValueError("A restricted mean needs a finite `at`. With no horizon, ask for 'mean'.")
-    return values
-
-
-def functional(of: Any, at: Array | None, component: Any, rows: CovariateRows) -> Functional:
-    fitted = rows.fitted
-    if not callable(of) and of in MEASURES:
-        if component is None:
-            return rows.measure(of)
-        pair = [*map(fitted.labels.position, component)] if np.ndim(component) == 1 else []
-        if len(pair) != 2 or pair[0] == pair[1]:
-            raise ValueError(f"For {of!r}, `component` is two different ones, not {component!r}.")
-        return rows.measure(of, pair)
-    j = 0 if component is None else fitted.labels.position(component)
-    if callable(of):
-        given, alone = () if at is None else (at[()],), component is None or fitted.model.dim == 1
-        law = fitted.distribution
-        return rows.own(lambda x: of(law(x) if alone else law(x).marginal(j), *given))
-    at = np.zeros(()) if at is None else at
-    if component is None and fitted.model.dim > 1:
-        return curves.of_all_components(rows, of, at)
-    return curves.of_margin(rows, of, at, curves.marginal(j))
 
 
 def predictions(
@@ -81,6 +36,8 @@ def predictions(
     if not all(rows.count for rows in sets):
         raise ValueError("`exog` and `reference` must have at least one row.")
     first, last = sets[0], sets[-1]
+    if contrast == "ratio" and len(sets) == 1:
+        raise ValueError("A ratio needs `reference`, the covariates to compare with.")
     if average and not all(rows.weights is not None or rows.complete.all() for rows in sets):
         raise ValueError("A mean over rows needs all their covariates, but some are missing.")
     if not average and last.count > 1 and last.shape != first.shape:
@@ -102,24 +59,35 @@ def predictions(
     return table.reshape(4, *first.shape, *every.shape[len(sets[0].shape) :])
 
 
+def likelihood_limits(
+    fitted: Fitted,
+    quantities: Mapping[str, Quantity],
+    level: float,
+    method: str,
+    schedule: Schedule,
+) -> dict[str, Array]:
+    """One fit's limits by any method but the bootstrap, with the axes (element, end)."""
+    if method == "calibrated":
+        found = intervals(fitted, quantities, level, "profile", partial(Calibrated, schedule))
+    else:
+        found = intervals(fitted, quantities, level, method)
+    return {label: limits[0] for label, limits in found.items()}
+
+
 def evaluator(
     fitted: Fitted, level: float, method: str, schedule: Schedule
 ) -> Callable[[Smooth], Sequence[Array]]:
     """A function from a quantity to its elements' values, errors and limits."""
     z = normal_quantile(level)
     if method == "bootstrap":
-        resamples = bootstrap(fitted, schedule)
-        warn_of_failures(resamples.n_failed)
-        return partial(resamples._percentiles, level=level)
+        return partial(bootstrap(fitted, schedule)._percentiles, level=level)
 
     def evaluate(quantity: Smooth) -> Sequence[Array]:
         with trial_arithmetic():
             quantity = quantity.scaled(fitted.uncertainty)
             found = [table[0] for table in delta_method(fitted, quantity, z, method == "wald")]
-        if method == "profile":
-            found[2:] = intervals(fitted, {"": quantity}, level, method)[""][0].T
-        elif method == "calibrated":
-            found[2:] = calibrated_intervals(fitted, {"": quantity}, level, schedule)[""][0].T
+        if method != "wald":
+            found[2:] = likelihood_limits(fitted, {"": quantity}, level, method, schedule)[""].T
         return found
 
     return evaluate

@@ -79,17 +79,8 @@ def constrained_fit(
 
     points, size = starts.reshape(-1, dim), objective.sample.size
     pruning = Pruning(objective, points, low, width) if width > 1 else None
-    ascent = maximise(
-        penalised,
-        points,
-        low,
-        high,
-        size,
-        None,
-        pruning,
-        None if goal is None else goal[each] / unit,
-        steps,
-    )
+    goal = None if goal is None else goal[each] / unit
+    ascent = maximise(penalised, points, low, high, size, None, pruning, goal, steps)
     heights = ascent.value * unit
     best = np.arange(count) * width + heights.reshape(count, width).argmax(axis=1)
     ascent, ends = ascent.take(best), ends.take(best)

@@ -200,14 +200,8 @@ def past_bounds(
     if len(rows):
         own = ends.take(rows)
         floor = target.fitted.estimates.loglik[own.samples] - bracket.cutoff[rows] ** 2 / 2
-        paths = ridges(
-            target.objective,
-            points[rows],
-            own.samples,
-            bracket.box[rows],
-            floor,
-            bracket.origin[rows],
-        )
+        box, origin = bracket.box[rows], bracket.origin[rows]
+        paths = ridges(target.objective, points[rows], own.samples, box, floor, origin)
         where = rows[paths.rows], paths.ends, paths.coordinates
         gives = paths.wider / target.box(ends)[where] <= _WIDEST
         paths.wider[~gives] = np.nan

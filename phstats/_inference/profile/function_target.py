@@ -8,12 +8,13 @@ from ..fitted import Fitted
 from ..quantities.quantities import Smooth
 from .targets import Endpoints, Target
 
-#: In the solver's coordinates, where the data's own scale is 1.
+#: The central step, the step on a bound, and the gap within which a point is on a bound. They are
+#: in the solver's coordinates, where the data's own scale is 1.
 _STEP, _ONE_SIDED, _TOUCHING = 3e-4, 1e-6, 1e-7
 #: How far a quadratic holds to five digits: in those coordinates, and in their standard errors.
 _TRUSTED = 0.03, 0.2
 #: Nearer than this to an end of its range, relatively, a value has too few digits to difference.
-_BLURRED = 1e-10
+_UNRESOLVED = 1e-10
 
 
 def parameters_at(fitted: Fitted, points: Array, samples: Array) -> Array:
@@ -50,9 +51,9 @@ class FunctionTarget(Target):
         columns = ends.elements % len(scale.low)
         end = np.where(ends.sides > 0, scale.high[columns], scale.low[columns])
         gap = np.abs(scale.inverse(ends.sides * reach, columns) - end)
-        return gap < _BLURRED * np.abs(end) * self.quantity.rounded
+        return gap < _UNRESOLVED * np.abs(end) * self.quantity.rounded
 
-    def is_blurred(self) -> bool:
+    def has_no_slope(self) -> bool:
         """Whether an estimate is at an end of its range, or so near that it has no slope."""
         linked = self.quantity.linked(self.fitted.estimates.values).repeat(2)
         ends = Endpoints.every(len(self._radius), self.size)
@@ -103,10 +104,8 @@ class FunctionTarget(Target):
             sizes = np.abs(slopes).max(axis=2, keepdims=True).clip(1e-300)
             weights = (gradient @ np.linalg.pinv(slopes / sizes) / sizes.mT)[:, 0]
             across = pull_back(Sums(value, weights, np.zeros((len(jets),) * 2)), jets, dim).hessian
-            across, along = (
-                np.nan_to_num(across * steps[:, None] * steps[..., None]),
-                axes.mT @ axes,
-            )
+            across = np.nan_to_num(across * steps[:, None] * steps[..., None])
+            along = axes.mT @ axes
             hessian = hessian + across - along @ across @ along
         units = np.where(steps > 0, steps, np.inf)
         gradient, hessian = gradient[:, 0] / units, hessian / units[:, None] / units[..., None]

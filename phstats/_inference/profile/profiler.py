@@ -49,9 +49,8 @@ class Profiler:
             z += self.headroom
             ascents, terminations = Multistart(fitted.objective, slack=z * z / 2).all(self._starts)
             roots = root_deviance(fitted, ascents.value, np.arange(count).repeat(width))
-            inside = (roots < z) & ~np.isin(
-                terminations, (Termination.UNBOUNDED, Termination.GIVEN_UP)
-            )
+            failed = np.isin(terminations, (Termination.UNBOUNDED, Termination.GIVEN_UP))
+            inside = (roots < z) & ~failed
             self._add_seeds(ascents.point, roots, inside)
 
     def _add_seeds(self, points: Array, roots: Array, inside: Array) -> None:
@@ -85,24 +84,24 @@ class Profiler:
         seen, farthest = self._farthest(target, ends, reaches)
         known = np.fmax(known, seen)
         rows = np.flatnonzero(_passes(known, bracket) & (known < np.inf))
-        self._go_on(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
+        self._resume(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
         self._try_other_branches(target, ends, bracket, reaches)
         reach = np.where(_passes(known, bracket), known, bracket.centre + bracket.distance)
         return ProfileLimits(ends.sides * reach, bracket.safe)
 
-    def _go_on(
+    def _resume(
         self,
         target: Target,
         ends: Endpoints,
         bracket: Bracket,
         rows: Array,
-        points: Array,
+        at: Array,
         known: Array,
     ) -> None:
-        """Search again for some `rows`, from `points` whose distances are `known` to be inside."""
+        """Search again for some `rows`, from points `at` which the distances are `known`."""
         if len(rows):
             old = bracket.take(rows)
-            given = old.cutoff, old.centre, old.error, known, points, old.safe, old.box, old.origin
+            given = old.cutoff, old.centre, old.error, known, at, old.safe, old.box, old.origin
             again = Bracket(*given, wanted=known, slope=old.slope)
             solve(target, ends.take(rows), again)
             again.distance = np.fmax(again.distance, known)
@@ -143,7 +142,7 @@ class Profiler:
             best = constrained_fit(target, own, rivals, aim, stiffness, old.box, _RIVAL_STEPS, goal)
             beaten = best.height > goal
             rows = rows[beaten]
-            self._go_on(target, ends, bracket, rows, best.points[beaten], old.distance[beaten])
+            self._resume(target, ends, bracket, rows, best.points[beaten], old.distance[beaten])
 
     def _reaches(self, target: Target, ends: Endpoints, cutoffs: Array) -> Array:
         """g times each endpoint's side at each seed, or NaN if that is outside its region."""
@@ -179,17 +178,9 @@ class Profiler:
         # At an edge the estimate has no error to go by.
         guess = np.where(guess > 0, guess, 0.5 * np.abs(slopes).max(axis=1))
         slope = np.where(known - centre < guess, cutoffs**2 / guess, 0.0)
+        origin = self._starts[samples, 0]
         bracket = Bracket(
-            cutoffs,
-            centre,
-            error,
-            guess,
-            points,
-            estimate,
-            box,
-            self._starts[samples, 0],
-            guess,
-            slope,
+            cutoffs, centre, error, guess, points, estimate, box, origin, guess, slope
         )
         runs_off = past_bounds(target, ends, bracket, farthest, np.isfinite(known))[0]
         known[runs_off | target.rounds_to_end(ends, known)] = np.inf

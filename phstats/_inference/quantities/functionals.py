@@ -1,6 +1,6 @@
-"""What users can ask for: parameters, named functions of the distribution, and their own."""
+"""The distributions at rows of covariates, and functions of them as quantities."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter, real
 from ..fitted import Fitted
 from .linearisation import Curve
-from .quantities import Functional, Quantity, Reported
+from .quantities import Functional
 from .scales import ALL
 
 PLACING = real("loc"), Parameter("scale", search=(0.0, np.inf))
@@ -27,41 +27,6 @@ View = Callable[[Joint], Joint]
 
 def whole(joint: Joint) -> Joint:
     return joint
-
-
-def read_quantities(
-    fitted: Fitted, of: Any, exog: Any = None, on: Any = None
-) -> dict[str, Quantity]:
-    """Read ``of``: a name or a function, a list of them, or a mapping from labels to them."""
-    if of is None:
-        of = fitted.model.order
-    if isinstance(of, str) or callable(of):
-        of = [of]
-    if not isinstance(of, Mapping):
-        items = list(of)
-        of = {getattr(item, "__name__", item): item for item in items}
-        if len(of) < len(items):
-            raise ValueError("`of` repeats a name. Pass a mapping from labels to functions.")
-    return {label: _quantity(fitted, item, exog, on) for label, item in of.items()}
-
-
-def _quantity(fitted: Fitted, item: Any, exog: Any, on: Any) -> Quantity:
-    model = fitted.model
-    if callable(item):
-        if exog is None and on is None and model.predictors:
-            raise ValueError("A function of a regression's distribution needs `exog=`.")
-        return _of_all_rows(fitted, item, fitted.covariates(exog, on))
-    if item in model.order:
-        return Reported(fitted, item)
-    measures = list(MEASURES) if model.dim > 1 or model.clustered else []
-    if item not in measures:
-        known = ", ".join([*model.order, *measures])
-        raise ValueError(f"`of` takes functions and the names {known}, but got {item!r}.")
-    if not model.predictors_of(None):
-        return CovariateRows.centre(fitted).measure(item)
-    if exog is None and on is None:
-        raise ValueError(f"The dependence has covariates, so {item!r} needs `exog=`.")
-    return CovariateRows(fitted, fitted.covariates(exog, on)).measure(item)
 
 
 class CovariateRows:
@@ -89,8 +54,7 @@ class CovariateRows:
                 covariates[p.design] = np.nan_to_num(covariates[p.design])
         rows = cls(fitted, covariates)
         if exog is None and not on and model.predictors:
-            weights = fitted.sample.weights
-            rows.weights = rows.complete * (1.0 if weights is None else weights[0])
+            rows.weights = rows.complete * fitted.sample.row_weights
         return rows
 
     @classmethod
@@ -167,7 +131,7 @@ class CovariateRows:
         return replace(found, unchecked=True)
 
 
-def _of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Array]) -> Functional:
+def of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Array]) -> Functional:
     """A user's function of the frozen distribution that has parameters for each row of `exog`."""
     model, rows = fitted.model, CovariateRows(fitted, exog)
 

@@ -105,6 +105,5 @@ def _link_name(parameter: Parameter) -> str:
         return parameter.name
     if parameter.high < np.inf:
         return f"logit({parameter.name})"
-    return f"log({parameter.name}{f' - {parameter.low:g}' if parameter.low else ''})".replace(
-        "- -", "+ "
-    )
+    offset = f" {'-' if parameter.low > 0 else '+'} {abs(parameter.low):g}" if parameter.low else ""
+    return f"log({parameter.name}{offset})"

@@ -38,11 +38,10 @@ def summarise(fitted: Fitted) -> Report:
 
 def _overview(fitted: Fitted) -> Table:
     (rows, clusters, sampled, _), responses = fitted.census, fitted.labels.responses
-    size = f"{fitted.estimates.nobs[0]:.10g} observations"
+    nobs = fitted.estimates.nobs[0]
+    size = f"{nobs:.10g} observations"
     if sampled:
-        size = (
-            f"{rows} observations, with sampling weights that sum to {fitted.estimates.nobs[0]:.6g}"
-        )
+        size = f"{rows} observations, with sampling weights that sum to {nobs:.6g}"
     if clusters is not None:
         size += f" in {clusters} clusters"
     if fitted.spec.cov_type == "robust":
@@ -133,23 +132,20 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
         for k, name in enumerate(model.order):
             natural[name] = Jet.variable(natural[name], k)
         margins = model.joint(model.reported(natural)).margins
+        sides, fixed = fitted.named(estimates.edge[0]), fitted.spec.fixed
         for names, (j, *_) in model.groups.items():
-            for i, name in enumerate(names.shapes):
-                side = int(estimates.edge[0, model.order.index(name)])
-                limit = model.laws[j].limit(i, side > 0, margins[j]) if side else None
-                if limit is None or (
-                    names.loc in fitted.spec.fixed and names.scale in fitted.spec.fixed
+            placed = names.loc in fixed and names.scale in fixed  # then it cannot follow a limit
+            for i, name in enumerate(() if placed else names.shapes):
+                if not sides[name] or not (
+                    limit := model.laws[j].limit(i, sides[name] > 0, margins[j])
                 ):
                     continue
                 values = list(limit.parameters.values())
-                (slopes,) = jacobian(values, 1, len(model.order))
-                errors = np.linalg.norm(slopes @ root, axis=1)
-                errors[:] = np.where(
-                    estimates.irregular.all() | estimates.unidentified.any(), np.nan, errors
-                )
+                errors = np.linalg.norm(jacobian(values, 1, len(model.order))[0] @ root, axis=1)
+                if estimates.irregular.all() or estimates.unidentified.any():
+                    errors[:] = np.nan
                 pairs = zip(as_columns(values, 1)[0].tolist(), errors.tolist())
-                law = limit.name
-                found[name] = law, dict(zip(limit.parameters, pairs))
+                found[name] = limit.name, dict(zip(limit.parameters, pairs))
     return found
 
 

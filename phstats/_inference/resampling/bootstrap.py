@@ -14,12 +14,12 @@ from ..fitted import Fitted
 from ..intervals.intervals import read_level
 from ..messages import flagged
 from ..profile.targets import Endpoints, ParameterTarget
-from ..quantities.functionals import read_quantities
 from ..quantities.quantities import Quantity
+from ..quantities.requests import read_quantities
 from ..reporting.tables import Report, Table, frame_by_name
 from .bootstrap_limits import METHODS, bootstrap_limits, deviation, quantiles
 from .parametric import Parametric, obstacle
-from .replicate import Refits, Schedule, describe_failures, require_some_success
+from .replicate import Refits, Schedule, describe_failures, require_some_success, warn_of_failures
 from .replications import Replications
 from .rows import Jackknife, Rows
 
@@ -40,9 +40,9 @@ def bootstrap(
         kind = "rows" if by_units and not limited else "parametric"
     units = Rows(fitted.sample, fitted.model.clustered)
     scheme = units if kind == "rows" else Parametric.like(fitted, left, right)
-    return Bootstrap(
-        fitted, *_refits("bootstrap", fitted, scheme, schedule), kind, scheme.description
-    )
+    refits, runaways = _refits("bootstrap", fitted, scheme, schedule)
+    warn_of_failures((~refits.success).sum())
+    return Bootstrap(fitted, refits, runaways, kind, scheme.description)
 
 
 def _refits(label: str, fitted: Fitted, scheme: Scheme, schedule: Schedule) -> tuple[Refits, Array]:
@@ -69,14 +69,8 @@ def _runaways(fitted: Fitted) -> Array:
         with trial_arithmetic():
             target, objective = ParameterTarget(part, free), part.objective
             box, floor = np.stack([objective.low, objective.high], 1), np.full(len(rows), -np.inf)
-            paths = ridges(
-                objective,
-                part.estimates.point,
-                np.arange(len(rows)),
-                box,
-                floor,
-                fitted.estimates.point[rows],
-            )
+            points = part.estimates.point
+            paths = ridges(objective, points, np.arange(len(rows)), box, floor, points)
             off = target.runs_off(paths.for_each(2 * len(free)), ends, target.tangents(ends)[1])
         off = off.reshape(len(rows), -1, 2)
         found[rows[:, None], [fitted.model.order.index(name) for name in free]] = off @ [-1, 1]
@@ -113,12 +107,9 @@ class Bootstrap(Replications):
     @property
     def stderr(self) -> Mapping[str, float]:
         """Each parameter's standard deviation over the resamples. It is inf if one ran off."""
-        return {
-            name: float(deviation(self._draws(quantity)[1])[0])
-            if self._identified(name)
-            else np.nan
-            for name, quantity in read_quantities(self._fitted, None).items()
-        }
+        quantities = read_quantities(self._fitted, None).items()
+        errors = {name: float(deviation(self._draws(q)[1])[0]) for name, q in quantities}
+        return {name: x if self._identified(name) else np.nan for name, x in errors.items()}
 
     def _identified(self, name: str) -> bool:
         return not self._fitted.estimates.unidentified[0, self._names.index(name)]
@@ -147,12 +138,12 @@ class Bootstrap(Replications):
         Such an estimate errs to one side, which only reflected draws from the model show.
         """
         estimates, fitted = self._fitted.estimates, self._fitted
-        blunt = flagged(fitted.spec, (estimates.edge[0] < 0) | estimates.irregular[0])
+        doubtful = flagged(fitted.spec, (estimates.edge[0] < 0) | estimates.irregular[0])
         placing = {name for names in fitted.model.names for name in (names.loc, names.scale)}
         own = not estimates.irregular[0].all()  # or else the whole fit is irregular
         return [
             name
-            for name in blunt
+            for name in doubtful
             if name in placing
             and self._identified(name)
             and (own or estimates.edge[0, self._names.index(name)])
@@ -228,29 +219,22 @@ class Bootstrap(Replications):
         }
         return next(iter(found.values())) if callable(of) else found
 
-    def to_frame(self, backend: Any = "pandas", *, level: float = 0.95) -> Any:
-        """Each free parameter's error and percentile interval, as in `FitResult.to_frame`."""
+    def _columns(self, level: float) -> dict[str, dict[str, float]]:
         fitted, limits = self._fitted, self.confint(level)
         values, free = fitted.model.reported(fitted.values), fitted.spec.free
-        columns = {"estimate": {name: values[name] for name in free}, "stderr": self.stderr}
+        columns = {"estimate": {name: values[name] for name in free}, "stderr": dict(self.stderr)}
         columns |= {end: {n: limits[n][k] for n in free} for k, end in enumerate(("low", "high"))}
-        columns["edge_share"] = {name: self._edge_share(name) for name in free}
-        return frame_by_name("parameter", columns, backend)
+        return columns | {"edge_share": {name: self._edge_share(name) for name in free}}
+
+    def to_frame(self, backend: Any = "pandas", *, level: float = 0.95) -> Any:
+        """Each free parameter's error and percentile interval, as in `FitResult.to_frame`."""
+        return frame_by_name("parameter", self._columns(level), backend)
 
     def summary(self) -> Report:
         """Standard errors, 95% percentile intervals, edges and failures."""
-        fitted, errors, limits = self._fitted, self.stderr, self.confint()
-        rows = [
-            (
-                name,
-                fitted.model.reported(fitted.values)[name],
-                errors[name],
-                *limits[name],
-                f"{self._edge_share(name):.1%}",
-            )
-            for name in fitted.spec.free
-        ]
-        title = f"Bootstrap of {fitted.model.name}: {self._description}"
+        *figures, edges = self._columns(0.95).values()
+        rows = [(name, *(x[name] for x in figures), f"{edges[name]:.1%}") for name in edges]
+        title = f"Bootstrap of {self._model.name}: {self._description}"
         header = ("parameter", "estimate", "stderr", "2.5%", "97.5%", "at an edge")
         notes = [describe_failures(self._refits.termination)] + [
             f"{name} ends the support, so only a parametric bootstrap's basic interval serves it."

@@ -5,7 +5,6 @@ there: from the fit that is held at that limit. Draws from the estimate would be
 give the wrong law when the estimate is on an edge and the truth is not.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,20 +15,12 @@ from scipy import special
 from ..._estimation.estimate import estimate
 from ..._numerics.jet import Array
 from ..fitted import Fitted
-from ..intervals.intervals import intervals
 from ..profile.constrained import constrained_fit, stiffness_for
 from ..profile.function_target import parameters_at
 from ..profile.profiler import Profiler
 from ..profile.targets import Endpoints, Target
-from ..quantities.quantities import Quantity
 from .parametric import Parametric
 from .replicate import Schedule, require_some_success, warn_of_failures
-
-
-def calibrated_intervals(
-    fitted: Fitted, quantities: Mapping[str, Quantity], level: float, schedule: Schedule
-) -> dict[str, Array]:
-    return intervals(fitted, quantities, level, "profile", partial(Calibrated, schedule))
 
 
 class Calibrated(Profiler):
@@ -52,10 +43,10 @@ class Calibrated(Profiler):
         limits, points = self.limits(target, wanted)
         ends, cutoffs = Endpoints.every(1, target.size), np.full(len(limits), self.z)
         distances = np.abs(limits - target.values(self.seeds[:, 0], np.zeros(1, int)).repeat(2))
-        open_ = (
+        finite = (
             np.broadcast_to(wanted, target.size).repeat(2) & (distances > 0) & (distances < np.inf)
         )
-        for i in np.flatnonzero(open_):
+        for i in np.flatnonzero(finite):
             null = partial(_roots, target, ends.elements[i], limits[i], distances[i], self.z)
             cutoffs[i] = max(self._critical_root(null, points[i]), self.z)
         if (cutoffs > self.z).any():

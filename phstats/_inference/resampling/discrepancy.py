@@ -17,7 +17,7 @@ from ..._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.blocks import slices
 from ..._numerics.jet import Array
 from ..clusters.pairs import law_of_pairs, paired
-from ..diagnostics.partial_terms import partial_log_terms
+from ..diagnostics.records import partial_log_terms
 
 #: Midpoints in arcsine, which crowd in the tails. A pair's work grows with their square.
 _ALONE, _PAIRED = 128, 24

@@ -41,7 +41,7 @@ def obstacle(fitted: Fitted, left: Any = None, right: Any = None) -> str | None:
         )
     if sample.cutoff is not None and not (alone and right is None and (codes == OBSERVED).all()):
         return "right truncation is simulated only for one response with no censoring or clusters"
-    unknown = fitted.limits is None and left is None and right is None
+    unknown = fitted.thresholds is None and left is None and right is None
     if unknown and (codes == LEFT).any() and (codes == RIGHT).any():
         return "they are censored on both sides, at limits that `left` and `right` do not give"
     if sample.weights is not None and sample.nobs[0] > max(_MOST_OBSERVATIONS, sample.size):
@@ -157,8 +157,8 @@ def _source(fitted: Fitted, design: Sample, given: Any, sign: int) -> Source | N
         labels.refuse(beyond, f"No value may be beyond its limit `{name}`", sample.x)
         elsewhere = (sample.codes == code) & (sample.x != limits)
         labels.refuse(elsewhere, f"A {name}-censored value must equal its limit `{name}`", sample.x)
-    elif fitted.limits is not None:
-        limits = fitted.limits[sign > 0]
+    elif fitted.thresholds is not None:
+        limits = fitted.thresholds[sign > 0]
     else:
         return ReverseKaplanMeier(design, code, sign) if (design.codes == code).any() else None
     if not np.isfinite(limits).any():

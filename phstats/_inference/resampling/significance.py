@@ -8,7 +8,7 @@ import numpy as np
 from ..._estimation.solver.diagnosis import Termination
 from ..._numerics.jet import Array
 from ..reporting.tables import Printed, Report, Table, read_only
-from .replicate import count_failures, describe_failures, require_some_success
+from .replicate import count_failures, describe_failures, require_some_success, warn_of_failures
 
 
 class Significance(Printed):
@@ -49,10 +49,10 @@ class Significance(Printed):
         lost = np.isnan(null) & (terminations == Termination.CONVERGED)
         terminations = np.where(lost, Termination.NO_START, terminations)
         require_some_success(terminations)
-        null = np.where(terminations == Termination.CONVERGED, null, np.nan)
-        pvalue = (1 + (null >= statistic).sum()) / (
-            1 + (terminations == Termination.CONVERGED).sum()
-        )
+        success = terminations == Termination.CONVERGED
+        warn_of_failures((~success).sum())
+        null = np.where(success, null, np.nan)
+        pvalue = (1 + (null >= statistic).sum()) / (1 + success.sum())
         result = cls(title, statistic, pvalue, "bootstrap", df)
         result.null_distribution, result._terminations = read_only(null), terminations
         return result

@@ -13,7 +13,7 @@ from ..._joint.terms import OBSERVED
 from ..._numerics.jet import Array
 from ..fitted import Family, Fitted
 from ..intervals.intervals import intervals
-from ..quantities.functionals import read_quantities
+from ..quantities.requests import read_quantities
 from ..reporting.tables import Report, Table, frame_by_name
 from .parametric import Parametric
 from .replicate import Refits, Schedule, describe_failures, require_some_success
@@ -83,7 +83,7 @@ class Study(Replications):
     ) -> None:
         super().__init__(experiment.spec.model, refits)
         self.truth, self.censored = dict(experiment.truth), censored
-        self._free, self._level, self._limits = (experiment.spec.free, experiment.level, limits)
+        self._free, self._level, self._limits = experiment.spec.free, experiment.level, limits
         name, size = experiment.spec.model.name, experiment.scheme.size
         self._title = f"{name}: {len(refits.values)} samples of {size}"
 

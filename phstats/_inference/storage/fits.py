@@ -11,7 +11,7 @@ from ..._data.sample import Sample
 from ..._estimation.estimate import Estimates
 from ..._estimation.model.specification import Specification
 from ..._estimation.solver.diagnosis import Termination
-from ..fitted import Census, Family, Fitted, Limits
+from ..fitted import Census, Family, Fitted, Thresholds
 from ..intervals.edges import ROOTS, edge_profiles
 from ..quantities.uncertainty import Uncertainty
 from ..reporting.summary import METHODS
@@ -69,8 +69,8 @@ def to_plain(fitted: Fitted) -> dict[str, Any]:
             "columns": labels.columns and list(labels.columns),
         },
         "covariates": labels.covariates and covariates_to_plain(labels.covariates),
-        "thresholds": fitted.limits and plain(_constant_thresholds(fitted.limits)),
-        **({"dummies": fitted.dummies} if fitted.limits else {}),
+        "thresholds": fitted.thresholds and plain(_constant_thresholds(fitted.thresholds)),
+        **({"dummies": fitted.dummies} if fitted.thresholds else {}),
         "method": {"name": spec.method, "ranks": spec.ranks, "cov_type": spec.cov_type},
         "message": fitted.message,
         "loglik": plain(estimates.loglik),
@@ -93,7 +93,7 @@ def to_plain(fitted: Fitted) -> dict[str, Any]:
     }
 
 
-def _constant_thresholds(limits: Limits) -> Any:
+def _constant_thresholds(limits: Thresholds) -> Any:
     """Thresholds that vary by row are data. NaN stands for them."""
     table = np.array(np.broadcast_arrays(*limits))[:, :, 0]
     return np.where((table == table[..., :1]).all(axis=-1), table[..., 0], np.nan)
@@ -152,7 +152,7 @@ def _restore(fit: Any) -> Fitted:
         raise ValueError("the responses do not match the margins")
     limits = None
     if fit["thresholds"] is not None:
-        limits = Limits(*numbers(fit["thresholds"], 2, dim)[..., None, None])
+        limits = Thresholds(*numbers(fit["thresholds"], 2, dim)[..., None, None])
     external = _refuse if method["name"] in ("MM", "optimizer") else None
     fixed = {name: named[name] for name in texts(fit["fixed"])}
     spec = Specification(

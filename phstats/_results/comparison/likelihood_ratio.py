@@ -10,7 +10,7 @@ from scipy import special
 from ..._estimation.estimate import estimate
 from ..._estimation.model.specification import Specification
 from ..._inference.resampling.parametric import Parametric, observations
-from ..._inference.resampling.replicate import Schedule, warn_of_failures
+from ..._inference.resampling.replicate import Schedule
 from ..._inference.resampling.significance import Significance
 from ..._inference.resampling.workers import Workers
 from ..._numerics.jet import Array
@@ -101,9 +101,7 @@ def likelihood_ratio_test(
     scheme, exog = Parametric.like(inner, left, right, outer), observations(outer.sample).exog
     work = partial(_batch, inner.spec, outer.spec, scheme, exog)
     draws, terminations = schedule.run("likelihood ratio", work, outer.spec, scheme.size)
-    test = Significance.simulated(title, statistic, draws, terminations, df)
-    warn_of_failures(test.n_failed)
-    return test
+    return Significance.simulated(title, statistic, draws, terminations, df)
 
 
 def _statistic(null: Array, full: Array) -> Array:

@@ -57,14 +57,9 @@ def same_clusters(one: Sample, other: Sample) -> bool:
 def _records(sample: Sample) -> Array:
     """A row for each of the sample's, with its weight last."""
     present = sample.codes != MISSING
-    weights = np.ones((1, sample.size)) if sample.weights is None else sample.weights
-    parts = (
-        sample.x * present + 0.0,
-        sample.tops * present + 0.0,
-        sample.codes,
-        *(end[:, None] for end in Box.window(sample)),
-        weights[None],
-    )
+    ends = sample.x * present + 0.0, sample.tops * present + 0.0  # adding zero turns -0 into 0
+    window = (end[:, None] for end in Box.window(sample))
+    parts = *ends, sample.codes, *window, sample.row_weights[None, None]
     return np.concatenate(parts)[:, 0].T
 
 

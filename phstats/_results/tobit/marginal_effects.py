@@ -1,30 +1,29 @@
 """How the mean of a censored response changes with each variable, averaged over rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from .._estimation.estimate import trial_arithmetic
-from .._inference.fitted import Fitted, Limits
-from .._inference.quantities.changes import Change, Design
-from .._inference.quantities.contrasts import Average
-from .._inference.quantities.functionals import PLACING, CovariateRows
-from .._inference.quantities.linearisation import Linearisation
-from .._inference.quantities.quantities import Functional
-from .._inference.quantities.scales import Scale
-from .._inference.reporting.tables import frame
-from .._margins.functions import sf
-from .._margins.law import Margin
-from .._numerics.jet import Array, Value
-from .._numerics.quadrature import legendre
+from ..._estimation.estimate import trial_arithmetic
+from ..._inference.fitted import Fitted, Thresholds
+from ..._inference.quantities.contrasts import Average
+from ..._inference.quantities.functionals import PLACING, CovariateRows
+from ..._inference.quantities.linearisation import Linearisation
+from ..._inference.quantities.quantities import Functional
+from ..._inference.quantities.scales import Scale
+from ..._inference.reporting.tables import frame
+from ..._margins.functions import sf
+from ..._margins.law import Margin
+from ..._numerics.jet import Array, Value
+from ..._numerics.quadrature import legendre
+from .changes import Change, Encoder
+from .means import recorded_mean
 
 #: A slope is a difference over this share of a unit of the linear predictor.
 _STEP = 1e-4
 #: Up to so many scales, a shift of loc is integrated by a fixed rule, to about ten digits.
 _SHORT_SHIFT, _NODES = 2.0, 10
-#: The mean of a margin that is clipped to two thresholds.
-ClippedMean = Callable[[Margin, Array, Array], Array]
 
 
 class Effect(float):
@@ -53,9 +52,7 @@ class MarginalEffects(dict[str, Effect]):
         return frame(columns, backend, "coefficient")
 
 
-def marginal_effects(
-    fitted: Fitted, exog: Any, limits: Limits, clipped_mean: ClippedMean, z: float
-) -> MarginalEffects:
+def marginal_effects(fitted: Fitted, exog: Any, limits: Thresholds, z: float) -> MarginalEffects:
     found: dict[tuple[str, bool], list[tuple[Array, Array]]] = {}
     with trial_arithmetic():
         for j, ends in enumerate(zip(*limits)):
@@ -65,13 +62,13 @@ def marginal_effects(
             known = rows.complete[index] & ~np.isnan(low) & ~np.isnan(high)
             index, low, high = index[known], low[known, None], high[known, None]
             rows = rows.take(index)
-            designs = [
-                Design.read(fitted, p, exog, rows.exog[p.design], index)
+            encoders = [
+                Encoder.read(fitted, p, exog, rows.exog[p.design], index)
                 for p in fitted.model.predictors_of(j)
             ]
-            for change, name in _named_changes(designs).items():
-                after, before, width = _apply(change, designs, rows, j)
-                gain = _gain(rows, j, after, before, low, high, clipped_mean)
+            for change, name in _named_changes(encoders).items():
+                after, before, width = _apply(change, encoders, rows, j)
+                gain = _gain(rows, j, after, before, low, high)
                 value, gradient = Average.of(gain, rows).natural(fitted.uncertainty)
                 found.setdefault((name, bool(change.levels)), []).append(
                     (value / width, gradient / width)
@@ -84,26 +81,26 @@ def marginal_effects(
     return effects
 
 
-def _named_changes(designs: Sequence[Design]) -> dict[Change, str]:
+def _named_changes(encoders: Sequence[Encoder]) -> dict[Change, str]:
     """A variable that acts on several parameters is named for the first."""
     names: dict[Change, str] = {}
-    for design in designs:
-        for name, change in design.changes():
+    for encoder in encoders:
+        for name, change in encoder.changes():
             names.setdefault(change, name)
     return names
 
 
 def _apply(
-    change: Change, designs: Sequence[Design], rows: CovariateRows, j: int
+    change: Change, encoders: Sequence[Encoder], rows: CovariateRows, j: int
 ) -> tuple[list[Array], list[Array], float]:
     """The covariates after and before a change, and its size, or NaN if it is not identified."""
     fitted, after, before, width = rows.fitted, list(rows.exog), list(rows.exog), 1.0
     if change.levels:
-        for design in designs:
-            i = design.predictor.design
-            after[i], before[i] = (design.matrix(change.variable, x) for x in change.levels)
+        for encoder in encoders:
+            i = encoder.predictor.design
+            after[i], before[i] = (encoder.matrix(change.variable, x) for x in change.levels)
     else:
-        slopes = {design.predictor: design.slopes(change.variable) for design in designs}
+        slopes = {encoder.predictor: encoder.slopes(change.variable) for encoder in encoders}
         errors, pace = fitted.named(np.nan_to_num(fitted.estimates.stderr[0])), 0.0
         for p, slope in slopes.items():
             unit = np.min(rows.example().margins[j].scale) if p.effect == "location" else 1.0
@@ -115,7 +112,7 @@ def _apply(
                 rows.exog[p.design] + h * slope for h in (width / 2, -width / 2)
             )
     unidentified = fitted.named(fitted.estimates.unidentified[0])
-    for p, *_ in designs:
+    for p, *_ in encoders:
         if any(
             unidentified[name]
             for name in np.compress(
@@ -127,13 +124,7 @@ def _apply(
 
 
 def _gain(
-    rows: CovariateRows,
-    j: int,
-    after: list[Array],
-    before: list[Array],
-    low: Array,
-    high: Array,
-    clipped_mean: ClippedMean,
+    rows: CovariateRows, j: int, after: list[Array], before: list[Array], low: Array, high: Array
 ) -> Functional:
     """Each row's rise in the recorded mean, from the covariates `before` to those `after`."""
     model = rows.fitted.model
@@ -150,7 +141,7 @@ def _gain(
         alike = map(np.array_equal, (*new.shapes, new.scale), (*old.shapes, old.scale))
         size = np.max(np.abs(shift) / old.scale)
         if not (all(alike) and size < _SHORT_SHIFT):
-            return clipped_mean(new, low, high) - clipped_mean(old, low, high)
+            return recorded_mean(new, low, high) - recorded_mean(old, low, high)
         # The mean's slope in loc is the chance of not being censored, which is far cheaper.
         nodes, weights = legendre(1 if size < 2 * _STEP else _NODES)
         path = old._replace(loc=old.loc + shift * nodes)

@@ -4,22 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from .._data.arrays import as_float, by_name
-from .._dependence.dependence import Values
-from .._inference.diagnostics.records import Box, completed
-from .._inference.diagnostics.residuals import KINDS
-from .._inference.fitted import Limits
-from .._inference.intervals.intervals import normal_quantile
-from .._joint.joint import Joint
-from .._joint.terms import LEFT, MISSING, RIGHT
-from .._margins import moments
-from .._margins.law import Law, Margin
-from .._margins.reflected import Reflected
-from .._numerics.blocks import cut, fill, flatten
-from .._numerics.jet import Array, Value
-from .._numerics.quadrature import exponential_rule
+from ..._data.arrays import as_float, by_name
+from ..._inference.diagnostics.records import Box, completed
+from ..._inference.diagnostics.residuals import KINDS
+from ..._inference.fitted import Thresholds
+from ..._inference.intervals.intervals import normal_quantile
+from ..._joint.joint import Joint
+from ..._joint.terms import LEFT, MISSING, RIGHT
+from ..._margins import moments
+from ..._margins.reflected import Reflected
+from ..._numerics.blocks import cut
+from ..._numerics.jet import Array
+from ..result import FitResult
 from .marginal_effects import MarginalEffects, marginal_effects
-from .result import FitResult
+from .means import mean_beyond, recorded_mean
 
 _OWN_KINDS = ("generalized", "augmented", "response")
 
@@ -31,12 +29,12 @@ class TobitResult(FitResult):
     fitted row, a row that was left out is NaN.
     """
 
-    def _setting(self, exog: Any, left: Any, right: Any) -> tuple[Joint, Limits]:
+    def _setting(self, exog: Any, left: Any, right: Any) -> tuple[Joint, Thresholds]:
         """The latent law and the thresholds, each with the responses on its first axis."""
         fitted = self._fitted
-        assert fitted.limits
+        assert fitted.thresholds
         ends = []
-        for name, given, own in zip(("left", "right"), (left, right), fitted.limits):
+        for name, given, own in zip(("left", "right"), (left, right), fitted.thresholds):
             own = own[:, 0]
             if given is not None:
                 columns = fitted.labels.columns if len(own) > 1 else None
@@ -49,7 +47,7 @@ class TobitResult(FitResult):
                 if (own != most).any():
                     raise ValueError(f"`{name}` varied by row in the fit, so new rows need it too.")
             ends.append(own)
-        return fitted.joint(exog, missing=exog is None), Limits(*ends)
+        return fitted.joint(exog, missing=exog is None), Thresholds(*ends)
 
     def expected(self, exog: Any = None, *, left: Any = None, right: Any = None) -> Array:
         """The mean of each response as it is recorded, censoring included.
@@ -62,7 +60,7 @@ class TobitResult(FitResult):
             Thresholds, if they are not those of the fit.
         """
         joint, limits = self._setting(exog, left, right)
-        return self._laid_out(list(map(_recorded_mean, joint.margins, *limits)), exog is None)
+        return self._laid_out(list(map(recorded_mean, joint.margins, *limits)), exog is None)
 
     def marginal_effects(
         self, exog: Any = None, *, left: Any = None, right: Any = None, level: float = 0.95
@@ -86,7 +84,7 @@ class TobitResult(FitResult):
             method. It is NaN if it is not identified. ``to_frame()`` gives a table.
         """
         _, limits = self._setting(exog, left, right)
-        return marginal_effects(self._fitted, exog, limits, _recorded_mean, normal_quantile(level))
+        return marginal_effects(self._fitted, exog, limits, normal_quantile(level))
 
     def residuals(self, kind: str = "generalized", *, rng: Any = None) -> Array:
         """Residuals of the fitted rows.
@@ -118,48 +116,6 @@ class TobitResult(FitResult):
                 for code, sign, tail in ((RIGHT, 1, law), (LEFT, -1, Reflected(law))):
                     if kind == "generalized" and (rows := codes == code).any():
                         own = [cut(shape, rows) for shape in shapes]
-                        z[rows] = sign * _mean_beyond(tail, own, sign * z[rows])
+                        z[rows] = sign * mean_beyond(tail, own, sign * z[rows])
                 columns.append(margin.scale * (z - moments.describe(law, *shapes)[0]))
         return self._laid_out(np.where(present, columns, np.nan))
-
-
-def _mean_beyond(law: Law, shapes: Values, z: Array) -> Array:
-    """Past z, the cumulative hazard grows by a unit exponential."""
-    nodes, weights = exponential_rule()
-    with np.errstate(all="ignore"):
-        mean = moments.describe(law, *shapes)[0]
-    if not np.isfinite(mean).all():
-        raise ValueError(f"`{law.name}` has no mean, so its latent responses have none.")
-
-    def block(rows: slice) -> Array:
-        own = [cut(shape, rows) for shape in shapes]
-        cumulative = law.cumulative_hazard(z[rows], *own)
-        return weights @ law.inverse(np.log(cumulative + np.exp(nodes)[:, None]), *own)
-
-    return fill(block, z.shape, block=512)
-
-
-def _recorded_mean(margin: Margin, low: Array, high: Array) -> Array:
-    ends = margin.standardise(low), margin.standardise(high)
-    return margin.loc + margin.scale * _clipped_mean(margin.law, margin.shapes, *ends)
-
-
-def _clipped_mean(law: Law, shapes: Values, low: Value, high: Value) -> Array:
-    """The mean of Z clipped to [low, high], from the mean excess beyond each threshold."""
-    shape = np.broadcast_shapes(*map(np.shape, (low, high, *shapes)))
-    low, high = (np.broadcast_to(end, shape).ravel() for end in (low, high))
-    shapes = [flatten(value, shape) for value in shapes]
-    with np.errstate(all="ignore"):
-        mean = moments.describe(law, *shapes)[0]
-
-        def nearer_excess(z: Array) -> Array:
-            """E max(Z - z, 0) or E max(z - Z, 0), whichever is the smaller."""
-            gain = np.zeros(z.shape)
-            for side, tail, end in ((z >= mean, law, z), (z < mean, Reflected(law), -z)):
-                chance = np.exp(-tail.cumulative_hazard(end, *shapes))
-                rows = side & (chance > 0)
-                own = [cut(shape, rows) for shape in shapes]
-                gain[rows] = (_mean_beyond(tail, own, end[rows]) - end[rows]) * chance[rows]
-            return gain
-
-        return (np.clip(mean, low, high) + nearer_excess(low) - nearer_excess(high)).reshape(shape)

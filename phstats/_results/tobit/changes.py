@@ -9,8 +9,8 @@ from ..._data.formula.factors import Factor
 from ..._data.formula.formula import Formula
 from ..._data.formula.variables import Categories, Level, Variable, select
 from ..._estimation.model.predictor import Predictor
+from ..._inference.fitted import Fitted
 from ..._numerics.jet import Array
-from ..fitted import Fitted
 
 #: A formula is differenced over this share of a variable, which keeps about seven digits.
 _STEP = 1e-8
@@ -23,7 +23,7 @@ class Change(NamedTuple):
     levels: tuple[Level, Level] | None
 
 
-class Design(NamedTuple):
+class Encoder(NamedTuple):
     """One predictor's covariates at some rows, as a function of their variables."""
 
     predictor: Predictor
