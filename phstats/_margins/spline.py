@@ -11,7 +11,7 @@ from .._numerics.jet import Array, Jet, Value, value_of
 from .._numerics.natural_spline import CLEARANCE, NaturalSpline
 from .._numerics.parameter import Parameter, real
 from .._numerics.ranges import within
-from .._numerics.subsets import recompute
+from .._numerics.subsets import recompute, shape_of
 from .chart import Chart, Transformation
 from .extreme_value import GumbelLeft
 from .inversion import invert
@@ -33,6 +33,20 @@ def _log(z: Value) -> Value:
     if within(value_of(x), -_FARTHEST, _FARTHEST):
         return x
     return np.where(z <= 0, -_FARTHEST, np.where(z >= np.inf, _FARTHEST, x))
+
+
+def _solve(*arguments: Value) -> Array:
+    """Where the cubic with a given level and slope at each of two knots reaches a target."""
+    target, low, level, slope, high, end_level, end_slope = np.broadcast_arrays(*arguments)
+    width = high - low
+    chord = (end_level - level) / width
+    bends = (3 * chord - 2 * slope - end_slope) / width, (slope + end_slope - 2 * chord) / width**2
+
+    def logs(x: Array, a: Array, b: Array, c: Array, d: Array) -> tuple[Array, Array]:
+        return a + x * (b + x * (c + x * d)), np.log(b + x * (2 * c + 3 * x * d))
+
+    start = (target - level) / chord
+    return low + invert(logs, target, start, 0 * width, width, level, slope, *bends)
 
 
 @dataclass(frozen=True)
@@ -119,26 +133,15 @@ class Spline(Law):
         return self._value(_log(z), shapes)
 
     def inverse(self, log_cumulative: Array, *shapes: Value) -> Array:
-        target, knots = SCALES[self.scale].inverse(log_cumulative), self._spline.knots
-        levels = [self._value(knot, shapes) for knot in knots]
-        below, above = (
-            knots[i] + (target - levels[i]) / self._value(knots[i], shapes, 1) for i in (0, -1)
-        )
-        start: Value = knots[0]
-        for width, low, high in zip(np.diff(knots), levels, levels[1:]):
-            start = start + width * np.clip((target - low) / (high - low), 0.0, 1.0)
-        x, inside = np.where(target <= levels[0], below, above), target > levels[0]
-        return np.exp(
-            recompute(x, inside & (target < levels[-1]), self._solve, target, start, *shapes)
-        )
-
-    def _solve(self, target: Value, start: Value, *shapes: Value) -> Array:
-        def logs(x: Array, *shapes: Value) -> tuple[Array, Array]:
-            return self._value(x, shapes), np.log(self._value(x, shapes, 1))
-
-        low, *_, high = self._spline.knots
-        vectors = np.broadcast_arrays(np.atleast_1d(target), start, 2 * low - high, 2 * high - low)
-        return invert(logs, *vectors, *shapes)
+        target = SCALES[self.scale].inverse(log_cumulative) + np.zeros(shape_of(*shapes))
+        knots = np.reshape(self._spline.knots, (-1, *[1] * target.ndim))
+        table = [knots, *(self._value(knots, shapes, order) for order in (0, 1))]
+        # The knot, level and slope at each end of the piece that holds the target.
+        piece = (target > table[1][1:-1]).sum(axis=0)[None]
+        left, right = ([np.take_along_axis(x, piece + k, 0)[0] for x in table] for k in (0, 1))
+        below, above = (knot + (target - level) / slope for knot, level, slope in (left, right))
+        x, inside = np.where(target <= left[1], below, above), target > left[1]
+        return np.exp(recompute(x, inside & (target < right[1]), _solve, target, *left, *right))
 
     def guesses(self, x: Array) -> Sequence[Sequence[Value]]:
         """A Weibull or log-logistic law whose tails hold the sample."""
