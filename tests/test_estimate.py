@@ -120,6 +120,14 @@ def test_restricted_means_in_long_tails(dist):
     assert_allclose(result.estimate("restricted_mean", horizons).value, expected, rtol=1e-7)
 
 
+@pytest.mark.parametrize("df", [0.5, 1, 1.001, 1.4])
+def test_restricted_means_where_quantiles_overflow(df):
+    result = fit(stats.t, [0.2, 0.4, 0.5, 0.7], fixed={"df": df, "loc": 0, "scale": 1})
+    law = stats.t(df)
+    expected = law.sf(2) * 2 - (df + 4) / (df - 1) * law.pdf(2) if df > 1 else -np.inf
+    assert_allclose(result.estimate("restricted_mean", 2).value, expected, rtol=1e-8)
+
+
 def test_means_over_rows_and_contrasts():
     weights = np.arange(38) % 3
     result, women, men = (

@@ -13,6 +13,8 @@ from .law import Law, Margin, nan_if_out_of_reach
 _DEPTHS = np.array([0.0, 1, 2.5, 6, 14, 36, 90, 240, 600])
 #: Past this H there is no probability left in float64.
 _LOG_LAST = np.log(745.0)
+#: A heavy lower tail is taken for a power law from this depth at the soonest.
+_POWER_LAW = 36.0
 _RTOL = 1e-10
 
 
@@ -35,10 +37,14 @@ def _standard(law: Law, z: Array, *shapes: Value) -> Array:
         return np.where(weight > 0, x * weight, 0.0)[None]
 
     every = np.arange(len(z))
-    starts, ends = (np.tile(x, len(z)) for x in (depths[:-1], depths[1:]))
+    inner, outer = (integrand(depths[None, 1:] - back, every)[0] for back in (1.0, 0.0))
+    # Where a heavy tail's quantiles go out of reach, the rest is extrapolated.
+    reached = np.isfinite(outer).cumprod(axis=1, dtype=bool) | (depths[1:] <= _POWER_LAW)
+    owners, panels = np.nonzero(reached)
     rtol = np.full(len(z), _RTOL)
-    (body,) = integrate_panels(integrand, every.repeat(len(depths) - 1), starts, ends, rtol)
+    (body,) = integrate_panels(integrand, owners, depths[panels], depths[panels + 1], rtol)
     total = body + z * np.exp(-np.exp(top)) * (top < _LOG_LAST)
-    # A lower tail that has not died out by the last panel has no mean.
-    first, last = np.abs(integrand(depths[None, [1, -1]], every)[0].T)
-    return np.where((last > 1e-6 * (first + np.abs(total))) & (len(depths) > 6), -np.inf, total)
+    inner, outer = (x[every, reached.sum(axis=1) - 1] for x in (inner, outer))
+    decay = np.log(inner / outer)
+    rest = np.where(decay > _RTOL, outer / decay, -np.inf)
+    return total + np.where(np.isinf(law.bounds[0]) & (outer < -1e-20 * abs(total)), rest, 0.0)
