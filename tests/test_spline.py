@@ -169,3 +169,8 @@ def test_margins_that_share_a_spline_share_its_knots():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_one_quantile():
+    dist = fit(spline(2), stats.gamma.rvs(2, size=99, random_state=0)).dist
+    assert_allclose(dist.cdf(dist.median()), 0.5, rtol=1e-13)

@@ -37,7 +37,8 @@ def _log(z: Value) -> Value:
 
 def _solve(*arguments: Value) -> Array:
     """Where the cubic with a given level and slope at each of two knots reaches a target."""
-    target, low, level, slope, high, end_level, end_slope = np.broadcast_arrays(*arguments)
+    vectors = np.broadcast_arrays(*np.atleast_1d(*arguments))
+    target, low, level, slope, high, end_level, end_slope = vectors
     width = high - low
     chord = (end_level - level) / width
     bends = (3 * chord - 2 * slope - end_slope) / width, (slope + end_slope - 2 * chord) / width**2

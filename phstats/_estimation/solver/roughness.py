@@ -55,8 +55,8 @@ def gather(climber: Multistart, ascents: Ascent, rows: Array, samples: Array) ->
         gradients, hessians = zip(*((each.sum(axis=1), -each @ each.T) for each in scores))
         return Sums(climber.values(points, own[index]), np.array(gradients), np.array(hessians))
 
-    size = objective.sample.size
-    found = maximise(sums, points, *climber.bounds(points, own), size, steps=_SCORING_STEPS)
+    size, (low, high) = objective.sample.size, climber.bounds(points, own)
+    found = maximise(sums, points, low, high, size, steps=_SCORING_STEPS)
     up = found.value > ascents.value[rows]
     ascents.point[rows[up]], ascents.value[rows[up]] = found.point[up], found.value[up]
     rows = rows[np.argsort(-ascents.value[rows], kind="stable")]
