@@ -6,13 +6,10 @@ from operator import add, mul
 
 import numpy as np
 
-from ..._numerics.jet import Value, any_jet, value_of
+from ..._numerics.jet import Value, any_jet
 from ..._numerics.subsets import recompute
-from ..boxes import TOLERATED
 from ..entries import Values
-from ..frailties.frailty import Frailty
 from ..hazard_range import localise_in_range
-from ..logs import NEAR_ONE
 from .shared import SpecialMixture
 
 
@@ -45,48 +42,3 @@ class MixedFGM(SpecialMixture):
             )
 
         return localise_in_range(term, H, shape, *own)
-
-    def _log_closed_box(
-        self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
-    ) -> Value:
-        # The expansion grows fourfold with each component.
-        if not self.frailty.closed_orders or len(H) > 3:
-            return None
-        return localise_in_range(
-            _log_expanded_box, self.frailty, H, observed, log_widths, shape, *own
-        )
-
-
-def _exponentials(H: Value, observed: Value, log_width: Value) -> list[list[tuple[Value, Value]]]:
-    """A component's factors in prod(u) and in prod(u (1 - u)), over Z**observed exp(-Z H).
-
-    Each is a sum of ``weight * exp(-Z shift)``, given as (shift, weight) pairs.
-    """
-    if log_width is None:
-        return [[(0.0, 1.0)], [(0.0, 1.0), (H, -1.0 - observed)]]
-    width = np.exp(log_width)
-    ends = [(0.0, 1.0), (width, -1.0)]
-    if isinstance(H, float) and H == 0:
-        return [ends, [(width, -1.0), (2.0 * width, 1.0)]]
-    return [ends, [*ends, (H, -1.0), (H + 2.0 * width, 1.0)]]
-
-
-def _log_expanded_box(
-    frailty: Frailty, H: Values, observed: Values, log_widths: Values, shape: Value, theta: Value
-) -> Value:
-    """The box as a signed sum of the frailty's moments, or NaN where that sum cancels."""
-    count, start = sum(observed), reduce(add, H)
-    base = frailty.log_moment(count, start, shape)
-    total, size = 0.0, 0.0
-    for factor, parts in zip((1.0, theta), zip(*map(_exponentials, H, observed, log_widths))):
-        part = 0.0
-        for choice in product(*parts):
-            shifts, weights = zip(*choice)
-            weight = reduce(mul, weights)
-            moment = frailty.log_moment(count, reduce(add, shifts, start), shape)
-            part, size = part + weight * np.exp(moment - base), size + np.abs(weight)
-        total = total + factor * part
-    accurate = TOLERATED * value_of(total) > size * (1.0 + np.abs(value_of(base)))
-    # A log near 0 would keep only absolute accuracy.
-    box = base + np.log(total)
-    return np.where(accurate & ((box < -NEAR_ONE) | (count > 0)), box, np.nan)
