@@ -232,3 +232,12 @@ def test_calibration_needs_enough_resamples_and_data_that_can_be_drawn():
         RESULT.confint(method="calibrated", n_resamples=18)
     with pytest.raises(ValueError, match="cannot be drawn"):
         fit(W, FEW, upper=2 * FEW).confint(method="calibrated")
+
+
+@pytest.mark.parametrize("size", [20, 200, 20_000])
+def test_a_profile_leaves_an_edge_however_steeply_it_falls(size):
+    """With no one censored, the log-likelihood falls by size * log(1 - cured)."""
+    t = W.rvs(1.5, size=size, random_state=0)
+    result = phstats.cure(W).fit(t, censored=t < 0)
+    wanted = -np.expm1(-CUT / 2 / size)
+    assert_allclose(result.confint(of="cured")["cured"], [0, wanted], rtol=1e-4)

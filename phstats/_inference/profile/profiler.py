@@ -175,8 +175,12 @@ class Profiler:
         centre = np.where(np.isinf(centre), known - 1, centre)
         guess = np.fmax(cutoffs * error * share, known - centre)
         points = np.where((known - centre > guess / 2)[:, None], farthest, points)
-        # At an edge the estimate has no error to go by.
-        guess = np.where(guess > 0, guess, 0.5 * np.abs(slopes).max(axis=1))
+        if not (guess > 0).all():
+            # At an edge there is no error to go by, but the score there may put the limit near.
+            objective, every = fitted.objective, np.arange(fitted.sample.count)
+            score = objective.sums(self.seeds[:, 0], every).gradient * objective.unit[:, None]
+            steps = np.fmin(0.5, cutoffs[:, None] ** 2 / 2 / np.abs(score[samples]))
+            guess = np.where(guess > 0, guess, np.abs(slopes * steps).max(axis=1))
         slope = np.where(known - centre < guess, cutoffs**2 / guess, 0.0)
         origin = self._starts[samples, 0]
         bracket = Bracket(
