@@ -7,6 +7,7 @@ import pyvinecopulib as pv
 from scipy import stats
 
 import phstats
+from phstats._distributions.candidates import default_copulas
 
 from .agreement import same_maximum
 from .timing import Cost, Deferred, Peer, Race
@@ -98,7 +99,21 @@ def censoring_cost(name, degrees, kind, n, label):
     return Cost(label, fits[kind], "right-censored", fits["right"], 2)
 
 
+def selection_cost(n, label):
+    """Against each candidate's fit, started from the margins alone."""
+    margins = [stats.weibull_min, stats.lognorm]
+    x = phstats.joint(margins, phstats.gumbel_copula).rvs(1.5, 1, 2, size=n, random_state=0)
+
+    def each():
+        alone = phstats.joint(margins, phstats.independence_copula).fit(x).params
+        start = {name: value for name, value in alone.items() if not name.startswith("loc")}
+        return [phstats.joint(margins, own).fit(x, start=start) for own in default_copulas(2)]
+
+    return Cost(label, partial(phstats.select, x, margins), "its fits", each, 1)
+
+
 def cases():
+    yield Deferred("select among 22 copulas, n = 1,000", partial(selection_cost, 1000))
     for name, rotations in ROTATIONS.items():
         for n in (100_000, 1_000_000):
             for degrees in rotations:
