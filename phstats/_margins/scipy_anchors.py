@@ -1,4 +1,4 @@
-"""The centre and width of the scipy laws whose quantiles are slow or underflow, as anchors.
+"""The centre and width of some scipy laws whose quantiles are slow or underflow, as anchors.
 
 They need only follow the body of a law, but must do so smoothly. A grid misses a narrow peak.
 """
@@ -20,16 +20,11 @@ def _geninvgauss(p: Value, b: Value) -> tuple[Value, Value]:
     return centre, centre * centre / (1 + np.sqrt(p * p + b * b))
 
 
-def _genhyperbolic(p: Value, a: Value, b: Value) -> tuple[Value, Value]:
-    """A normal law whose mean and variance follow a generalised inverse Gaussian variable."""
+def _norminvgauss(a: Value, b: Value) -> tuple[Value, Value]:
+    """A normal law whose mean and variance follow an inverse Gaussian variable."""
     root = np.sqrt((a - b) * (a + b))
-    centre, variance = _geninvgauss(p, root)
+    centre, variance = _geninvgauss(-0.5, root)
     return b * centre / root, centre / root + variance * (b / root) ** 2
-
-
-def _ncf(dfn: Value, dfd: Value, nc: Value) -> tuple[Value, Value]:
-    centre = 1 + nc / dfn
-    return centre, 2 * centre * centre * (1 / dfd + 1 / (dfn + nc))
 
 
 def _rel_breitwigner(rho: Value) -> tuple[Value, Value]:
@@ -43,13 +38,11 @@ BODIES: dict[str, Callable[..., tuple[Value, Value]]] = {
     "exponnorm": lambda k: (k, 1 + k * k),
     "foldcauchy": lambda c: (np.sqrt(1 + c * c), 1.0),
     "foldnorm": lambda c: (np.sqrt(1 + c * c), 1.0),
-    "genhyperbolic": _genhyperbolic,
     "genlogistic": lambda c: (np.log1p(c) - 1 / c, 2 + c**-2.0),
     "geninvgauss": _geninvgauss,
-    "ncf": _ncf,
     "nct": lambda df, nc: (nc, 1 + nc * nc / (1 + 2 * df)),
     "ncx2": lambda df, nc: (df + nc, 2 * df + 4 * nc),
-    "norminvgauss": lambda a, b: _genhyperbolic(-0.5, a, b),
+    "norminvgauss": _norminvgauss,
     "recipinvgauss": lambda mu: (1 + 1 / mu, 2 + 1 / mu),
     "rel_breitwigner": _rel_breitwigner,
     "rice": lambda b: (np.sqrt(2 + b * b), 1.0),
