@@ -20,8 +20,6 @@ def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Ar
     `centres` and the result, which is padded with NaN, have the axes (sample, point, coordinate).
     A sample that is `lost`, with no maximum yet, gets more peaks: its highest may all be spikes.
     """
-    if climber.pilot and not lost.any():  # a large sample's first centre is near its maximum
-        centres = centres[:, :1]
     count, _, dim = centres.shape
     # A few standard errors, since the data's spread is the unit of every coordinate.
     reach = min(6 / np.sqrt(climber.objective.sample.size), 1.5)
