@@ -12,6 +12,8 @@ from .spikes import has_no_limit, on_spike
 
 #: With more coordinates than this, the search is too slow, and may stall short of a maximum.
 _MOST_COORDINATES = 16
+#: The same for a dependence model on smooth margins, whose values cost far more and gain less.
+_MOST_DEPENDENT = 8
 #: The clouds that are tried in turn, in units of a typical standard error.
 _WIDTHS = 0.3, 1e-3, 0.03, 1e-3, 0.03
 #: A cloud has shrunk onto its maximum when its better points differ by less than this.
@@ -45,6 +47,8 @@ def finish(
     )
     going = np.flatnonzero(terminations[rows] == Termination.NOT_CONVERGED)
     gain = np.where(moved & (kinds == Termination.CONVERGED), 0.0, np.inf)
+    costly = not (climber.likelihood.dependence.independent or climber.rough.any())
+    most = _MOST_DEPENDENT if costly else _MOST_COORDINATES
     # A cloud can collapse early, so it starts afresh until that gains nothing.
     for width in (*_WIDTHS, None):
         if not len(going):
@@ -56,7 +60,7 @@ def finish(
         going = going[~spike & ~arrived]
         at, own = rows[going], samples[going]
         low, high = climber.bounds(ascents.point[at], own)
-        if not (width and 0 < (low < high).sum(axis=1).max(initial=0) <= _MOST_COORDINATES):
+        if not (width and 0 < (low < high).sum(axis=1).max(initial=0) <= most):
             break
         width /= np.sqrt(objective.sample.size)
         ascents.point[at], values = evolve(climber, ascents.point[at], own, width, wanted[going])
