@@ -30,6 +30,7 @@ class Quantity:
         return prod(self.shape)
 
     def shaped(self, elements: Array) -> Any:
+        elements = elements + 0.0  # a lower limit, found as minus an upper one, may be -0.0
         return elements.reshape(self.shape) if self.shape else float(elements[0])
 
     def values(self, values: Array) -> Array:
