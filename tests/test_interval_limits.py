@@ -241,3 +241,14 @@ def test_a_profile_leaves_an_edge_however_steeply_it_falls(size):
     result = phstats.cure(W).fit(t, censored=t < 0)
     wanted = -np.expm1(-CUT / 2 / size)
     assert_allclose(result.confint(of="cured")["cured"], [0, wanted], rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_margin_with_no_event_has_a_finite_lower_limit(seed):
+    family, censored = phstats.joint([stats.weibull_min] * 2), np.tile([False, True], (40, 1))
+    x = np.where(censored, 0.1, family.rvs(1.5, 1.5, 1, size=40, random_state=seed))
+    with pytest.warns(phstats.FitWarning):
+        result = family.fit(x, censored=censored, fixed={"c2": 1.5, "alpha": 1e6})
+    # Under independence the log-likelihood falls by 40 (0.1 / scale)**1.5.
+    low = 0.1 * (80 / stats.chi2.ppf(0.95, 1)) ** (1 / 1.5)
+    assert result.confint(of="scale2")["scale2"] == pytest.approx((low, np.inf), rel=1e-3)

@@ -23,6 +23,10 @@ def is_shape(parameter: Parameter) -> bool:
     return bool(np.isfinite(parameter.search[1]))
 
 
+#: A variance below this share of the squared move along flat directions is rounding.
+_PLATEAU = 1e-6
+
+
 class Endpoints(NamedTuple):
     """Each row is one end of the interval of one element of g, for one sample."""
 
@@ -89,6 +93,9 @@ class Target:
         slopes = np.nan_to_num(slopes).repeat(2, axis=0)
         direction = (estimates.point_cov[ends.samples] @ slopes[..., None])[..., 0]
         error = np.nan_to_num(np.sqrt(np.vecdot(direction, slopes)), posinf=0.0)
+        # What only moves along a plateau has an error of mere rounding: no scale for steps.
+        drift = np.vecdot((estimates.point_flat[ends.samples] @ slopes[..., None])[..., 0], slopes)
+        error[error * error < _PLATEAU * drift] = 0.0
         return slopes, error, np.nan_to_num(direction / error[:, None], posinf=0.0, neginf=0.0)
 
     def _divergence(self, ridges: Ridges, ends: Endpoints) -> Array:
