@@ -17,6 +17,8 @@ from .shapes import has_passing_end, is_rough
 
 #: On a pilot sample, a maximum this far below the best is not pursued.
 _HOPELESS = 6.0
+#: On fewer rows, the steps that a pilot saves an easy climb cost less than the pilot.
+_FEW_ROWS = 20_000
 
 
 class Multistart:
@@ -95,7 +97,8 @@ class Multistart:
         count, width, dim = starts.shape
         own = (np.arange(count) if samples is None else samples).repeat(width)
         starts = starts.reshape(len(own), dim)
-        if self.pilot is None:
+        easy = width == 1 and self.unimodal and self.likelihood.sample.size < _FEW_ROWS
+        if self.pilot is None or easy:
             return self.climb(starts, own, width)
         rough, terminations = self.climb(starts, own, width, pilot=True)
         found = (terminations == Termination.CONVERGED).reshape(count, width)
