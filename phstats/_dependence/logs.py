@@ -9,6 +9,8 @@ from .._numerics.ranges import least
 
 #: Stands in for log 0, whose products with a vanishing weight would be NaN.
 LOG_ZERO = -1e100
+#: Stands in for the log of an infinite width, whose derivatives would be NaN.
+LOG_UNBOUNDED = 300.0
 #: A log probability above minus this is taken from its complement, to keep its relative accuracy.
 NEAR_ONE = 1e-3
 #: exp of this is as good as infinite for a hazard, and leaves room for products.
@@ -57,3 +59,11 @@ def finite_logs(cumulative: Sequence[Value], logs: Sequence[Value] | None) -> li
     if logs is None:
         return [finite_log(x) for x in cumulative]
     return [x if least(value_of(x)) > LOG_ZERO else np.maximum(x, LOG_ZERO) for x in logs]
+
+
+def finite_width(log_width: Value) -> Value:
+    """With `LOG_UNBOUNDED` in place of inf. None, for no interval, stays None."""
+    unbounded = log_width is not None and log_width >= np.inf
+    return (
+        np.where(unbounded, LOG_UNBOUNDED, log_width) if np.count_nonzero(unbounded) else log_width
+    )

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._dependence.dependence import Dependence, Values
+from .._dependence.logs import finite_width
 from .._margins.law import TINY, Law
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.ranges import least, within
 from .._numerics.subsets import by_case
 
 OBSERVED, RIGHT, MISSING, LEFT, INTERVAL = range(5)
-#: Stands in for the log of an infinite width, whose derivatives would be NaN.
-_LOG_UNBOUNDED = 300.0
 
 
 class Points(NamedTuple):
@@ -59,7 +58,9 @@ def log_terms(
         ]
         cumulative, observed, log_widths, log_hazards = zip(*parts)
         logs = underflowed_logs(dependence, laws, points, cumulative, status)
-        term = dependence.log_probability(cumulative, observed, _capped(log_widths), theta, logs)
+        term = dependence.log_probability(
+            cumulative, observed, [*map(finite_width, log_widths)], theta, logs
+        )
         return reduce(add, (value for value in log_hazards if value is not None), term)
 
     patterns, case = _bounded_patterns(status)
@@ -122,12 +123,3 @@ def _component(law: Law, points: Points, status: Array, kind: int) -> Values:
             log_hazard * (observed * 1.0) if finite else np.where(observed, log_hazard, 0.0)
         )
     return cumulative, observed, None, log_hazard
-
-
-def _capped(log_widths: Values) -> Values:
-    return [
-        np.where(value >= np.inf, _LOG_UNBOUNDED, value)
-        if value is not None and np.any(value >= np.inf)
-        else value
-        for value in log_widths
-    ]

@@ -12,7 +12,7 @@ from ..._numerics.ranges import greatest, least
 from ..._numerics.special import log_sum
 from ..._numerics.subsets import recompute
 from ..entries import Values, observed_sum
-from ..logs import LOG_ZERO
+from ..logs import LOG_UNBOUNDED, LOG_ZERO
 
 #: An interval this narrow, relative to its place, is its midpoint. Either way it keeps ten digits.
 _NARROW = 3e-6
@@ -20,8 +20,6 @@ _NARROW = 3e-6
 _LARGE = 0.01 / _NARROW
 #: The logs of the largest t scores used: observed, confining a component to a tail, and any.
 _LOG_OBSERVED, _LOG_CONFINING, _LOG_ANY = 100.0, 230.0, 300.0
-#: A width this large stands for none.
-_LOG_UNBOUNDED = 300.0
 
 
 class Scores(NamedTuple):
@@ -73,8 +71,8 @@ def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) ->
     if log_width is not None:
         if not least(value_of(log_width)) > LOG_ZERO:  # empty, or NaN
             offset = offset + np.where(log_width > LOG_ZERO, 0.0, value_of(log_width) * np.inf)
-        if not greatest(value_of(log_width)) < _LOG_UNBOUNDED:
-            log_width = np.where(log_width >= _LOG_UNBOUNDED, np.inf, log_width)
+        if not greatest(value_of(log_width)) < LOG_UNBOUNDED:
+            log_width = np.where(log_width >= LOG_UNBOUNDED, np.inf, log_width)
         if np.all(from_zero):
             return _root(log, s), _root(log_width, s), observed, offset
         upper = _root(log_sum([log, log_width]), s)

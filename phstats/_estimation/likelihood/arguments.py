@@ -8,15 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..._dependence.logs import finite_width
 from ..._numerics.jet import Array, Jet, Value, compose, value_of
 from .margins import Entries, Hazards
 from .predictors import FIRST_VARIABLE, Design, Predictors
 from .totals import Coupling, Terms, couple
 
 Slopes: TypeAlias = tuple[list[Array], list[Array]]
-
-#: Stands in for the log of an infinite width, whose derivatives would be NaN.
-_LOG_UNBOUNDED = 300.0
 
 
 class Arguments:
@@ -61,7 +59,7 @@ class Arguments:
                 for log, value, slope in zip(logs, values, slopes)
             ]
         if hazards.log_width is not None:
-            widths = self._split(capped(hazards.log_width), shape, False)
+            widths = self._split(finite_width(hazards.log_width), shape, False)
         return cumulative, logs, widths
 
     def _split(
@@ -83,7 +81,7 @@ class Arguments:
 
     def log_cumulative(self, j: int, cut: Any) -> Value:
         """log H, the log width of a left-censored entry, on the rows that `cut` takes."""
-        return capped(cut(self.logs[j])) if self.logs else np.log(cut(self.cumulative[j]))
+        return finite_width(cut(self.logs[j])) if self.logs else np.log(cut(self.cumulative[j]))
 
     def terms(self, term: Value, design: Design | None) -> list[Terms]:
         """`term` and the log hazards, with all derivatives but those of the `couplings`."""
@@ -134,8 +132,3 @@ def own_slopes(theta: Predictors, design: Design | None, size: int) -> Slopes:
     ones = np.ones((1, 1, size))
     slopes = [design.features[0, :, rows] if design and rows else ones for rows in theta.rows]
     return slopes, [theta.positions[0, span] for span in theta.spans]
-
-
-def capped(log_width: Value) -> Value:
-    unbounded = log_width >= np.inf
-    return np.where(unbounded, _LOG_UNBOUNDED, log_width) if unbounded.any() else log_width
