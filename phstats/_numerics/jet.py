@@ -164,6 +164,10 @@ def value_of(x: Value) -> Value:
     return x.value if isinstance(x, Jet) else x
 
 
+def as_jet(x: Value) -> Jet:
+    return x if isinstance(x, Jet) else Jet(x, {}, {})
+
+
 def any_jet(*values: Value) -> bool:
     return any(isinstance(x, Jet) for x in values)
 
@@ -293,7 +297,7 @@ _DERIVATIVES: dict[np.ufunc, Callable[[Array, Array], tuple[Value, Value]]] = {
 
 
 def _where(condition: Array, a: Value, b: Value) -> Jet:
-    a, b = (x if isinstance(x, Jet) else Jet(x, {}, {}) for x in (a, b))
+    a, b = as_jet(a), as_jet(b)
 
     def choose(left: dict[Any, Value], right: dict[Any, Value]) -> dict[Any, Value]:
         return {k: np.where(condition, left.get(k, 0.0), right.get(k, 0.0)) for k in left | right}

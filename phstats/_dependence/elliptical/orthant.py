@@ -17,7 +17,7 @@ from scipy import special
 from ..._numerics import normal, student
 from ..._numerics.blocks import cut, flatten, slices
 from ..._numerics.box_cox import scaled_log1p
-from ..._numerics.jet import Array, Jet, Value, any_jet, apply_linear, compose, value_of
+from ..._numerics.jet import Array, Jet, Value, any_jet, apply_linear, as_jet, compose, value_of
 from ..._numerics.quadrature import legendre
 from ..._numerics.special import log1mexp, log_sum, softplus
 from ..._numerics.subsets import merge, recompute, shape_of
@@ -68,7 +68,7 @@ def inflation(square: Value, count: Value, inverse_df: Value) -> Value:
 
 def _with_slopes(value: Value, arguments: Sequence[Value]) -> Jet:
     """The slopes in h, k and x have closed forms, and those give the second derivatives."""
-    jet = value if isinstance(value, Jet) else Jet(value, {}, {})
+    jet = as_jet(value)
     h, k, x, s = (
         Jet.variable(v.value, ~i) if isinstance(v, Jet) else v for i, v in enumerate(arguments)
     )

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..._dependence.logs import finite_width
-from ..._numerics.jet import Array, Jet, Value, compose, value_of
+from ..._numerics.jet import Array, Jet, Value, as_jet, compose, value_of
 from .margins import Entries, Hazards
 from .predictors import FIRST_VARIABLE, Design, Predictors
 from .totals import Coupling, Terms, couple
@@ -85,7 +85,7 @@ class Arguments:
 
     def terms(self, term: Value, design: Design | None) -> list[Terms]:
         """`term` and the log hazards, with all derivatives but those of the `couplings`."""
-        found, jet = [], term if isinstance(term, Jet) else Jet(term, {}, {})
+        found, jet = [], as_jet(term)
         bends = {i: entry for (i, j), entry in jet.second.items() if i == j}
         for (entries, hazards), outputs in zip(self._stacks, self._outputs):
             local, shape = hazards.log_hazard, hazards.standardised.shape
@@ -101,7 +101,7 @@ class Arguments:
 
     def couplings(self, term: Value, slopes: Slopes, weights: Array | None) -> list[Coupling]:
         """The second derivatives of `term` in two different variables."""
-        second = term.second if isinstance(term, Jet) else {}
+        second = as_jet(term).second
         mixed = {(i, j): entry for (i, j), entry in second.items() if i != j}
         return couple(*slopes, mixed, weights, self._count)
 

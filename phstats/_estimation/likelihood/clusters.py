@@ -16,7 +16,7 @@ from ..._dependence.dependence import Dependence
 from ..._dependence.logs import LOG_ZERO
 from ..._joint.terms import INTERVAL, LEFT
 from ..._numerics.blocks import BLOCK
-from ..._numerics.jet import Array, Jet
+from ..._numerics.jet import Array, Jet, as_jet
 from .arguments import Arguments, own_slopes
 from .margins import Entries, simplest
 from .predictors import Predictors
@@ -84,7 +84,7 @@ class ClusteredRows(Block):
         clusters = self._clusters.numbering_from(arguments.number)
         theta = self._theta.at(working, cluster_design, order)
         by_member, by_cluster = self._dependence.log_cluster_terms(members, theta, clusters)
-        outer = by_cluster if isinstance(by_cluster, Jet) else Jet(by_cluster, {}, {})
+        outer = as_jet(by_cluster)
         # A cluster's value, and its slopes in the dependence parameters, go to its first member.
         own = {i: slope for i, slope in outer.first.items() if i not in clusters.sums}
         own_term = Jet(outer.value, own, {}) if order else outer.value

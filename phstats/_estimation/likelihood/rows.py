@@ -11,7 +11,7 @@ import numpy as np
 from ..._data.sample import Sample, pick
 from ..._dependence.dependence import Dependence
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED
-from ..._numerics.jet import Array, Jet, Value, apply_linear
+from ..._numerics.jet import Array, Jet, Value, apply_linear, as_jet
 from .arguments import Arguments
 from .margins import Entries, simplest
 from .patterns import Patterns, sort_by_pattern
@@ -138,7 +138,7 @@ class JoinedRows(Block):
     def _joined(self, parts: Sequence[Value], count: int) -> Value:
         """Lay the segments' terms end to end."""
         shape, spans = (1, count, self.rows.shape[-1]), [span for span, *_ in self._segments]
-        jets = [part if isinstance(part, Jet) else Jet(part, {}, {}) for part in parts]
+        jets = [as_jet(part) for part in parts]
 
         def join(pieces: list[dict[Any, Value]]) -> dict[Any, Value]:
             joined = {key: np.zeros(shape) for key in reduce(or_, pieces)}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._numerics.jet import Array, Jet, Value, value_of
+from ..._numerics.jet import Array, Jet, Value, as_jet, value_of
 from ..._numerics.products import inner
 from .predictors import FIRST_VARIABLE, Design, Layout, Predictors
 
@@ -55,7 +55,7 @@ class Terms(NamedTuple):
 
     def sums(self, weights: Array | None, size: int, order: int) -> Cells:
         """Its share of the bordered matrix for `size` free parameters."""
-        jet = self.jet if isinstance(self.jet, Jet) else Jet(self.jet, {}, {})
+        jet = as_jet(self.jet)
         if order == 1:
             jet = Jet(jet.value, {i - FIRST_VARIABLE[1]: x for i, x in jet.first.items()}, {})
         entries = [jet.value, *jet.first.values(), *jet.second.values()]
