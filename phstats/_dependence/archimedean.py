@@ -17,20 +17,14 @@ from .._numerics.quadrature import exponential_rule, legendre
 from .._numerics.ranges import least
 from .._numerics.special import log1mexp, log_sum
 from .._numerics.subsets import by_case, recompute, shape_of
+from . import corners
 from .clusters import Clusters
-from .corners import log_quadrant
 from .dependence import Dependence, Given, Values
 from .differences import ENDLESS, Differences
-from .entries import (
-    Logs,
-    exponentials,
-    observed_sum,
-    on_new_axis,
-    pair_ends,
-    weighted_mean,
-)
+from .entries import Logs, exponentials, observed_sum
 from .independence import Independence
 from .logs import LOG_ZERO, capped, finite_log, finite_logs, is_log_zero, log_add, restore_infinity
+from .means import on_new_axis, weighted_mean
 
 #: What a family tends to at its edges.
 INDEPENDENT = "the components tend to independence (this copula has no negative dependence)"
@@ -50,9 +44,6 @@ class Archimedean(Dependence):
     #: A method (order, log t, log step, theta) for orders 0 and 1, if there is a closed form:
     #: the log of the amount by which `log_derivative` falls over a step in t.
     log_fall: Callable[..., Value] | None = None
-    #: A method (H, other, theta) for arrays, if there is a short formula: how far a pair's log
-    #: survival is below -H. It may overflow or underflow.
-    quick_fall: Callable[..., Array] | None = None
     #: A method (log G, the given log H, theta), if there is one, for `conditional_inverse` given
     #: one component. Where it is not finite, the general route takes over.
     quick_inverse: Callable[..., Array] | None = None
@@ -87,11 +78,10 @@ class Archimedean(Dependence):
     def log_box(
         self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
-        row, below = (H, observed, log_widths, theta, logs), [w is not None for w in log_widths]
-        plain = not (any(map(np.any, observed)) or any_jet(*H, *log_widths, *theta))
-        if not (self.quick_fall and plain and any(below) and (ends := pair_ends(*row[:3]))):
+        row = H, observed, log_widths, theta, logs
+        if logs or any_jet(*H, *log_widths, *theta) or not corners.is_quadrant(*row[:3]):
             return self._log_any_box(*row)
-        box = log_quadrant(partial(self.quick_fall, theta=theta), ends, below)
+        box = corners.log_box(self, *row[:4])
         return recompute(box, np.isnan(box), self._log_any_box, *row)
 
     def _log_any_box(

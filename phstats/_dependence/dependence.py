@@ -6,19 +6,21 @@ from functools import lru_cache, partial
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 
 from .._numerics.jet import Array, Value, any_jet
 from .._numerics.parameter import Parameter
 from .._numerics.quadrature import exponential_rule
 from .._numerics.special import LOG_2
-from .._numerics.subsets import recompute
-from . import boxes, corners
+from .._numerics.subsets import leaves, recompute, shape_of
+from . import corners
+from .boxes import MOST_NESTED, log_integrated_box
 from .clusters import Clusters, History, Members
 from .conditioning import Conditioning
-from .entries import Logs, count_intervals, exponentials, few_at_a_time, on_new_axis, weighted_mean
+from .entries import Logs, count_intervals, exponentials
 from .entries import Values as Values
 from .logs import LOG_ZERO
+from .means import SOBOL_POINTS, SobolDraws, on_new_axis, representable, rule_mean
 
 #: The log H of some components, by their positions.
 Given: TypeAlias = Mapping[int, Value]
@@ -121,14 +123,19 @@ class Dependence:
         summed = self.cheap_terms and count <= 2 and not logs
         if not (summed and any_jet(*H, *log_widths, *theta)):
             return self.log_box(*row)
-        box = corners.log_box(self.log_term, *row[:4], self.is_copula)
+        box = corners.log_box(self, *row[:4])
         return recompute(box, np.isnan(box), self.log_box, *row)
 
     def log_box(
         self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         """As `log_term`, with H confined to (H, H + width] wherever a log width is not None."""
-        return boxes.log_box(self.log_term, H, observed, log_widths, theta, logs)
+        row = H, observed, log_widths, theta, logs
+        if count_intervals(log_widths) > MOST_NESTED:
+            return corners.log_box(self, *row[:4])
+        box = np.full(shape_of(*leaves(row)), np.nan) if logs else corners.log_box(self, *row[:4])
+        integral = partial(log_integrated_box, self.log_probability)
+        return recompute(box, np.isnan(box), integral, *row)
 
     def log_hazard_shares(self, H: Values, theta: Values, logs: Logs = None) -> list[Array]:
         """log(-d log S / dH) for each component."""
@@ -241,13 +248,12 @@ class Dependence:
         A product rule serves pairs, and can reach `far` into the tails. More components get a fixed
         Sobol' set, good to about 1e-3.
         """
-        if self.dim <= 2:
-            nodes, weights = exponential_rule(far)
-            grid = [axis.ravel() for axis in np.meshgrid(*[nodes] * self.dim)]
-            weights = np.outer(weights, weights).ravel() if self.dim == 2 else weights
-        else:
-            uniform = stats.qmc.Sobol(self.dim, rng=0).random_base2(17).T
-            grid, weights = list(np.log(-special.log1p(-uniform))), np.full(2**17, 2.0**-17)
+        if self.dim > 2:
+            logs = self.draw(SOBOL_POINTS, on_new_axis(theta), SobolDraws(self.dim))
+            return list(np.broadcast_arrays(*logs)), np.full(SOBOL_POINTS, 1 / SOBOL_POINTS)
+        nodes, weights = exponential_rule(far)
+        grid = [axis.ravel() for axis in np.meshgrid(*[nodes] * self.dim)]
+        weights = np.outer(weights, weights).ravel() if self.dim == 2 else weights
         return list(np.broadcast_arrays(*self.from_independent(grid, on_new_axis(theta)))), weights
 
     def log_density_mean(self, theta: Values) -> Array:
@@ -260,34 +266,31 @@ class Dependence:
                 total = total + np.exp(own) - self.conditional_slope(j, log, own, {}, theta)
             return total
 
-        return self._mean(log_density, theta)
+        return rule_mean(self, log_density, theta)
 
-    def _mean(self, function: Any, theta: Values) -> Array:
-        def mean(theta: Values) -> Array:
-            logs, weights = self.rule(theta)
-            return weighted_mean(function(logs, on_new_axis(theta)), weights)
-
-        return few_at_a_time(mean, theta, block=8 if self.dim <= 2 else 1)
-
-    # Measures of a pair, which `marginal` takes from more components. These defaults need a copula.
+    # Measures of a pair, which `marginal` takes from more components.
 
     def kendall_tau(self, theta: Values) -> Array:
-        return 4 * self._mean(self._survival, theta) - 1
+        def survival(logs: Values, theta: Values) -> Array:
+            return np.exp(self.log_term([*map(np.exp, logs)], [False] * 2, theta, logs))
+
+        return 4 * rule_mean(self, survival, theta) - 1
 
     def spearman_rho(self, theta: Values) -> Array:
-        def squared_gap(logs: Values, _: Values) -> Array:
-            return (np.exp(-np.exp(logs[0])) - np.exp(-np.exp(logs[1]))) ** 2
+        def squared_gap(logs: Values, theta: Values) -> Array:
+            u, v = (np.exp(-np.exp(self.conditional(0, log, {}, theta))) for log in logs)
+            return (u - v) ** 2
 
-        return 1 - 6 * self._mean(squared_gap, theta)
+        return 1 - 6 * rule_mean(self, squared_gap, theta)
 
     def medial_correlation(self, theta: Values) -> Array:
-        return 4 * self._survival([np.log([LOG_2])] * 2, theta) - 1
-
-    def _survival(self, logs: Values, theta: Values) -> Array:
-        return np.exp(self.log_term([np.exp(log) for log in logs], [False] * 2, theta, logs))
+        """From the joint survival over the marginal one, which holds if the median overflows."""
+        log_H = representable(self.conditional_inverse(0, np.log([LOG_2]), {}, theta))
+        joint = self.log_term([np.exp(log_H)] * 2, [False] * 2, theta)
+        return np.expm1(LOG_2 + joint + np.exp(self.conditional(0, log_H, {}, theta)))
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
-        """The lower and the upper coefficient, extrapolated from far along the diagonal."""
+        """A copula's lower and upper coefficient, extrapolated from far along the diagonal."""
         depth, theta, beyond = np.array([100.0, 200.0, 300.0]), on_new_axis(theta), [False] * 2
         lower = self.log_probability([0.0, 0.0], beyond, [-depth] * 2, theta)
         upper = self.log_term([depth] * 2, beyond, theta)

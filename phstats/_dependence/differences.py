@@ -15,7 +15,8 @@ from .._numerics.jet import Array, Value, any_jet, value_of
 from .._numerics.quadrature import legendre
 from .._numerics.special import log1mexp, log_cdf, log_sum
 from .._numerics.subsets import recompute, shape_of
-from .boxes import TOLERATED, log_integral_from_zero
+from .boxes import log_integral_from_zero
+from .corners import TOLERATED
 from .entries import Values, largest_last
 from .logs import NEAR_ONE, capped, log_add
 

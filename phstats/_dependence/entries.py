@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._numerics.blocks import cut, fill, flatten
 from .._numerics.jet import Array, Value
 from .._numerics.subsets import by_case, shape_of
 
@@ -34,16 +33,6 @@ def require_few_intervals(count: int) -> None:
 
 def with_entry(values: Values, index: int, value: Value) -> list[Value]:
     return [*values[:index], value, *values[index + 1 :]]
-
-
-def pair_ends(starts: Values, observed: Values, log_widths: Values) -> Values | None:
-    """Each entry's one limit, if the row is a pair in which every interval starts from 0."""
-    bounded = [x for x, log in zip(starts, log_widths) if log is not None]
-    if len(starts) != 2 or not all(isinstance(x, float) and x == 0 for x in bounded):
-        return None
-    if any(np.asarray(mask).dtype != bool for mask in observed):  # a count stands for many
-        return None
-    return [x if log is None else np.exp(log) for x, log in zip(starts, log_widths)]
 
 
 def largest_last(values: Values) -> list[Value]:
@@ -81,19 +70,3 @@ def by_pattern(flags: Values, function: Callable[..., Value], *arguments: Values
 def exponentials(rng: Any, size: Any) -> Array:
     """Unit exponential draws, none of which is 0."""
     return rng.standard_exponential(size) + 1e-20
-
-
-def on_new_axis(values: Values) -> list[Array]:
-    return [np.asarray(value)[..., None] for value in values]
-
-
-def weighted_mean(values: Array, weights: Array) -> Array:
-    """Apply a rule. Its farthest nodes, of no weight, may have overflowed."""
-    return np.vecdot(np.where(np.isfinite(values) | (weights > 1e-13), values, 0.0), weights)
-
-
-def few_at_a_time(function: Callable[[Values], Array], theta: Values, block: int = 8) -> Array:
-    """Apply `function` to parameters that broadcast, each of which takes many thousand nodes."""
-    shape = shape_of(*theta)
-    flat = [flatten(value, shape) for value in theta]
-    return fill(lambda rows: function([cut(x, rows) for x in flat]), shape, block=block)

@@ -86,7 +86,7 @@ class Rotated(Dependence):
         if self.copula.log_orthant and many:
             term = self.copula.log_orthant(turned, observed, below, theta) + jacobian
         else:
-            term = corners.log_pair(self.copula.log_term, turned, observed, below, theta) + jacobian
+            term = corners.log_quadrant(self.copula, turned, observed, below, theta) + jacobian
         return recompute(term, np.isnan(term), self.log_box, *row)
 
     def log_box(

@@ -86,15 +86,15 @@ class Conditional(Law):
         """log G, and log dG/dH if that `slope` is wanted, from the component's own H."""
         (given, theta, own), model = self._split(shapes), self.dependence
         self._require_given(given)
-        log_x = self.law.log_cumulative_hazard(z, *own, known=cumulative)
+        log_H = self.law.log_cumulative_hazard(z, *own, known=cumulative)
         if any_jet(z, *shapes):
             ratios, others = model.conditioning(self.component, given), [*given.values()]
-            log_total = ratios.log_total(log_x, others, theta)
-            return log_total, slope and ratios.log_slope(log_x, log_total, others, theta)
-        log_total = model.conditional(self.component, log_x, given, theta)
+            log_total = ratios.log_total(log_H, others, theta)
+            return log_total, slope and ratios.log_slope(log_H, log_total, others, theta)
+        log_total = model.conditional(self.component, log_H, given, theta)
         lost = refuse_overflow(self.law, z, own, cumulative, model, theta)
         log_total = np.where(lost, np.nan, log_total) if np.count_nonzero(lost) else log_total
-        arguments = self.component, log_x, log_total, given, theta
+        arguments = self.component, log_H, log_total, given, theta
         return log_total, slope and model.conditional_slope(*arguments)
 
     def _totals(self, z: Value, cumulative: Value, shapes: Values, slope: bool) -> Values:

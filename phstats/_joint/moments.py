@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from .._dependence.entries import weighted_mean
+from .._dependence.means import weighted_mean
 from .._margins import moments
 from .._margins.law import OutOfReach
 from .._numerics.blocks import fill

@@ -1,7 +1,7 @@
 """The log probability that standard normal or t variables lie in a box, on arrays or jets."""
 
 from collections.abc import Callable
-from itertools import combinations, product
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,11 @@ from ..._numerics.jet import Array, Value, localise, value_of
 from ..._numerics.special import log1mexp
 from ..._numerics.subsets import by_case, recompute, shape_of
 from ..._numerics.trapezoid import log_integral
-from ..dependence import Values
+from ..corners import log_signed_sum
+from ..entries import Values, by_pattern
 from . import quasi_random
 from .orthant import inflation, log_orthant
 
-#: A rectangle that holds less of its orthant than this is not found by subtraction.
-_LEAST_SHARE = 2e-3
 #: A score that can still be squared, and is so far past any limit that more makes no difference.
 _FARTHEST = 1e150
 
@@ -28,10 +27,12 @@ def log_box(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Val
     if len(lower) == 1:
         return _log_interval(lower[0], upper[0], inverse_df)
     if len(lower) == 2:
-        return _log_rectangle(lower, upper, rho[0], inverse_df)
-    return (_by_integral if len(lower) == 3 else quasi_random.log_box)(
-        lower, upper, rho, inverse_df
-    )
+        return by_pattern(
+            [*map(np.isfinite, upper)], _log_rectangle, lower, upper, [*rho, inverse_df]
+        )
+    if len(lower) == 3:
+        return _by_integral(lower, upper, rho, inverse_df)
+    return quasi_random.log_box(lower, upper, rho, inverse_df)
 
 
 def turned_up(lower: Value, upper: Value) -> tuple[Value, Value, Value]:
@@ -52,21 +53,13 @@ def _log_interval(lower: Value, upper: Value, inverse_df: Value) -> Value:
     return recompute(beyond, np.isfinite(upper), bounded, beyond, upper, inverse_df)
 
 
-def _log_rectangle(lower: Values, upper: Values, rho: Value, s: Value) -> Value:
-    def ratio(h: Value, k: Value, rho: Value, s: Value, whole: Value) -> Value:
-        return np.exp(log_orthant(h, k, np.arctanh(rho), s) - whole)
-
-    whole = log_orthant(lower[0], lower[1], np.arctanh(rho), s)
-    if not any(np.any(np.isfinite(end)) for end in upper):
-        return whole
-    share = np.ones(shape_of(whole, *upper))
-    for sign, (h, k) in zip((-1, -1, 1), list(product(*zip(lower, upper)))[1:]):
-        finite = np.isfinite(h) & np.isfinite(k)
-        share = share + sign * recompute(
-            np.zeros(shape_of(share)), finite, ratio, h, k, rho, s, whole
-        )
-    cancelled = ~(share > _LEAST_SHARE)
-    return recompute(whole + np.log(share), cancelled, _by_integral, lower, upper, [rho], s)
+def _log_rectangle(bounded: Values, lower: Values, upper: Values, theta: Values) -> Value:
+    own = np.arctanh(theta[0]), theta[1]
+    if not any(bounded):
+        return log_orthant(*lower, *own)
+    widths = [high - low if finite else None for finite, low, high in zip(bounded, lower, upper)]
+    box = log_signed_sum(lambda ends, own: log_orthant(*ends, *own), lower, widths, own)
+    return recompute(box, np.isnan(box), _by_integral, lower, upper, theta[:1], theta[1])
 
 
 def _by_integral(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Value:
@@ -83,18 +76,13 @@ def _by_integral(lower: Values, upper: Values, rho: Values, inverse_df: Value) -
         )
         return log_box(lower, upper, partial, student.raised(s, 1))
 
-    def integral(s: Value, *rest: Value) -> Value:
-        (low, *lower), (high, *upper), rho = (
-            rest[:count],
-            rest[count : 2 * count],
-            rest[2 * count :],
-        )
-        return log_mean_within(low, high, s, log_rest, lower, upper, rho, s)
+    def integral(lower: Values, upper: Values, rho: Values, s: Value) -> Value:
+        return log_mean_within(lower[0], upper[0], s, log_rest, lower[1:], upper[1:], rho, s)
 
     def over(first: int, lower: Values, upper: Values, rho: Values, s: Value) -> Value:
         order = [first, *(j for j in range(count) if j != first)]
         rho = [rho[i + j - 1] for i, j in combinations(order, 2)]
-        return localise(integral, s, *(end[j] for end in (lower, upper) for j in order), *rho)
+        return localise(integral, [lower[j] for j in order], [upper[j] for j in order], rho, s)
 
     shape = shape_of(*lower, *upper, *rho, inverse_df)
     alone = [_log_interval(*map(value_of, (*ends, inverse_df))) for ends in zip(lower, upper)]

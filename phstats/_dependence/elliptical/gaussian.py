@@ -13,6 +13,7 @@ from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
 from ..._numerics.subsets import recompute
 from ..dependence import Dependence, Given, Values
+from ..entries import Logs
 from ..independence import Independence
 from ..pairwise import Pairwise, SummedCurvature
 from . import regression
@@ -76,21 +77,11 @@ class GaussianCopula(Pairwise):
         own = [rho[min(pair), max(pair)] for pair in combinations(components, 2)]
         return replace(self, dim=len(components)), [*own, *theta[len(rho) :]]
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return self.log_box(cumulative, observed, [None] * self.dim, theta, logs)
-
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         rho, s = self._split(theta)
-        row = scores(cumulative, observed, log_widths, logs, s)
+        row = scores(H, observed, log_widths, logs, s)
         return by_kind(log_pair, row, *rho, s) if self.dim == 2 else DenseTerms(row, rho, s).total()
 
     def quick_box(
@@ -100,21 +91,19 @@ class GaussianCopula(Pairwise):
         if start is not None or self.dim > 2 or np.ndim(rho[0]) or not student.is_normal(s):
             return None
         h, k = np.broadcast_arrays(*(student.inverse(np.log(x), s) for x in widths))
-        return from_independence(
-            h, k, np.arctanh(rho[0]), np.expm1(-widths[0]) * np.expm1(-widths[1])
-        ), 0.0
+        independent = np.expm1(-widths[0]) * np.expm1(-widths[1])
+        return from_independence(h, k, np.arctanh(rho[0]), independent), 0.0
 
     def dense_probability(
         self, row: Sequence[Any], theta: Values, slopes: Sequence[Array], weights: Value
     ) -> tuple[Value, SummedCurvature]:
-        (cumulative, observed, log_widths, logs), (rho, s) = row, self._split(theta)
-        terms = DenseTerms(scores(cumulative, observed, log_widths, logs, s), rho, s)
+        (H, observed, log_widths, logs), (rho, s) = row, self._split(theta)
+        terms = DenseTerms(scores(H, observed, log_widths, logs, s), rho, s)
         return summed_curvature(terms, slopes, weights)
 
-    def conditional(self, component: int, log_x: Array, given: Given, theta: Values) -> Array:
-        return self._given(
-            regression.conditional, super().conditional, component, log_x, given, theta
-        )
+    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
+        methods = regression.conditional, super().conditional
+        return self._given(*methods, component, log_H, given, theta)
 
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values
@@ -132,9 +121,8 @@ class GaussianCopula(Pairwise):
             return log
         logs, own = [*given.values()], self.marginal([*given, component], theta)[1]
         found = quick(log, logs, *self._split(own))
-        return recompute(
-            found, ~np.isfinite(found) & np.isfinite(log), without_overflow, log, logs, theta
-        )
+        overflowed = ~np.isfinite(found) & np.isfinite(log)
+        return recompute(found, overflowed, without_overflow, log, logs, theta)
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         rho = np.clip(np.sin(np.pi / 2 * tau), -0.9 / (self.dim - 1), 0.99)

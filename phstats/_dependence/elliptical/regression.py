@@ -9,6 +9,7 @@ import numpy as np
 from ..._numerics import student
 from ..._numerics.jet import Array, Value
 from ..._numerics.ranges import within
+from ..._numerics.subsets import recompute
 from ..dependence import Values
 from .matrix import matrix_of
 from .orthant import inflation
@@ -17,9 +18,9 @@ from .orthant import inflation
 _LOG_ENDS = -1e6, 14.0
 
 
-def conditional(log_x: Array, given: Values, rho: Values, s: Value) -> Array:
+def conditional(log_H: Array, given: Values, rho: Values, s: Value) -> Array:
     (centre, spread), later = _regress(given, rho, s), student.raised(s, len(given))
-    gap = (_score(log_x, s) - centre) / spread
+    gap = (_score(log_H, s) - centre) / spread
     return student.log_cumulative(student.root_of(gap, later), later)
 
 
@@ -52,6 +53,4 @@ def _regress(given: Values, rho: Values, s: Value) -> tuple[Array, Array]:
         centre, square = np.vecdot(root[..., -1, :-1], white), np.vecdot(white, white)
         spread = root[..., -1, -1]
     spread = spread * inflation(square, len(known), s)
-    return centre, spread if within(spread, 0.0, np.inf) else np.where(
-        spread < np.inf, spread, np.nan
-    )
+    return centre, recompute(spread, spread == np.inf, lambda: np.nan)

@@ -11,7 +11,7 @@ from ..._numerics.normal import LOG_SQRT_2PI
 from ..._numerics.ranges import greatest, least
 from ..._numerics.special import log_sum
 from ..._numerics.subsets import recompute
-from ..entries import Values, observed_sum
+from ..entries import Logs, Values, observed_sum
 from ..logs import LOG_UNBOUNDED, LOG_ZERO
 
 #: An interval this narrow, relative to its place, is its midpoint. Either way it keeps ten digits.
@@ -32,11 +32,9 @@ class Scores(NamedTuple):
     offset: Value
 
 
-def scores(
-    cumulative: Values, observed: Values, log_widths: Values, logs: Values | None, s: Value
-) -> Scores:
+def scores(H: Values, observed: Values, log_widths: Values, logs: Logs, s: Value) -> Scores:
     """`s` is 1 / df, and the rest are as for `Dependence.log_box`."""
-    parts = zip(cumulative, logs or map(np.log, cumulative), observed, log_widths)
+    parts = zip(H, logs or map(np.log, H), observed, log_widths)
     lower, upper, observed, offsets = zip(*(_roots(*part, s) for part in parts))
     offset = reduce(np.add, offsets)
     if student.is_normal(s):
@@ -57,7 +55,7 @@ def _is_large(root: Value, s: Value) -> bool:
     return size * size * np.max(value_of(s), initial=0.0) > 2 * np.log(_LARGE)
 
 
-def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) -> Values:
+def _roots(H: Value, log: Value, observed: Value, log_width: Value, s: Value) -> Values:
     """One component's share of `Scores`, as roots, and without the t density's constant."""
     offset: Value = 0.0
     upper, from_zero = np.inf, False
@@ -79,12 +77,12 @@ def _roots(x: Value, log: Value, observed: Value, log_width: Value, s: Value) ->
         narrow = log_width < np.log(_NARROW) + np.minimum(value_of(log), 0.0)
         if np.any(narrow):
             half = np.where(narrow, np.exp(log_width - log) / 2, 0.0)
-            x, log = x + x * half, log + np.log1p(half)
+            H, log = H + H * half, log + np.log1p(half)
             observed, offset = observed | narrow, offset + np.where(narrow, log_width, 0.0)
     lower = _root(log, s)
     if not np.any(observed):
         return lower, upper, False, offset
-    own = lower * lower * (0.5 + 0.5 * s) - x
+    own = lower * lower * (0.5 + 0.5 * s) - H
     if np.all(observed):
         observed = True
     else:

@@ -17,6 +17,7 @@ from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import LOG_2, log1mexp, log_sum
 from ..._numerics.subsets import recompute, shape_of
 from ..dependence import Dependence, Values
+from ..entries import Logs
 from .boxes import log_box, log_mean_within, turned_up
 from .orthant import log_orthant
 from .scores import scores
@@ -39,20 +40,10 @@ class SkewConditional(Dependence):
     parameters = (SKEW,)
     exchangeable = symmetric = True
 
-    def log_term(
-        self, cumulative: Values, observed: Values, theta: Values, logs: Values | None = None
-    ) -> Value:
-        return self.log_box(cumulative, observed, [None, None], theta, logs)
-
     def log_box(
-        self,
-        cumulative: Values,
-        observed: Values,
-        log_widths: Values,
-        theta: Values,
-        logs: Values | None = None,
+        self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
-        return by_kind(_term, scores(cumulative, observed, log_widths, logs, 0.0), *theta)
+        return by_kind(_term, scores(H, observed, log_widths, logs, 0.0), *theta)
 
     def guesses(self, tau: Array) -> Sequence[Values]:
         return [[np.tan(np.pi * np.clip(tau, -0.45, 0.45))]]

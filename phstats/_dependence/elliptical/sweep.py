@@ -100,11 +100,8 @@ class Sweep:
 
     def slopes(self, variables: Array) -> Array:
         """Of the inputs in some sorted variables, with the axes (row, input, variable)."""
-        (a, b), (i, j), first_width = (
-            self._entries,
-            self.cells(variables),
-            _cells(self._dim).shape[1],
-        )
+        (a, b), (i, j) = self._entries, self.cells(variables)
+        first_width = _cells(self._dim).shape[1]
         slopes = np.zeros((len(self._swept), self._inputs, len(variables)))
         left, right = self._sweep[..., i], self._sweep[..., j]
         slopes[:, : len(a), : len(i)] = left[:, a] * right[:, b] + right[:, a] * left[:, b]

@@ -48,9 +48,8 @@ class StudentCopula(GaussianCopula):
     def _roots(self, normal: Array, s: Value, rng: Any) -> Array:
         # For a small df the chi-square would underflow, so it is drawn as a log.
         size = normal.shape[1]
-        log_chi = np.log(2 * rng.standard_gamma(0.5 / s + 1, size)) - 2 * s * exponentials(
-            rng, size
-        )
+        boosted = np.log(2 * rng.standard_gamma(0.5 / s + 1, size))
+        log_chi = boosted - 2 * s * exponentials(rng, size)
         return np.copysign(np.sqrt(softplus(np.log(normal * normal) - log_chi) / s), normal)
 
     def rule(self, theta: Values, far: bool = False) -> tuple[list[Array], Array]:

@@ -16,11 +16,10 @@ from ..._numerics.subsets import by_case, recompute, shape_of
 from ..._numerics.trapezoid import log_integral, quantile, rule
 from ..hazard_range import localise_in_range
 from ..logs import NEAR_ONE
+from ..means import LOG_RANGE
 
 VANISHES = "the frailty vanishes"
 DOMINATES = "the frailty makes the components almost perfectly dependent"
-#: Hazards within exp(+-LOG_RANGE) leave room for arithmetic.
-LOG_RANGE = 600.0
 #: The search for the hump of an integrand over Z starts below this u, and widens if it must.
 _HIGH = 7.0
 

@@ -10,11 +10,12 @@ from ..._numerics.jet import Value, any_jet
 from ..._numerics.subsets import recompute
 from ..entries import Values
 from ..hazard_range import localise_in_range
-from .shared import SpecialMixture
+from .shared import SpecialMixture, has_cheap_moments
 
 
 class MixedFGM(SpecialMixture):
     most_components = 10  # a term sums over all subsets of them
+    cheap_terms = property(lambda self: self.dim <= 3 and has_cheap_moments(self))
 
     def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
         """prod(1 - u) expands over the subsets, each of which adds its H once more to the total."""

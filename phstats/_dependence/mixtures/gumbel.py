@@ -14,7 +14,7 @@ from ..frailties.stable import StableFrailty
 from ..hazard_range import localise_in_range
 from ..logs import finite_logs, restore_infinity
 from .mixture import Mixture
-from .shared import SpecialMixture
+from .shared import SpecialMixture, has_cheap_moments
 
 #: Up to here the two powers stay apart, as their product loses digits of its distance from 1.
 _FEW_EVENTS = 16
@@ -23,7 +23,7 @@ _FEW_EVENTS = 16
 @dataclass(frozen=True)
 class MixedGumbel(SpecialMixture):
     copula: Gumbel
-    cheap_terms = property(lambda self: self.frailty.has_mean and self.frailty.closed_orders)
+    cheap_terms = property(has_cheap_moments)
     sums_by_cluster = True
 
     def _log_moment(self, order: Value, log_radius: Value, shape: Value) -> Value:

@@ -1,18 +1,19 @@
-"""Measures of dependence for a pair, under a copula mixed with a frailty."""
+"""Means and measures of dependence for a pair, under a copula mixed with a frailty."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
-from scipy import interpolate
+from scipy import interpolate, special
 
 from ..._numerics.jet import Array, Value
+from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import LOG_2, softplus
 from ..._numerics.table import PiecewisePolynomial
 from ..dependence import Dependence, Values
-from ..entries import on_new_axis, weighted_mean
 from ..frailties.frailty import Frailty
 from ..frailties.gamma import GammaFrailty
-from .rules import MASS_TOLERANCE, gap_rule, ordered_pairs, representable
+from ..means import MASS_TOLERANCE, on_new_axis, representable
 
 #: Beyond this log ratio of two frailties, discordance follows its asymptote to within exp(-32).
 _WIDEST = 16.0
@@ -49,7 +50,7 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
     whole number of steps is a diagonal of one product of matrices.
     """
     for step in 0.25 / 2 ** np.arange(5):
-        larger, (gaps, spacing) = np.arange(-36.0, 4.0, step)[:, None], gap_rule(step)
+        larger, (gaps, spacing) = np.arange(-36.0, 4.0, step)[:, None], _gap_rule(step)
         logs, table, mass = (larger, larger - gaps), np.zeros(1), np.zeros(1)
         for pair in [logs] if copula.exchangeable else [logs, logs[::-1]]:
             H, share = [np.exp(log) for log in pair], (1 + copula.exchangeable) * step * spacing
@@ -66,20 +67,38 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
     return shifts * step, total - above - above[::-1]
 
 
-def spearman_rho(model: Dependence, theta: Values) -> Array:
-    """NaN where the rule has not resolved the density."""
-    *logs, masses = ordered_pairs(model, theta)
-    theta, weights = on_new_axis(on_new_axis(theta)), masses[0] + masses[1]
-    first, second = (np.exp(-np.exp(model.conditional(0, log, {}, theta))) for log in logs)
-    rho = 1 - 6 * weighted_mean((first - second) ** 2, weights).sum(axis=-1)
-    return np.where(np.abs(weights.sum(axis=(-2, -1)) - 1) < MASS_TOLERANCE, rho, np.nan)
+def pair_rule(model: Dependence, theta: Values, far: bool) -> tuple[list[Array], Array]:
+    """The larger log H runs over the margin's quantiles. The law of the gap is free of Z."""
+    (nodes, weights), (gaps, spacing) = exponential_rule(far), _gap_rule(0.25)
+    theta, weights = on_new_axis(on_new_axis(theta)), weights[:, None]
+    larger = model.conditional_inverse(0, nodes[:, None], {}, theta)
+    log_H = representable(larger)
+    pair = np.exp(log_H), np.exp(log_H - gaps)
+    log_total = model.conditional(0, log_H, {}, theta)
+    log_margin = model.conditional_slope(0, log_H, log_total, {}, theta) - np.exp(log_total)
+
+    def masses(pair: Values) -> Array:
+        log_given = model.log_term(pair, [True, True], theta) - log_margin + (log_H - gaps)
+        found = weights * np.exp(log_given) * spacing
+        return np.where(np.isnan(found) & (weights < 1e-13), 0.0, found)
+
+    def flat(*halves: Array) -> Array:
+        """Where the first component is the larger, then where the second is."""
+        both = np.stack([np.broadcast_to(half, first.shape) for half in halves], axis=-3)
+        return both.reshape(*first.shape[:-2], -1)
+
+    first, smaller = masses(pair), larger - gaps
+    second = first if model.exchangeable else masses(pair[::-1])
+    return [flat(larger, smaller), flat(smaller, larger)], flat(first, second)
 
 
-def medial_correlation(model: Dependence, theta: Values) -> Array:
-    """From the joint survival over the marginal one, which holds even if the median overflows."""
-    log_H = representable(model.conditional_inverse(0, np.log([LOG_2]), {}, theta))
-    joint = model.log_term([np.exp(log_H)] * 2, [False, False], theta)
-    return np.expm1(LOG_2 + joint + np.exp(model.conditional(0, log_H, {}, theta)))
+@cache
+def _gap_rule(step: float) -> tuple[Array, Array]:
+    """Nodes and weights on (0, inf). A log scale near 0 resolves a narrow ridge on the diagonal."""
+    t = np.arange(-15.6, 16.5, step)
+    left, right = np.exp(-12.0 - t), np.exp(t / 2 - 5.0)
+    u = t - left + right
+    return softplus(u), step * special.expit(u) * (1 + left + right / 2)
 
 
 def tail_dependence(

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
 import numpy as np
 
+from ..._numerics.blocks import elementwise
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.ranges import least
 from ..._numerics.subsets import recompute
+from .. import corners
 from ..clusters import Clusters
 from ..dependence import Dependence, Given, Values
-from ..entries import Logs, count_intervals, few_at_a_time, require_few_intervals
+from ..entries import Logs, count_intervals, require_few_intervals
 from ..frailties.frailty import Frailty
 from ..logs import NEAR_ONE, finite_logs
-from . import measures, rules
+from . import measures
 from .integral import LEAST_HAZARD, FrailtyIntegral, shifted
 
 FRAILTY_SCALE = Parameter("frailty_scale", search=(1e-100, 1e100), held=1.0)
@@ -122,7 +124,7 @@ class Mixture(Dependence):
         if not count_intervals(log_widths):
             return self._log_term(H, observed, shape, own)
         arguments = H, observed, log_widths, shape, own
-        if (box := self._log_closed_box(*arguments)) is None:
+        if not self.frailty.closed_orders or (box := self._log_closed_box(*arguments)) is None:
             return self.integral.log_box(*arguments)
         return recompute(box, np.isnan(box), self.integral.log_box, *arguments)
 
@@ -130,7 +132,9 @@ class Mixture(Dependence):
         self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
         """A closed form, which is NaN where it cancels, or None."""
-        return None
+        if not self.cheap_terms or count_intervals(log_widths) > 3:
+            return None
+        return corners.log_box(self, H, observed, log_widths, [shape, *own, 1.0])
 
     def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
         """With no intervals. A log survival near 0 is taken from its complement."""
@@ -202,22 +206,14 @@ class Mixture(Dependence):
         return self.copula.draw_members(owner, place, theta[1:-1], rng) - log_z[owner]
 
     def rule(self, theta: Values, far: bool = False) -> tuple[list[Array], Array]:
-        if self.dim > 2:
-            return rules.sobol_rule(self, theta)
-        return rules.pair_rule(self, theta, far)
+        return measures.pair_rule(self, theta, far) if self.dim == 2 else super().rule(theta, far)
 
     def kendall_tau(self, theta: Values) -> Array:
-        def one(theta: Values) -> Array:
-            shape, *own = (np.ravel(value)[0] for value in theta[:-1])
+        def one(*values: Value) -> Array:
+            shape, *own, _ = (np.ravel(value)[0] for value in values)
             return measures.kendall_tau(self.frailty, self.copula, shape, own)
 
-        return few_at_a_time(one, theta, block=1)
-
-    def spearman_rho(self, theta: Values) -> Array:
-        return few_at_a_time(partial(measures.spearman_rho, self), theta)
-
-    def medial_correlation(self, theta: Values) -> Array:
-        return few_at_a_time(partial(measures.medial_correlation, self), theta)
+        return elementwise(one, *theta, size=1)
 
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         indices = self.frailty.tail_indices(theta[0])

@@ -26,6 +26,12 @@ def shared_frailty(dim: int, frailty: Frailty, copula: Dependence) -> Mixture:
     return kind(dim, frailty, copula)
 
 
+def has_cheap_moments(model: Mixture) -> bool:
+    """Whether they are closed, and are 1 and finite where a left-censored entry starts."""
+    frailty = model.frailty
+    return bool(frailty.closed_orders) and frailty.has_mean and not frailty.size_bias
+
+
 class SpecialMixture(Mixture):
     """A mixture with formulas for one copula. Components that it leaves unlinked need others."""
 
@@ -36,7 +42,7 @@ class SpecialMixture(Mixture):
 
 
 class SharedFrailty(Mixture):
-    cheap_terms = property(lambda self: self.frailty.has_mean and self.frailty.closed_orders)
+    cheap_terms = property(has_cheap_moments)
     additive = sums_by_cluster = True
 
     def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:
