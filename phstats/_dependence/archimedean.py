@@ -17,8 +17,8 @@ from .._numerics.quadrature import exponential_rule, legendre
 from .._numerics.ranges import least
 from .._numerics.special import log1mexp, log_sum
 from .._numerics.subsets import by_case, recompute, shape_of
-from . import corners
 from .clusters import Clusters
+from .corners import is_quadrant
 from .dependence import Dependence, Given, Values
 from .differences import ENDLESS, Differences
 from .entries import Logs, exponentials, observed_sum
@@ -31,6 +31,8 @@ INDEPENDENT = "the components tend to independence (this copula has no negative 
 PERFECT = "the components tend to perfect dependence"
 #: Where the generator grows by less than this share, its slope is integrated.
 _NARROW = 0.02
+#: `_log_quadrant` is trusted above this value, and where its one difference keeps this share.
+_SMALLEST, _UNCANCELLED = 1e-140, 1e-2
 
 
 class Archimedean(Dependence):
@@ -44,6 +46,9 @@ class Archimedean(Dependence):
     #: A method (order, log t, log step, theta) for orders 0 and 1, if there is a closed form:
     #: the log of the amount by which `log_derivative` falls over a step in t.
     log_fall: Callable[..., Value] | None = None
+    #: A method (H, other, theta) for arrays, if there is a short formula: how far a pair's log
+    #: survival is below -H. It may overflow or underflow.
+    quick_fall: Callable[..., Array] | None = None
     #: A method (log G, the given log H, theta), if there is one, for `conditional_inverse` given
     #: one component. Where it is not finite, the general route takes over.
     quick_inverse: Callable[..., Array] | None = None
@@ -79,9 +84,10 @@ class Archimedean(Dependence):
         self, H: Values, observed: Values, log_widths: Values, theta: Values, logs: Logs = None
     ) -> Value:
         row = H, observed, log_widths, theta, logs
-        if logs or any_jet(*H, *log_widths, *theta) or not corners.is_quadrant(*row[:3]):
+        plain = not (any(map(np.any, observed)) or any_jet(*H, *log_widths, *theta))
+        if not (self.quick_fall and plain and is_quadrant(H, observed, log_widths)):
             return self._log_any_box(*row)
-        box = corners.log_box(self, *row[:4])
+        box = _log_quadrant(partial(self.quick_fall, theta=theta), H, log_widths)
         return recompute(box, np.isnan(box), self._log_any_box, *row)
 
     def _log_any_box(
@@ -230,3 +236,20 @@ class Archimedean(Dependence):
         (nodes, weights), theta = exponential_rule(), on_new_axis(theta)
         log_t = self._log_own(nodes, theta)
         return 1 - 4 * weighted_mean(np.exp(log_t + self.log_derivative(1, log_t, theta)), weights)
+
+
+def _log_quadrant(fall: Callable[..., Array], starts: Values, log_widths: Values) -> Array:
+    """A pair's box from a `quick_fall`, or NaN. One H is an upper bound, or both are."""
+    bounds = [np.exp(log) for log in log_widths if log is not None]
+    if both := len(bounds) == 2:
+        low, H = np.minimum(*bounds), np.maximum(*bounds)
+    else:
+        low, H = bounds[0], starts[log_widths[0] is not None]
+    drop = fall(H, low)
+    chance = np.exp(-H) * -np.expm1(-drop)
+    sound = (drop < np.inf) & (np.minimum(low, H) > _SMALLEST)
+    if both:
+        whole = -np.expm1(-low)
+        chance = whole - chance
+        sound &= (chance > _UNCANCELLED * whole) & (np.inf > H)
+    return np.where(sound & (chance > _SMALLEST), np.log(chance), np.nan)

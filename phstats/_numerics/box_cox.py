@@ -3,16 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.polynomial import polynomial
 from scipy import special
 
 from .jet import Array, Jet, Value, any_jet, compose, value_of
 from .ranges import least
-
-#: Below this, the closed forms of the derivatives in the shape lose more than four digits.
-_SERIES_RADIUS = 0.01
-_POWERS = np.arange(7)
-_CURVATURE_SERIES = (-1.0) ** _POWERS * (_POWERS + 1) * (_POWERS + 2) / (_POWERS + 3)
+from .remainders import log1p_ratio_derivatives
 
 
 def scaled_log1p(z: Value, shape: Value) -> Value:
@@ -45,16 +40,10 @@ def _scaled(function: Callable[[Array], Array], x: Array, shape: Value) -> Array
 
 
 def _jet(z: Array, shape: Value, shape_varies: bool) -> Jet:
-    x = shape * z
-    value, slope = _scaled(_log1p, z, shape), 1.0 / (1.0 + x)
+    value, slope = _scaled(_log1p, z, shape), 1.0 / (1.0 + shape * z)
     jet = Jet(value, {0: slope}, {(0, 0): -shape * slope * slope})
     if shape_varies:
-        damped = z * slope
-        square = damped * damped
-        near = np.abs(x) < _SERIES_RADIUS
-        first = (damped - value) / shape
-        series = z * z * z * polynomial.polyval(x, _CURVATURE_SERIES)
-        second = np.where(near, series, -(square + 2 * first) / shape)
-        jet.first[1] = np.where(near, -0.5 * (square + shape * second), first)
-        jet.second |= {(0, 1): -damped * slope, (1, 1): second}
+        reach = z * slope
+        jet.first[1], jet.second[1, 1] = log1p_ratio_derivatives(shape, z, shape * value, reach)
+        jet.second[0, 1] = -reach * slope
     return jet

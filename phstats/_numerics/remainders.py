@@ -14,7 +14,9 @@ _STIRLING = np.array([0, 1 / 12, 0, -1 / 360, 0, 1 / 1260, 0, -1 / 1680, 0, 1 / 
 
 
 def _series(coefficients: Array, x: Array, order: int = 0) -> Array:
-    return polynomial.polyval(x, polynomial.polyder(coefficients, order) if order else coefficients)
+    for _ in range(order):  # `polyder` takes longer than the sum
+        coefficients = coefficients[1:] * np.arange(1, len(coefficients))
+    return polynomial.polyval(x, coefficients)
 
 
 def _exp_remainder_derivatives(x: Array, value: Array) -> tuple[Array, Array]:
@@ -35,12 +37,12 @@ def exp_remainder(x: Value) -> Value:
 
 def log1p_ratio_derivatives(a: Value, s: Value, log: Array, reach: Array) -> tuple[Array, Array]:
     """Two derivatives of log1p(a s) / a in a, given log1p(a s) and s / (1 + a s)."""
-    inverse = 1.0 / a
+    inverse = np.divide(1.0, a)
     slope = (reach - log * inverse) * inverse
     curvature = (reach * reach + 2.0 * slope) * -inverse
-    if np.min(a) > 1e-2:  # the absolute errors are below 1e-11 s
+    if np.min(np.abs(a)) > 1e-2:  # the absolute errors are below 1e-11 s
         return slope, curvature
-    small = log < 1e-2
+    small = np.abs(log) < 1e-2
     return (
         np.where(small, s * s * _series(_LOG1P, a * s, 1), slope),
         np.where(small, s * s * s * _series(_LOG1P, a * s, 2), curvature),

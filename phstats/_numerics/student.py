@@ -45,12 +45,22 @@ def log_constant(inverse_df: Value, dim: Value = 1) -> Value:
     """The log density at the centre of the spherical law, less that of the normal one."""
     if is_normal(inverse_df):
         return 0.0
+    s = value_of(inverse_df)
+    if isinstance(inverse_df, Jet) and np.size(s) == 1 and isinstance(dim, int):
+        jet = _constant_jet(np.asarray(s).item(), dim)
+        return inverse_df.chain(jet.value + 0 * s, jet.first[0], jet.second[0, 0])
+    return localise(_log_constant, inverse_df, dim)
 
-    def constant(s: Value) -> Value:
-        stirling = stirling_remainder(2 * s / (1.0 + dim * s)) - stirling_remainder(2 * s)
-        return 0.5 * ((1.0 + (dim - 1) * s) * scaled_log1p(np.asarray(dim), s) - dim) + stirling
 
-    return localise(constant, inverse_df)
+def _log_constant(s: Value, dim: Value) -> Value:
+    stirling = stirling_remainder(2 * s / (1.0 + dim * s)) - stirling_remainder(2 * s)
+    return 0.5 * ((1.0 + (dim - 1) * s) * scaled_log1p(np.asarray(dim), s) - dim) + stirling
+
+
+@lru_cache(maxsize=16)
+def _constant_jet(s: float, dim: int) -> Jet:
+    """One evaluation of a likelihood asks for it dozens of times."""
+    return _log_constant(Jet.variable(np.float64(s), 0), dim)
 
 
 def log_density(z: Value, inverse_df: Value) -> Value:

@@ -57,6 +57,11 @@ class BB1(Archimedean):
         log_fall = log_softplus(log_odds) + np.log(1.0 / theta[0] + order)
         return outer_power.add_power_fall(log_fall, order, log_growth, theta[1])
 
+    def quick_fall(self, H: Array, other: Array, theta: Values) -> Array:
+        own, power = np.expm1(theta[0] * H), theta[1]
+        share = np.exp(power * np.log(np.expm1(theta[0] * other) / own))
+        return np.log1p(outer_power.root_growth(share, power) * own / (1.0 + own)) / theta[0]
+
     def draw_frailty(self, size: int, theta: Values, rng: Any) -> Array:
         log_gamma = GammaFrailty().draw(size, theta[0], rng)
         return theta[1] * log_gamma + _GUMBEL.draw_frailty(size, theta[1:], rng)

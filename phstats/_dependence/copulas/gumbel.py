@@ -57,6 +57,9 @@ class Gumbel(Archimedean):
     def log_term(self, H: Values, observed: Values, theta: Values, logs: Logs = None) -> Value:
         return outer_power.log_term(_log_moment, finite_logs(H, logs), observed, *theta)
 
+    def quick_fall(self, H: Array, other: Array, theta: Values) -> Array:
+        return H * outer_power.root_growth(np.exp(theta[0] * np.log(other / H)), theta[0])
+
     def quick_inverse(self, log_target: Array, log_given: Array, theta: Values) -> Array:
         """With y the log of the radius over the given H, G = H expm1(y) + (theta - 1) y."""
 

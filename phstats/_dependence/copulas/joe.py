@@ -71,6 +71,11 @@ class Joe(Archimedean):
         term = term + counts.log_stirling_sum(count, base - t, excess) + (excess * base - t)
         return term if np.all(count) else np.where(count > 0, term, log1mexp(base / power))
 
+    def quick_fall(self, H: Array, other: Array, theta: Values) -> Array:
+        log_own, log_other = -complement(H), -complement(other)
+        share = np.exp(theta[0] * (log_other - log_own)) * -np.expm1(theta[0] * log_own)
+        return -np.log1p(-np.expm1(H) * outer_power.root_growth(share, theta[0]))
+
     def quick_inverse(self, log_target: Array, log_given: Array, theta: Values) -> Array:
         """With z the log odds of (1 - u)**theta, G = a softplus(z) + (1 - a) softplus(z + d).
 

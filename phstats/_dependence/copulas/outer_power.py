@@ -38,6 +38,11 @@ def log_growths(log_start: Value, log_step: Value, exponent: Value) -> tuple[Val
     return exponent * log_add(log_start, log_step) + log_share, log_growth
 
 
+def root_growth(share: Array, power: Value) -> Array:
+    """The share by which the radius grows when t grows by this one."""
+    return np.expm1(np.log1p(share) / power)
+
+
 def add_power_fall(log_fall: Value, order: Value, log_growth: Value, power: Value) -> Value:
     """Add the fall of the factor t**(1 / power - 1), which a first derivative has."""
     if not np.any(order):

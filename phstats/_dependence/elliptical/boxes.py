@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..._numerics import student
-from ..._numerics.jet import Array, Value, localise, value_of
+from ..._numerics.jet import Array, Value, apply_linear, localise, value_of
 from ..._numerics.special import log1mexp
-from ..._numerics.subsets import by_case, recompute, shape_of
+from ..._numerics.subsets import by_case, leaves, recompute, shape_of, take
 from ..._numerics.trapezoid import log_integral
 from ..corners import log_signed_sum
 from ..entries import Values, by_pattern
@@ -30,9 +30,17 @@ def log_box(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Val
         return by_pattern(
             [*map(np.isfinite, upper)], _log_rectangle, lower, upper, [*rho, inverse_df]
         )
-    if len(lower) == 3:
-        return _by_integral(lower, upper, rho, inverse_df)
-    return quasi_random.log_box(lower, upper, rho, inverse_df)
+    method = _by_integral if len(lower) == 3 else quasi_random.log_box
+    return localise(_once_each, method, lower, upper, rho, inverse_df)
+
+
+def _once_each(method: Callable[..., Value], *box: Any) -> Value:
+    """These methods are dear, and rows that are censored at the same limits have the same box."""
+    shape = shape_of(*leaves(box))
+    table = np.array([np.broadcast_to(value_of(x), shape).ravel() for x in leaves(box)])
+    _, first, rows = np.unique(table, axis=1, return_index=True, return_inverse=True)
+    found = method(*take(box, shape, first))
+    return apply_linear(lambda x: np.broadcast_to(x, first.shape)[rows.reshape(shape)], found)
 
 
 def turned_up(lower: Value, upper: Value) -> tuple[Value, Value, Value]:

@@ -10,6 +10,7 @@ A *box* is a row of lower limits, log widths (inf for no upper limit) and correl
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ from ..._numerics import normal
 from ..._numerics.blocks import slices
 from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from ..._numerics.special import log1mexp, softplus
-from ..._numerics.subsets import shape_of
 from ..._numerics.threads import map_threads
 from .matrix import correlation_matrix, is_positive_definite, least_eigenvalue
 
@@ -43,35 +43,29 @@ class _Estimate(NamedTuple):
 def log_box(
     lower: Sequence[Value], upper: Sequence[Value], rho: Sequence[Value], inverse_df: Value
 ) -> Value:
-    """As `boxes.log_box`, with every lower limit finite."""
+    """As `boxes.log_box`, for vectors, with every lower limit finite."""
     widths = [np.where(np.isfinite(b), np.log(b - a), np.inf) for a, b in zip(lower, upper)]
     arguments, dim = [*lower, *widths, *rho, inverse_df], len(lower)
-    shape = shape_of(*arguments)
-    table = np.stack([np.broadcast_to(value_of(x), shape).ravel() for x in arguments], axis=1)
+    table = np.column_stack(np.broadcast_arrays(*map(value_of, arguments)))
     # A matrix that rounding has made singular would stop the factorisation of all.
     sound = is_positive_definite(correlation_matrix(table[:, 2 * dim : -1]))
     table[~sound, :-1] = np.where(np.arange(len(arguments) - 1) < dim, np.nan, 0.0)
-    table, rows = np.unique(table, axis=0, return_inverse=True)
-    rows, boxes, s = rows.reshape(shape), table[:, :-1], table[:, -1]
+    boxes, s = table[:, :-1], table[:, -1]
     if not any_jet(*arguments):
-        return _estimate(boxes, s, dim, _POINTS, slopes=False).value[rows]
+        return _estimate(boxes, s, dim, _POINTS, slopes=False).value
     moving = [i for i, x in enumerate(arguments[:-1]) if any_jet(x) and np.isfinite(x).any()]
     base = _estimate(boxes, s, dim, _POINTS)
     gradient, hessian = _derivatives(boxes, s, dim, moving, base)
-    first = {i: gradient[rows, a] for a, i in enumerate(moving)}
-    second = {
-        (i, j): hessian[rows, a, b]
-        for a, i in enumerate(moving)
-        for b, j in enumerate(moving)
-        if i <= j
-    }
+    first = {i: gradient[:, a] for a, i in enumerate(moving)}
+    pairs = combinations_with_replacement(enumerate(moving), 2)
+    second = {(i, j): hessian[:, a, b] for (a, i), (b, j) in pairs}
     if isinstance(inverse_df, Jet):
         step, last = _DF_STEP * (s + 0.01), len(arguments) - 1
         near, far = (_estimate(boxes, s + k * step, dim, _POINTS) for k in (1, 2))
-        first[last] = ((4 * near.value - 3 * base.value - far.value) / (2 * step))[rows]
-        second[last, last] = ((base.value - 2 * near.value + far.value) / step**2)[rows]
-        second |= {(i, last): ((near.gradient - base.gradient)[:, i] / step)[rows] for i in moving}
-    return compose(Jet(base.value[rows], first, second), arguments)
+        first[last] = (4 * near.value - 3 * base.value - far.value) / (2 * step)
+        second[last, last] = (base.value - 2 * near.value + far.value) / step**2
+        second |= {(i, last): (near.gradient - base.gradient)[:, i] / step for i in moving}
+    return compose(Jet(base.value, first, second), arguments)
 
 
 def _derivatives(
