@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from phstats._dependence.elliptical import orthant
+from phstats._dependence.elliptical import boxes, orthant
 from phstats._dependence.elliptical.boxes import log_box
 from phstats._numerics.jet import Jet
 
@@ -56,3 +56,40 @@ def test_derivatives_along_a_line(dim, allowed, inverse_df):
     before, here, after = map(at, (-1e-5, 0.0, 1e-5))
     assert_allclose(here.first[0], (after.value - before.value) / 2e-5, rtol=1e-6)
     assert_allclose(here.second[0, 0], (after.first[0] - before.first[0]) / 2e-5, rtol=allowed)
+
+
+@pytest.mark.parametrize(
+    ("df", "reach", "loading"), [(1.0, 1, 0.9), (4.0, 3, 0.9), (4.0, 1, 0.995)]
+)
+def test_twelve_components_with_narrow_ranges(df, reach, loading):
+    rng = np.random.default_rng(0)
+    lower, loadings = reach * rng.normal(size=12), loading * rng.uniform(0.95, 1, 12)
+    upper = np.where(np.arange(12) % 3, lower + 0.1, np.inf)
+    found = log_box(lower[:, None], upper[:, None], one_factor.correlations(loadings), 1 / df)
+    assert_allclose(found, one_factor.log_box(lower, upper, loadings, df), 0, 2e-3)
+
+
+def test_a_range_far_below_its_mean_given_the_others():
+    lower, loadings = np.array([20.0, 20.0, -1.0, 0.0]), np.full(4, 0.99)
+    upper = np.array([np.inf, np.inf, 1.0, 1.0])
+    found = log_box(lower[:, None], upper[:, None], one_factor.correlations(loadings), 0.0)
+    assert_allclose(found, one_factor.log_box(lower, upper, loadings), 0, 1e-3)
+
+
+def test_an_estimate_does_not_jump_as_a_range_crosses_zero():
+    lower = np.array([[-0.5 - 1e-12, -0.5 + 1e-12], [0.3] * 2, [1.0] * 2, [-0.2] * 2])
+    found = log_box(lower, lower + 1, [0.5] * 6, 0.0)
+    assert_allclose(*found, rtol=1e-10)
+
+
+def test_rows_with_the_same_limits_share_an_integral(monkeypatch):
+    sizes, integral = [], boxes._by_integral
+
+    def counted(lower, *rest):
+        sizes.append(len(lower[0]))
+        return integral(lower, *rest)
+
+    monkeypatch.setattr(boxes, "_by_integral", counted)
+    found = log_box([np.tile([0.0, 1.0], 50), 0.0, 0.0], [np.inf] * 3, [0.5] * 3, 0.0)
+    assert sizes == [2]
+    assert_allclose(np.exp(found[::2]), 1 / 4)

@@ -22,7 +22,7 @@ _FARTHEST = 1e150
 
 def log_box(lower: Values, upper: Values, rho: Values, inverse_df: Value) -> Value:
     """Each variable has a finite limit. `rho` holds the correlations 12, 13, ..., 23, ...."""
-    lower, upper, signs = zip(*map(turned_up, lower, upper))
+    lower, upper, signs = zip(*(turned_up(*ends, len(lower) <= 3) for ends in zip(lower, upper)))
     rho = [x * (a * b) for x, (a, b) in zip(rho, combinations(signs, 2))]
     if len(lower) == 1:
         return _log_interval(lower[0], upper[0], inverse_df)
@@ -43,9 +43,12 @@ def _once_each(method: Callable[..., Value], *box: Any) -> Value:
     return apply_linear(lambda x: np.broadcast_to(x, first.shape)[rows.reshape(shape)], found)
 
 
-def turned_up(lower: Value, upper: Value) -> tuple[Value, Value, Value]:
-    """A range or its mirror image, whichever lies higher, and the sign. It starts finitely."""
-    turn = value_of(lower) + value_of(upper) < 0
+def turned_up(lower: Value, upper: Value, higher: bool = True) -> tuple[Value, Value, Value]:
+    """A range or its mirror image, whichever starts finitely and lies `higher`, and the sign.
+
+    A quasi-random estimate would jump if a range turned as it moved across 0.
+    """
+    turn = value_of(lower) + value_of(upper) < 0 if higher else np.isinf(value_of(lower))
     if not np.any(turn):
         return lower, upper, 1.0
     if np.all(turn):
