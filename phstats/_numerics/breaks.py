@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,11 +26,14 @@ def elementwise_function(
 
     def single(x: float) -> float:
         try:
-            return np.asarray(function(np.float64(x)), dtype=float).item()
+            value = function(x)
         except OverflowError:
             return np.inf
+        return value if isinstance(value, (float, int)) else np.asarray(value, dtype=float).item()
 
-    one_by_one = np.vectorize(single, otypes=[float])
+    def one_by_one(x: Array) -> Array:
+        return np.fromiter(map(single, x.flat), float).reshape(x.shape)
+
     with suppress(Exception):  # an error of the function's own comes again from `single`
         some = slice(None, None, len(trial) // 3 + 1)
         if np.allclose(whole(trial)[some], one_by_one(trial[some]), 1e-9, 0, equal_nan=True):
@@ -39,14 +41,18 @@ def elementwise_function(
     return one_by_one, False
 
 
-def _scan(start: float, end: float, cells: int) -> Array:
-    """Points just to either side of round numbers, at which people start and end their bands."""
+def _scan(start: Array, end: Array, cells: int) -> tuple[Array, Array]:
+    """Points just to either side of round numbers, where people put a band, and their panels."""
     unit = 10.0 ** np.round(np.log10((end - start) / cells))
-    if not 1e-14 * max(abs(start), abs(end), 1e-280) < unit < np.inf:
-        return np.empty(0)
-    multiples = np.arange(np.floor(start / unit), np.ceil(end / unit) + 1)
-    points = (multiples[:, None] + [-1e-9, 1.7e-9]).ravel() * unit
-    return points[(start < points) & (points < end)]
+    usable = (1e-14 * np.maximum(np.maximum(-start, end), 1e-280) < unit) & (unit < np.inf)
+    first = np.floor(start / unit)
+    counts = np.where(usable, np.ceil(end / unit) - first + 1, 0).astype(int)
+    multiples = np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts)
+    points = np.column_stack([multiples - 1e-9, multiples + 1.7e-9]).ravel()
+    panel = np.arange(len(start)).repeat(2 * counts)
+    points *= unit[panel]
+    inside = (start[panel] < points) & (points < end[panel])
+    return points[inside], panel[inside]
 
 
 def find_breaks(
@@ -57,36 +63,43 @@ def find_breaks(
     The panels between `knots` have these `masses`. Each is scanned in about `cells` cells, and a
     rough cell is halved until its break is found. A panel that cannot be scanned has a NaN share.
     """
-    scans = [_scan(start, end, cells) for start, end in pairwise(knots)]
-    counts = np.array([len(scan) for scan in scans])
-    edges, panel = np.concatenate(scans), np.repeat(np.arange(len(scans)), counts)[:-1]
-    weight = masses[panel] / counts[panel]
+    edges, panel = _scan(knots[:-1], knots[1:], cells)
+    counts, panel = np.bincount(panel, minlength=len(masses)), panel[:-1]
+    weight = (masses / counts)[panel]
 
-    def examine(start: Array, end: Array) -> tuple[Array, Array]:
-        """The largest value in each cell, and the fourth difference beyond what rounding gives."""
-        x = start[:, None] + (end - start)[:, None] * _NODES
-        x[:, -1] = end
-        values = function(x)
-        noise = 16 * np.ptp(values, axis=1) * np.abs(np.spacing(end)) / (end - start)
-        bend = np.abs(values @ _FOURTH_DIFFERENCE)
-        return np.abs(values).max(axis=1), np.where(bend > noise, bend, 0.0)
+    def sample(start: Array, end: Array) -> Array:
+        x = (end - start) * _NODES[:, None]
+        x += start
+        x[-1] = end
+        return function(x)
+
+    def rough_cells(values: Array, start: Array, end: Array, allowed: Array) -> Array:
+        """Those whose fourth difference is beyond both what is allowed and what rounding gives."""
+        bend = np.abs(_FOURTH_DIFFERENCE @ values)
+        at = np.flatnonzero(bend > allowed)
+        grain = np.abs(np.spacing(end[at])) / (end[at] - start[at])
+        return at[bend[at] > 16 * np.ptp(values[:, at], axis=0) * grain]
 
     start, end, breaks = edges[:-1], edges[1:], [np.empty(0)]
-    sizes, bend = examine(start, end)
+    values = sample(start, end)
+    sizes = np.maximum(values.max(axis=0), -values.min(axis=0))
     sizes = np.where(np.isfinite(sizes), sizes, 0.0) * weight
     allowed = _ROUGH * sizes.sum() / weight
-    start, end, allowed = (x[bend > allowed] for x in (start, end, allowed))
+    rough = rough_cells(values, start, end, allowed)
+    start, end, allowed = start[rough], end[rough], allowed[rough]
     for _ in range(_HALVINGS):
         if not 0 < len(start) <= _MOST_CELLS:
             break
         middle = (start + end) / 2
-        start, end, allowed = np.r_[start, middle], np.r_[middle, end], np.tile(allowed, 2)
-        rough = examine(start, end)[1] > allowed
-        breaks.append(middle[~rough.reshape(2, -1).any(axis=0)])
+        halves = (start, middle), (middle, end), (allowed, allowed)
+        start, end, allowed = map(np.concatenate, halves)
+        rough = rough_cells(sample(start, end), start, end, allowed)
+        breaks.append(np.delete(middle, rough % len(middle)))
         start, end, allowed = start[rough], end[rough], allowed[rough]
+    shares = np.bincount(panel, sizes, len(masses))
     # Far panels are so wide that their cells overstate a heavy tail, which would dwarf the body.
-    body = sizes[masses[panel] > 1e-12 * masses.max()].sum()
-    shares = np.bincount(panel, sizes, len(scans)) / (body or sizes.sum())
+    body = shares[masses > 1e-12 * masses.max()].sum()
+    shares = shares / (body or shares.sum())
     # A cell can reach into the next panel.
     shares = np.where(counts > 0, shares + np.r_[0.0, shares[:-1]], np.nan)
     return np.concatenate([*breaks, start[:: len(start) // _MOST_CELLS + 1]]), shares
