@@ -12,7 +12,8 @@ from .._numerics.jet import Array, Value
 
 def pick(array: Any, samples: Any) -> Any:
     """Index the sample axis, the last but one, unless all samples share the array."""
-    return array if np.ndim(array) < 2 or array.shape[-2] == 1 else array[..., samples, :]
+    shared = getattr(array, "ndim", 0) < 2 or array.shape[-2] == 1
+    return array if shared else array[..., samples, :]
 
 
 def own(column: Array, samples: Any) -> Value:
@@ -69,6 +70,8 @@ class Sample:
     @property
     def codes(self) -> Array:
         """`status`, also for complete data."""
+        if self.status is not None and self.status.shape == self.x.shape:
+            return self.status
         codes = np.int8(OBSERVED) if self.status is None else self.status
         return np.broadcast_to(codes, self.x.shape)
 

@@ -197,6 +197,15 @@ def compose(outer: Value, arguments: Sequence[Value]) -> Value:
     return Jet(outer.value, first, second)
 
 
+def curvature_of_sum(factors: Value, jets: Sequence[Jet]) -> Second:
+    """The second derivatives of the sum of `jets`, each times its constant factor."""
+    second: Second = {}
+    for k, jet in enumerate(jets):
+        if jet.second:
+            _add(second, _times(factors[k], jet.second))
+    return second
+
+
 def localise(function: Callable[..., Value], *arguments: Any) -> Value:
     """Call `function` with one variable for each jet argument, and apply the chain rule once.
 

@@ -12,7 +12,7 @@ from ..._dependence.logs import finite_width
 from ..._numerics.jet import Array, Jet, Value, as_jet, compose, value_of
 from .margins import Entries, Hazards
 from .predictors import FIRST_VARIABLE, Design, Predictors
-from .totals import Coupling, Terms, couple
+from .totals import Cells, Terms, couple
 
 Slopes: TypeAlias = tuple[list[Array], list[Array]]
 
@@ -26,7 +26,7 @@ class Arguments:
     def __init__(
         self, stacks: Sequence[Entries], theta: Predictors, working: Array, samples: Any, order: int
     ) -> None:
-        self._theta, self._count = theta, len(working)
+        self._theta, self._shape = theta, working.shape
         self._first = FIRST_VARIABLE.get(order, 0)
         #: The number of the next new variable.
         self.number = self._first + len(theta.spans)
@@ -99,11 +99,11 @@ class Arguments:
         own = Jet(jet.value, first, {(i, i): bends[i] for i in numbers if i in bends})
         return [*found, Terms(own, (1, *shape[1:]), self._theta, design)]
 
-    def couplings(self, term: Value, slopes: Slopes, weights: Array | None) -> list[Coupling]:
+    def couplings(self, term: Value, slopes: Slopes, weights: Array | None) -> list[Cells]:
         """The second derivatives of `term` in two different variables."""
         second = as_jet(term).second
         mixed = {(i, j): entry for (i, j), entry in second.items() if i != j}
-        return couple(*slopes, mixed, weights, self._count)
+        return couple(*slopes, mixed, weights, self._shape)
 
     def slopes(self, design: Design | None) -> Slopes:
         """For each variable in turn, its slopes and their positions, as `couple` takes them."""

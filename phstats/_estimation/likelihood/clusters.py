@@ -22,7 +22,7 @@ from .margins import Entries, simplest
 from .predictors import Predictors
 from .rows import Block
 from .standardisers import Stack
-from .totals import Coupling, Terms, couple
+from .totals import Cells, Terms, couple
 
 #: So many of the largest clusters share the table of coefficients that Gumbel's copula builds.
 _SHARING = 64
@@ -62,7 +62,7 @@ class ClusteredRows(Block):
 
     def evaluate(
         self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Coupling]]:
+    ) -> tuple[list[Terms], list[Cells]]:
         design, cluster_design = (
             d and d.select(samples) for d in (self._design, self._cluster_design)
         )
@@ -111,4 +111,4 @@ class ClusteredRows(Block):
             places.append(np.concatenate([positions[i] for i in summand.first]))
         second = {(numbers[i], numbers[j]): entry for (i, j), entry in outer.second.items()}
         weights = pick(self._cluster_weights, samples)
-        return terms, couplings + couple(totals, places, second, weights, len(working))
+        return terms, couplings + couple(totals, places, second, weights, working.shape)

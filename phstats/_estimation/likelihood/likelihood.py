@@ -51,8 +51,7 @@ class Likelihood:
         def bordered(block: Block, working: Array, samples: Array) -> Array:
             terms, couplings = block.evaluate(working, samples, order)
             weights, size = pick(block.weights, samples), working.shape[1]
-            parts = [part.sums(weights, size, order) for part in terms]
-            return scatter(parts + [coupling.sums(size) for coupling in couplings], size)
+            return scatter([part.sums(weights, size, order) for part in terms] + couplings, size)
 
         total = self._summed(bordered, working, samples, working.shape[1] + 1, working.shape[1] + 1)
         return Sums(total[:, 0, 0], total[:, 0, 1:], total[:, 1:, 1:])

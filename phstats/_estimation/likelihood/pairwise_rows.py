@@ -13,7 +13,7 @@ from .arguments import Arguments
 from .margins import Entries, Stack, simplest
 from .predictors import Predictors
 from .rows import Block
-from .totals import Coupling, Terms
+from .totals import Cells, Terms, cells
 
 #: Up to this many components, jets by row are quicker: they serve a stack of samples at once.
 _FEW = 4
@@ -41,7 +41,7 @@ class PairwiseRows(Block):
 
     def evaluate(
         self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Coupling]]:
+    ) -> tuple[list[Terms], list[Cells]]:
         design = self._design and self._design.select(samples)
         theta = self._theta.at(working, design, order)
         arguments = Arguments(self._stacks, self._theta, working, samples, order)
@@ -50,7 +50,7 @@ class PairwiseRows(Block):
             term = self._dependence.log_probability(cumulative, observed, widths, theta, logs)
             return arguments.terms(term, design), []
         (slopes, positions), weights = arguments.slopes(design), pick(self.weights, samples)
-        parts: list[Coupling] = []
+        parts: list[Cells] = []
         if self._dependence.dim <= _FEW:
             term = self._dependence.log_probability(cumulative, observed, widths, theta, logs)
         else:
@@ -58,7 +58,7 @@ class PairwiseRows(Block):
             if summed.across:
                 down, across = (np.concatenate([positions[v] for v in side]) for side in summed[:2])
                 summed.matrix[:, -len(across) :] /= 2  # this square is its own transpose
-                parts.append(Coupling(down, across, summed.matrix))
+                parts.append(cells(down, across, summed.matrix, working.shape[1]))
         parts += arguments.couplings(term, (slopes, positions), weights)
         return arguments.terms(term, design), parts
 

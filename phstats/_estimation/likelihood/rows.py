@@ -17,7 +17,7 @@ from .margins import Entries, simplest
 from .patterns import Patterns, sort_by_pattern
 from .predictors import Predictors
 from .standardisers import Stack
-from .totals import Coupling, Terms
+from .totals import Cells, Terms
 
 
 class Block:
@@ -29,7 +29,7 @@ class Block:
 
     def evaluate(
         self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Coupling]]:
+    ) -> tuple[list[Terms], list[Cells]]:
         """`working` has a row for each of `samples`. There are couplings only if `order` is 2."""
         raise NotImplementedError
 
@@ -64,7 +64,7 @@ class IndependentEntries(Block):
 
     def evaluate(
         self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Coupling]]:
+    ) -> tuple[list[Terms], list[Cells]]:
         terms = self._entries.alone(working, samples, order)
         if self._real is not True:
             terms = terms._replace(jet=np.where(self._real[samples], terms.jet, 0.0))
@@ -108,7 +108,7 @@ class JoinedRows(Block):
 
     def evaluate(
         self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Coupling]]:
+    ) -> tuple[list[Terms], list[Cells]]:
         design = self._design and self._design.select(samples)
         theta = self._theta.at(working, design, order)
         arguments, parts = Arguments(self._stacks, self._theta, working, samples, order), []

@@ -6,7 +6,6 @@ row and column, and the Hessian in what is left. Its first axis is for the sampl
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from .predictors import FIRST_VARIABLE, Design, Layout, Predictors
 
 
 class Cells(NamedTuple):
-    """Flat places in a bordered matrix, and for each sample what is to be added there."""
+    """Flat places in a bordered matrix, and for each sample what is added there and opposite."""
 
     places: Array
     values: Array
@@ -25,12 +24,19 @@ class Cells(NamedTuple):
 
 def scatter(parts: Sequence[Cells], size: int) -> Array:
     """The bordered matrices for `size` free parameters. A place may come many times."""
-    places = np.concatenate([part.places for part in parts])
-    values, area = np.concatenate([part.values for part in parts], axis=1), (size + 1) ** 2
-    count = len(values)
+    places, values = zip(*parts)
+    count, area, cells = len(values[0]), (size + 1) ** 2, np.concatenate(places)
     if count > 1:
-        places = (places + np.arange(0, count * area, area)[:, None]).ravel()
-    return np.bincount(places, values.ravel(), count * area).reshape(count, size + 1, size + 1)
+        cells = (cells + np.arange(0, count * area, area)[:, None]).ravel()
+    half = np.bincount(cells, np.concatenate(values, axis=1).ravel(), count * area)
+    half = half.reshape(count, size + 1, size + 1)
+    return half + half.mT
+
+
+def cells(down: Array, across: Array, matrix: Array, size: int) -> Cells:
+    """A block of the Hessian, by the positions of its parameters. Its transpose is added too."""
+    places = (down * (size + 1))[:, None] + (across + (size + 2))
+    return Cells(places.ravel(), matrix.reshape(len(matrix), -1))
 
 
 class Terms(NamedTuple):
@@ -41,13 +47,17 @@ class Terms(NamedTuple):
     predictors: Predictors
     design: Design | None
 
+    def _by_entry(self, entry: Value) -> Array:
+        whole = getattr(entry, "shape", None) == self.shape
+        return entry if whole else np.full(self.shape, entry)
+
     def total(self, weights: Array | None) -> Array:
-        terms = np.broadcast_to(value_of(self.jet), self.shape)
-        return (terms if weights is None else terms * weights).sum(axis=-1).sum(axis=0)
+        terms = self._by_entry(value_of(self.jet))
+        return np.add.reduce(terms if weights is None else terms * weights, -1).sum(axis=0)
 
     def by_row(self, order: int) -> tuple[Array, Array]:
         """Each row's value and slopes on a third axis, and their places in a bordered vector."""
-        values = np.broadcast_to(value_of(self.jet), self.shape)[:, :, None]
+        values = self._by_entry(value_of(self.jet))[:, :, None]
         if not order or not isinstance(self.jet, Jet):
             return values, np.zeros((len(values), 1), int)
         slopes = self.predictors.slopes(self.jet.first, self.design, self.shape, order)
@@ -55,69 +65,43 @@ class Terms(NamedTuple):
 
     def sums(self, weights: Array | None, size: int, order: int) -> Cells:
         """Its share of the bordered matrix for `size` free parameters."""
-        jet = as_jet(self.jet)
-        if order == 1:
-            jet = Jet(jet.value, {i - FIRST_VARIABLE[1]: x for i, x in jet.first.items()}, {})
-        entries = [jet.value, *jet.first.values(), *jet.second.values()]
-        table = np.empty((len(entries), *self.shape))
-        for k, entry in enumerate(entries):
-            table[k] = entry
-        if weights is not None:
-            table *= weights
-        table, (stacked, count, _) = table.transpose(1, 2, 0, 3), self.shape
-        source, places, featured = _layout(
-            tuple(jet.first), tuple(jet.second), self.predictors.layout, size
-        )
-        sums = np.add.reduce(table, axis=-1)
-        if self.design:
-            features, blocks = self.design.features, [sums]
-            for k, down, across in featured:
-                left = table[:, :, k, None]
-                left = left * features[:, :, down] if down else left
-                blocks.append(inner(left, features[:, :, across]).reshape(stacked, count, -1))
-            sums = np.concatenate(blocks, axis=-1)
-        return Cells(places, sums.take(source, axis=-1).transpose(1, 0, 2).reshape(count, -1))
+        jet = as_jet(self.jet if weights is None else self.jet * weights)
+        variables = tuple(jet.first), tuple(jet.second), FIRST_VARIABLE[order]
+        places, shares, factors = _layout(*variables, self.predictors.layout, size)
+        sums, features = [], self.design and self.design.features
+        for entry, (down, across) in zip((jet.value, *jet.first.values(), *jet.second.values()), factors):
+            entry = self._by_entry(entry)
+            if features is None or not across:
+                sums.append(np.add.reduce(entry, -1, keepdims=True))
+                continue
+            left = entry[:, :, None] * features[:, :, down] if down else entry[:, :, None]
+            sums.append(inner(left, features[:, :, across]).reshape(*self.shape[:2], -1))
+        values = np.concatenate(sums, axis=-1) * shares
+        return Cells(places, values.transpose(1, 0, 2).reshape(self.shape[1], -1))
 
 
 @lru_cache(maxsize=256)
 def _layout(
-    first: tuple[int, ...], second: tuple[tuple[int, int], ...], layout: Layout, size: int
-) -> tuple[Array, Array, list[tuple[int, slice | None, slice]]]:
-    """Plan `Terms.sums`: which of its sums are wanted, and their places for each component in turn.
+    first: tuple[int, ...], second: tuple[tuple[int, int], ...], start: int, layout: Layout, size: int
+) -> tuple[Array, Array, list[tuple[slice | None, slice | None]]]:
+    """Plan `Terms.sums` for a jet whose variables are numbered from `start`.
 
-    Then the entries that are summed against features, with the rows of those on either side.
+    Return the places of its sums, the share of each that `scatter` takes, and for each of the
+    jet's entries the rows of the features that multiply it on either side.
     """
     # The border counts as one more variable, the first. It has no features, and so one place.
     features = [own and slice(*own) for own in (None, *layout.rows)]
-    ends = list(accumulate((own.stop - own.start if own else 1 for own in features), initial=0))
-    pairs = [(0, 0), *((0, i + 1) for i in first), *((i + 1, j + 1) for i, j in second)]
-    sources, offset, featured = np.full((ends[-1], ends[-1]), -1), len(pairs), []
-    for k, pair in enumerate(pairs):
+    widths = [own.stop - own.start if own else 1 for own in features]
+    positions = np.split(_bordered(np.array(layout.positions, int)), np.cumsum(widths), axis=1)
+    pairs = [(0, 0), *((0, i - start + 1) for i in first), *((i + 1, j + 1) for i, j in second)]
+    places, shares, factors = [], [], []
+    for pair in pairs:
         i, j = sorted(pair, key=lambda i: features[i] is not None)
-        block = sources[ends[i] : ends[i + 1], ends[j] : ends[j + 1]]
-        block[:] = k
-        if across := features[j]:
-            featured.append((k, features[i], across))
-            block[:] = offset + np.arange(block.size).reshape(block.shape)
-            offset += block.size
-        sources[ends[j] : ends[j + 1], ends[i] : ends[i + 1]] = block.T.copy()
-    rows, columns = np.nonzero(sources >= 0)
-    positions = _bordered(np.array(layout.positions, int))
-    places = positions[:, rows] * (size + 1) + positions[:, columns]
-    return sources[rows, columns], places.ravel(), featured
-
-
-class Coupling(NamedTuple):
-    """A block of the Hessian, by the positions of its parameters. Its transpose is added too."""
-
-    down: Array
-    across: Array
-    matrix: Array
-
-    def sums(self, size: int) -> Cells:
-        down, across, values = self.down[:, None] + 1, self.across + 1, self.matrix
-        places = np.concatenate([down * (size + 1) + across, across * (size + 1) + down], axis=None)
-        return Cells(places, np.concatenate([values, values], axis=1).reshape(len(values), -1))
+        block = positions[i][:, :, None] * (size + 1) + positions[j][:, None]
+        places.append(block.reshape(len(block), -1))
+        shares += [0.5 if i == j else 1.0] * block[0].size
+        factors.append((features[i], features[j]))
+    return np.hstack(places).ravel(), np.array(shares), factors
 
 
 def couple(
@@ -125,16 +109,17 @@ def couple(
     positions: Sequence[Array],
     second: Mapping[tuple[int, int], Value],
     weights: Array | None,
-    count: int,
-) -> list[Coupling]:
+    shape: tuple[int, ...],
+) -> list[Cells]:
     """The Hessian that a function of several arguments owes to its `second` derivatives in them.
 
     Each argument has `slopes` (sample, parameter, row) in the parameters at some `positions`.
+    `shape` is that of the working values.
     """
     partners: dict[int, list[int]] = {}
     for i, j in second:
         partners.setdefault(j, []).append(i)
-    couplings = []
+    found, (count, size) = [], shape
     for j, own in partners.items():
         down, end = np.concatenate([positions[i] for i in own]), 0
         left = np.empty((len(down), count, slopes[j].shape[-1]))
@@ -143,8 +128,8 @@ def couple(
             curvature = second[i, j] / 2 if i == j else second[i, j]
             np.multiply(slopes[i].transpose(1, 0, 2), curvature, out=left[start:end])
         right = slopes[j] if weights is None else slopes[j] * weights[:, None]
-        couplings.append(Coupling(down, positions[j], inner(left.transpose(1, 0, 2), right)))
-    return couplings
+        found.append(cells(down, positions[j], inner(left.transpose(1, 0, 2), right), size))
+    return found
 
 
 def _bordered(positions: Array) -> Array:

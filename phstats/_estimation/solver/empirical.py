@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special, stats
 
 from ..._data.sample import Sample
-from ..._joint.terms import INTERVAL, MISSING, OBSERVED, RIGHT
-from ..._numerics.jet import Array, Value
+from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
+from ..._numerics.jet import Array
 
 _LEVELS = (np.arange(12) + 0.5) / 12
 #: By status: observed, right-censored, missing, left-censored and in an interval.
@@ -18,12 +18,13 @@ class EmpiricalMargin:
     """Everything has a row for each sample. Any covariates' rough effect has been taken out."""
 
     def __init__(self, pooled: Sample) -> None:
-        self.weights: Value = pooled.weights
-        if pooled.status is not None and (pooled.status == MISSING).any():
-            self.weights = (pooled.status[0] != MISSING) * (
-                1.0 if pooled.weights is None else pooled.weights
-            )
-        self.sample = pooled
+        self.sample, self.weights, self.censored_share = pooled, pooled.weights, 0.0
+        if pooled.status is not None:
+            counts = np.bincount(pooled.status.ravel(), minlength=5).tolist()
+            self.censored_share = (counts[RIGHT] + counts[LEFT]) / max(sum(counts) - counts[MISSING], 1)
+            if counts[MISSING]:
+                weights = 1.0 if pooled.weights is None else pooled.weights
+                self.weights = (pooled.status[0] != MISSING) * weights
         self.values = _midpoints(pooled)
         self.order = self.values.argsort(axis=-1)
         #: A dozen points of the empirical law, and the log cumulative hazard at each.

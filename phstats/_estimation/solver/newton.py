@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from ..._numerics.jet import Array
+from ..._numerics.jet import Array, Value
+from ..._numerics.ranges import greatest, least
 from ..likelihood.assembly import Sums
 from .pruning import Pruning
 
@@ -18,7 +19,7 @@ _FLAT = 1e-9
 #: A scaled curvature that is far from flat.
 _AMPLE = 4e-3
 #: Over so short a step the Hessian, and so each standard error, keeps about five digits.
-_SHORT = 1e-5
+_SHORT, _SHORT_GAIN = 1e-5, 1e-4
 MOST_STEPS = 400
 
 
@@ -30,7 +31,7 @@ class Ascent(NamedTuple):
     converged: Array
 
     def take(self, rows: Array) -> "Ascent":
-        return Ascent._make(field[rows] for field in self)
+        return Ascent._make([field[rows] for field in self])
 
 
 class Curvature(NamedTuple):
@@ -51,7 +52,7 @@ def diagonalise(hessian: Array, moving: Array, size: float) -> Curvature:
     scaled.reshape(len(scaled), -1)[:, :: moving.shape[1] + 1] += ~moving
     values, vectors = np.linalg.eigh(scaled)
     directions = vectors * scaling[..., None]
-    return Curvature(values, directions, (directions * directions).sum(axis=1))
+    return Curvature(values, directions, np.vecdot(directions, directions, axis=1))
 
 
 def maximise(
@@ -70,71 +71,68 @@ def maximise(
     A row of NaN is left out. A maximum below its row's `goal` is only found roughly.
     """
     count, dim = start.shape
-    rows = np.flatnonzero(~np.isnan(start).any(axis=1)) if rows is None else rows
+    rows = (~np.isnan(start).any(axis=1)).nonzero()[0] if rows is None else rows
     blank = np.full(count, -np.inf), np.zeros((count, dim)), np.zeros((count, dim, dim))
-    state = Ascent(np.clip(start, low, high), *blank, np.zeros(count, bool))
-    if len(rows):
-        sums = function(state.point[rows], rows)
-        feasible = _finite(sums)
-        rows = rows[feasible]
-        for field, new in zip(blank, sums):
-            field[rows] = new[feasible]
-    if not dim:
-        return state._replace(converged=state.value > -np.inf)
-    radius, last_gain = np.full(len(rows), 2.0), np.full(len(rows), np.inf)
-    for _ in range(steps):
-        if not len(rows):
-            break
-        point, value, gradient, hessian, _ = state.take(rows)
-        floor, ceiling = low[rows], high[rows]
-        if pruning:
-            pinned = pruning.pinned[rows]
-            ceiling = np.where(pinned, floor, ceiling)
-        step, gain, least = _propose(point, gradient, hessian, floor, ceiling, radius, size)
-        short = (np.abs(step).max(axis=1) < _SHORT) & (least >= _AMPLE) & (gain < 1e-4)
-        short &= radius > 1e-3
-        done, going = short | _has_arrived(gain, last_gain, least, radius), radius > 1e-11
+    ends = Ascent(start.clip(low, high), *blank, np.zeros(count, bool))
+    if not len(rows):
+        return ends
+    # `here` has the point and the sums of each climb that goes on. The others are in `ends`.
+    here = [point := ends.point[rows], *function(point, rows)]
+    if not least(feasible := _finite(*here[1:])):
+        rows, *here = [array[feasible] for array in (rows, *here)]
+    low, high, radius, last_gain = low[rows], high[rows], np.full(len(rows), 2.0), np.inf
+    for _ in range(steps if dim and len(rows) else 0):
+        point, value, gradient, hessian = here
+        ceiling = pruning.ceiling(rows, low, high) if pruning else high
+        step, gain, curvature = _propose(point, gradient, hessian, low, ceiling, radius, size)
+        done, short = _has_arrived(step, gain, last_gain, curvature, radius)
         if goal is not None:
-            done |= (least > 0) & (10 * gain < goal[rows] - value)
+            done = done | (curvature > 0) & (10 * gain < goal[rows] - value)
+        trial = _advance(point, pruning.shorten(step, point - low) if pruning else step, low, ceiling)
+        length, stops = np.maximum.reduce(np.abs(trial - point), axis=1), radius <= 1e-11
         if pruning:
-            step = pruning.shorten(step, point - floor)
-            done &= ~pinned.any(axis=1)
-        trial = _advance(point, step, floor, ceiling)
-        if pruning:
-            going &= ~pruning.judge(rows, value, gain, least > 0, trial)
-        length = np.abs(trial - point).max(axis=1)
-        if done.any():
-            going &= ~done
-            state.converged[rows[done]] = True
+            done = done & ~pruning.pinned[rows]
+            stops |= pruning.judge(rows, value, gain, curvature > 0, trial)
+        if greatest(stops := stops | done):
             last = done & (short | (length < 1e-3) & (gain < _TOLERANCE))  # it needs no check
-            state.point[rows[last]] = trial[last]
-            state.value[rows[last]] += gain[last]
-        if not going.all():
-            kept = rows, trial, value, gain, length, radius
-            rows, trial, value, gain, length, radius = (array[going] for array in kept)
-            if not len(rows):
-                break
-        sums = function(trial, rows)
-        better = _finite(sums) & (sums.value >= value - 1e-14 * (np.abs(value) + size))
-        accepted = rows[better]
-        for field, new in zip(state, (trial, *sums)):
-            field[accepted] = new[better]
+            reached = np.where(last[:, None], trial, point), np.where(last, value + gain, value)
+            for field, new in zip(ends, (*reached, gradient, hessian, done)):
+                field[rows] = new
+            if least(stops):
+                return ends
+            going, kept = (~stops).nonzero()[0], (rows, trial, gain, length, radius, low, high)
+            rows, trial, gain, length, radius, low, high = [x.take(going, 0) for x in kept]
+            here = [x.take(going, 0) for x in here]
+        there, last_gain = [trial, *function(trial, rows)], gain
+        better = _finite(*there[1:]) & (there[1] >= here[1] - 1e-14 * (np.abs(here[1]) + size))
+        if least(better):
+            here, radius = there, np.maximum(radius, 2 * length)
+            continue
+        here = [np.where(better, new.T, old.T).T for new, old in zip(there, here)]
         radius = np.where(better, np.maximum(radius, 2 * length), np.minimum(radius, length) / 4)
-        last_gain = gain
-    return state
+    for field, new in zip(ends, (*here, not dim)):
+        field[rows] = new
+    return ends
 
 
-def _has_arrived(gain: Array, last_gain: Array, least_curvature: Array, radius: Array) -> Array:
-    if not (gain < _NOISE).any():
-        return np.zeros(len(gain), bool)
+def _has_arrived(
+    step: Array, gain: Array, last_gain: Value, curvature: Array, radius: Array
+) -> tuple[Value, Value]:
+    """Which climbs are at a maximum, and which of those have a short last step to it."""
+    if least(gain) >= _SHORT_GAIN:
+        return False, False
+    short = (np.abs(step).max(axis=1) < _SHORT) & (curvature >= _AMPLE) & (gain < _SHORT_GAIN)
+    short &= radius > 1e-3
+    if least(short) or least(gain) >= _NOISE:
+        return short, short
     # A flat ridge's curvature is only as small as the gradient, so go on while it helps.
-    close = gain < np.clip(1e-4 * least_curvature**2, 1e-17, _TOLERANCE)
+    close = gain < (1e-4 * curvature**2).clip(1e-17, _TOLERANCE)
     stalled = (gain < _TOLERANCE) & (gain > last_gain / 2) | (gain < _NOISE) & (radius < 1e-5)
-    return (close | stalled) & (least_curvature > -1e-5)
+    return short | (close | stalled) & (curvature > -1e-5), short
 
 
-def _finite(sums: Sums) -> Array:
-    return np.isfinite(sums.value + sums.gradient.sum(axis=1) + sums.hessian.sum(axis=(1, 2)))
+def _finite(value: Array, gradient: Array, hessian: Array) -> Array:
+    return np.isfinite(value + np.add.reduce(gradient, 1) + np.add.reduce(hessian, (1, 2)))
 
 
 def _propose(
@@ -148,19 +146,19 @@ def _propose(
 ) -> tuple[Array, Array, Array]:
     """The step, the gain that it would bring without `radius`, and the least curvature."""
     top, bottom = point >= high, point <= low
-    if len(point) == 1 and not (top | bottom).any():
+    if len(point) == 1 and not greatest(top | bottom):
         step = _plain_step(gradient[0], hessian[0], size)
         if step is not None and step @ step < radius[0] ** 2:
             return step[None], gradient @ step / 2, np.array([_AMPLE])
     held = np.where(gradient > 0, top, bottom)
-    step, gain, least = _step(gradient, hessian, ~held, radius, size)
+    step, gain, curvature = _step(gradient, hessian, ~held, radius, size)
     # The other coordinates may drag one out of the box, though its own slope points inward.
     dragged = np.where(step > 0, top, bottom) & ~held
-    if dragged.any():
+    if greatest(dragged):
         rows = np.flatnonzero(dragged.any(axis=1))
         moving = ~(held | dragged)[rows]
         step[rows] = _step(gradient[rows], hessian[rows], moving, radius[rows], size)[0]
-    return step, gain, least
+    return step, gain, curvature
 
 
 def _plain_step(gradient: Array, hessian: Array, size: float) -> Array | None:
@@ -179,7 +177,7 @@ def _step(
     floor = (_FLAT * size * lengths).clip(1e-13, _FLAT)
     moves = slopes / np.maximum(np.abs(values), floor)
     gain = np.vecdot(moves, slopes) / 2
-    if values.min() < -1e-5:
+    if least(values) < -1e-5:
         saddle = (values < -1e-5) & (gain < 1e-3)[:, None]
         moves = np.where(saddle, np.copysign(np.inf, slopes), moves)
     # Each direction is capped alone, so that a flat one does not hold up the others.
@@ -191,9 +189,8 @@ def _step(
 def _advance(point: Array, step: Array, low: Array, high: Array) -> Array:
     """Go along `step` as far as the first bound that it meets."""
     target = point + step
-    trial = target.clip(low, high)
-    cut = (trial != target) & (trial != point)
-    if not cut.any():
+    trial = np.minimum(np.maximum(target, low), high)
+    if not greatest(cut := (trial != target) & (trial != point)):
         return trial
     shares = np.where(cut, (trial - point) / step, 1.0)
     share = shares.min(axis=1, keepdims=True)

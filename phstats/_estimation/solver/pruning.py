@@ -23,17 +23,21 @@ class Pruning:
         self._soft, self._width, self._slack = objective.soft, width, slack + 0.5
         # Where a gap can close, an ascent that only seems to settle may yet go up a spike.
         self._settled = 1e-3 if any(coordinates.gaps for coordinates in objective.margins) else 1.0
-        self.pinned = np.zeros(points.shape, bool)
-        self.pinned[:, self._soft] = points[:, self._soft] <= low[:, self._soft] + 1e-9
-        self.given_up = np.zeros(len(points), bool)
+        self._edges = np.zeros(points.shape, bool)
+        self._edges[:, self._soft] = (points <= low + 1e-9)[:, self._soft]
+        #: Which ascents are still kept on the edges that they started on.
+        self.pinned, self.given_up = self._edges.any(axis=1), np.zeros(len(points), bool)
         self._assured, self._goals = np.full(len(points), -np.inf), np.full(points.shape, np.nan)
+
+    def ceiling(self, rows: Array, low: Array, high: Array) -> Array:
+        return np.where(self._edges[rows], low, high) if self._soft else high
 
     def shorten(self, step: Array, room: Array) -> Array:
         """`room` is the distance to each lower bound."""
         if not self._soft:
             return step
         room = room.take(self._soft, axis=1)
-        shares = step.take(self._soft, axis=1) * (room >= 0.1) / np.clip(room / -2, -1.0, -0.05)
+        shares = step.take(self._soft, axis=1) * (room >= 0.1) / (room / -2).clip(-1.0, -0.05)
         return step / shares.max(axis=1, keepdims=True, initial=1.0)
 
     def judge(
@@ -48,8 +52,8 @@ class Pruning:
         behind = self._assured[leaders] - values
         # A step's promise bounds what is left to gain only where the likelihood is concave, or
         # the ascent is pinned to an edge. Any other ascent may be crossing a plateau.
-        pinned = self.pinned[rows].any(axis=1)
-        self.pinned[rows[gains < 0.05]] = False
+        pinned, freed = self.pinned[rows], rows[gains < 0.05]
+        self.pinned[freed] = self._edges[freed] = False
         hopeless = (concave | pinned) & (behind > (3.0 - concave) * gains + self._slack)
         near = np.abs(goals - self._goals[leaders]).max(axis=1) < 0.1
         hopeless |= near & concave & ~pinned & (leaders != rows) & (behind > gains / 2)

@@ -7,13 +7,19 @@ import numpy as np
 from ..._dependence.dependence import Values
 from ..._dependence.independence import Independence
 from ..._joint.terms import OBSERVED, Points, log_terms
+from ..._margins.extreme_value import GumbelLeft
 from ..._margins.law import Law
+from ..._margins.normal import Normal
 from ..._numerics.jet import Array, Value
+from ..._numerics.ranges import least
 from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin
 from .shapes import shape_grid
 
 _SCREENED_STARTS, _SCREENED_ROWS = 3, 64
+#: A greater share of censored values would mislead a law's guesses, which take them as observed.
+_LIGHT = 0.1
+_LEVELS = np.log(-np.log1p(-(np.arange(64) + 0.5) / 64))
 
 
 def margin_starts(
@@ -52,15 +58,32 @@ def margin_starts(
 def _guesses(law: Law, empirical: EmpiricalMargin, loc: Value) -> list[Values]:
     x = empirical.values
     if law.bounds[0] != 0:
+        if law.unimodal and empirical.censored_share > _LIGHT:
+            x = _uncensored(Normal(), empirical.points, empirical.log_cumulative)
         return list(law.guesses(x))
     if loc is None:
         lowest = x.min(axis=-1, keepdims=True)
         origins = [lowest - share * empirical.spread for share in (0.1, 1.0, 10.0)]
         lists = [law.guesses(x - origin) for origin in origins]
         return [*lists[0], *lists[1][:1], *lists[2][:1]]
+    if empirical.censored_share > _LIGHT and least(distance := empirical.points - loc) > 0:
+        standard = getattr(law.logarithm, "standard", GumbelLeft())  # by default, Weibull's plot
+        x = np.exp(_uncensored(standard, np.log(distance), empirical.log_cumulative))
+        return list(law.guesses(x))
     distance = x - loc
-    least = np.where(distance > 0, distance, np.inf).min(axis=-1, keepdims=True)
-    return list(law.guesses(np.maximum(distance, least)))
+    nearest = np.where(distance > 0, distance, np.inf).min(axis=-1, keepdims=True)
+    return list(law.guesses(np.maximum(distance, nearest)))
+
+
+def _uncensored(standard: Law, points: Array, log_cumulative: Array) -> Array:
+    """A complete sample that lies along the line of a probability plot."""
+    z, middle = standard.inverse(log_cumulative), mean(points)
+    slope = mean(np.abs(points - middle)) / mean(np.abs(z - mean(z)))
+    return middle + np.where(slope > 0, slope, 1.0) * (standard.inverse(_LEVELS) - mean(z))
+
+
+def mean(values: Array) -> Array:
+    return np.add.reduce(values, -1, keepdims=True) / values.shape[-1]
 
 
 def _distinct(guesses: Sequence[Values], given: Values) -> list[Values]:
@@ -83,9 +106,6 @@ def _place(
     quantiles = law.rough_inverse(levels, *shapes)
     z, (low, median, high) = quantiles[..., :count], (quantiles[..., k, None] for k in (-3, -2, -1))
     lowest, highest = empirical.lowest, empirical.highest
-
-    def mean(values: Array) -> Array:
-        return values.sum(axis=-1, keepdims=True) / count
 
     if loc is None and scale is None:
         middle = mean(z)
