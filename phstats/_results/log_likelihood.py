@@ -1,7 +1,8 @@
 """The log-likelihood as a function of the parameters that users know."""
 
-from functools import cached_property
-from operator import mul
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,9 @@ from numpy.typing import ArrayLike
 from .._data.arrays import as_float, by_name
 from .._data.sample import Sample
 from .._estimation.estimate import trial_arithmetic
-from .._estimation.likelihood.assembly import as_columns, jacobian, pull_back
 from .._estimation.likelihood.likelihood import Likelihood
 from .._estimation.model.specification import Specification
-from .._numerics.jet import Array, Jet, Value
+from .._numerics.jet import Array
 
 
 class LogLikelihood:
@@ -39,8 +39,19 @@ class LogLikelihood:
 
     def __init__(self, spec: Specification, sample: Sample) -> None:
         self.names, self._spec, self._sample = spec.free, spec, sample
-        origins = {names.loc: np.zeros((1, 1)) for names in spec.model.names}
-        self._likelihood = Likelihood(spec, sample, origins, spec.model.dependence)
+        # With the covariates as they were given, all but the scales are their own working values.
+        predictors = tuple(
+            p if p.parameter in spec.fixed else p._replace(centre=(0.0,) * len(p.centre))
+            for p in spec.model.predictors
+        )
+        model = replace(spec.model, predictors=predictors)
+        origins = {names.loc: np.zeros((1, 1)) for names in model.names}
+        raw = replace(spec, model=model, bases={})
+        self._likelihood = Likelihood(raw, sample, origins, model.dependence)
+        self._scales = np.isin(self.names, [names.scale for names in model.names])
+        own = [model.parameters[name] for name in self.names]
+        ends, closed = np.array([(p.low, p.high) for p in own]), [p.closed for p in own]
+        self._domain = np.where(closed, ends, np.nextafter(ends, ends[..., ::-1])).reshape(-1, 2).T
 
     def __repr__(self) -> str:
         return f"<log-likelihood of {self._spec.model.name} in {', '.join(self.names)}>"
@@ -68,51 +79,23 @@ class LogLikelihood:
                 f"`p` must have {', '.join(self.names)} on its last axis, but its shape is "
                 f"{points.shape}."
             )
-        flat = points.reshape(int(np.prod(points.shape[:-1])), size)
+        flat, (low, high) = points.reshape(math.prod(points.shape[:-1]), size), self._domain
         found = np.full((len(flat), *[size] * order), np.nan if order else -np.inf)
-        with trial_arithmetic():
-            rows = np.flatnonzero(self._admits(flat))
-            if len(rows):
-                value, wanted = self._derivatives(flat[rows], order)
-                possible = value > -np.inf
-                found[rows[possible]] = wanted[possible]
+        if len(rows := ((flat >= low) & (flat <= high)).all(axis=1).nonzero()[0]):
+            with trial_arithmetic():
+                sums = self._sums(flat[rows], order)
+            possible = sums[0] > -np.inf
+            found[rows[possible]] = sums[order][possible]
         return found.reshape(points.shape[:-1] + found.shape[1:])[()]
 
-    @cached_property
-    def _domain(self) -> Array:
-        """The least and the greatest value of each parameter."""
-        own = [self._spec.model.parameters[name] for name in self.names]
-        ends, closed = np.array([(p.low, p.high) for p in own]), [p.closed for p in own]
-        return np.where(closed, ends, np.nextafter(ends, ends[..., ::-1])).reshape(-1, 2).T
-
-    def _admits(self, points: Array) -> Array:
-        low, high = self._domain
-        return ((points >= low) & (points <= high)).all(axis=1)
-
-    def _derivatives(self, points: Array, order: int) -> tuple[Array, Array]:
-        """The value, and the derivative of some `order`."""
-        samples, columns = np.zeros(len(points), int), list(points.T[..., None])
-        if order:
-            columns = [Jet.variable(column, i) for i, column in enumerate(columns)]
-        working = self._working(columns)
-        table = as_columns(working, len(points))
+    def _sums(self, points: Array, order: int) -> Sequence[Array]:
+        """The value, and its derivatives up to some `order`."""
+        working, samples = np.where(self._scales, np.log(points), points), np.zeros(len(points), int)
         if not order:
-            return (values := self._likelihood.values(table, samples)), values
-        sums = self._likelihood.sums(table, samples, order)
+            return [self._likelihood.values(working, samples)]
+        value, gradient, hessian = self._likelihood.sums(working, samples, order)
+        units = np.where(self._scales, points, 1.0)
         if order == 2:
-            return sums.value, pull_back(sums, working, len(working)).hessian
-        return sums.value, (sums.gradient[:, None] @ jacobian(working, *points.shape))[:, 0]
-
-    @cached_property
-    def _inverse_bases(self) -> dict[tuple[str, ...], list[list[float]]]:
-        return {names: np.linalg.inv(basis).tolist() for names, basis in self._spec.bases.items()}
-
-    def _working(self, columns: list[Value]) -> list[Value]:
-        """The free parameters as the likelihood takes them."""
-        spec = self._spec
-        values = spec.model.reported({**spec.fixed, **dict(zip(self.names, columns))}, sign=-1.0)
-        values |= {names.scale: np.log(values[names.scale]) for names in spec.model.groups}
-        for names, inverse in self._inverse_bases.items():
-            own = [values[name] for name in names]
-            values |= {n: sum(map(mul, own, row)) for n, row in zip(names, inverse)}
-        return [values[name] for name in self.names]
+            hessian = hessian - np.diag(self._scales) * gradient[:, None]
+            hessian = hessian / units[:, None] / units[..., None]
+        return value, gradient / units, hessian

@@ -77,22 +77,28 @@ class Likelihood:
     ) -> Array:
         """Add up a function of each block. The order of the sum depends on the data alone."""
         blocks, count = self._blocks, len(working)
-        if len(blocks) == 1 and count * blocks[0].rows.shape[-1] <= BLOCK:
+        length, threaded = (2 * BLOCK, 8 * BLOCK) if self._cheap else (BLOCK, BLOCK)
+        if len(blocks) == 1 and count * blocks[0].rows.shape[-1] <= length:
             return function(blocks[0], working, samples)
         pieces = [
             (block, batch)
             for block in blocks
-            for batch in slices(count, max(BLOCK // block.rows.shape[-1], 1))
+            for batch in slices(count, max(length // block.rows.shape[-1], 1))
         ]
 
         def evaluate(piece: tuple[Block, slice]) -> Array:
             return function(piece[0], working[piece[1]], samples[piece[1]])
 
-        large = count * self.sample.size > BLOCK
+        large = count * self.sample.size > threaded
         total = np.zeros((count, *shape))
         for (_, batch), part in zip(pieces, (map_threads if large else map)(evaluate, pieces)):
             total[batch] += part
         return total
+
+    @cached_property
+    def _cheap(self) -> bool:
+        """Whether an entry takes only a few operations, so that starting a thread takes longer."""
+        return self.dependence.independent and not any(law.costly_tails for law in self.spec.model.laws)
 
     @cached_property
     def _blocks(self) -> list[Block]:

@@ -66,10 +66,11 @@ class Terms(NamedTuple):
     def sums(self, weights: Array | None, size: int, order: int) -> Cells:
         """Its share of the bordered matrix for `size` free parameters."""
         jet = as_jet(self.jet if weights is None else self.jet * weights)
-        variables = tuple(jet.first), tuple(jet.second), FIRST_VARIABLE[order]
+        second = jet.second if order == 2 else {}
+        variables = tuple(jet.first), tuple(second), FIRST_VARIABLE[order]
         places, shares, factors = _layout(*variables, self.predictors.layout, size)
         sums, features = [], self.design and self.design.features
-        for entry, (down, across) in zip((jet.value, *jet.first.values(), *jet.second.values()), factors):
+        for entry, (down, across) in zip((jet.value, *jet.first.values(), *second.values()), factors):
             entry = self._by_entry(entry)
             if features is None or not across:
                 sums.append(np.add.reduce(entry, -1, keepdims=True))
