@@ -46,10 +46,15 @@ def _subtract(entries: dict[Any, Value], terms: dict[Any, Value]) -> dict[Any, V
     return differences
 
 
-def _add_outer(second: Second, left: First, right: First, parallel: bool = True) -> Second:
-    """Add the outer product of two gradients, and its transpose unless they are parallel."""
+def _add_outer(
+    second: Second, factor: Value, left: First, right: First, parallel: bool = True
+) -> Second:
+    """Add `factor` times the outer product of two gradients, and its transpose unless parallel."""
     for i, a in left.items():
-        for j, b in right.items() if i >= 0 else ():
+        if i < 0:
+            continue
+        a = a if factor is _ONE else factor if a is _ONE else factor * a
+        for j, b in right.items():
             if j < 0 or (i > j and parallel):
                 continue
             term = b if a is _ONE else a if b is _ONE else a * b
@@ -92,7 +97,7 @@ class Jet:
     def chain(self, value: Value, slope: Value, curvature: Value) -> "Jet":
         """Return f(self), given f, f' and f'' at its value."""
         first = self.first
-        second = _add_outer(_times(slope, self.second), _times(curvature, first), first)
+        second = _add_outer(_times(slope, self.second), curvature, first, first)
         return Jet(value, _times(slope, first), second)
 
     def __add__(self, other: Value) -> "Jet":
@@ -106,7 +111,7 @@ class Jet:
             return Jet(self.value * other, _times(other, self.first), _times(other, self.second))
         a, b = self.value, other.value
         second = _add(_times(b, self.second), _times(a, other.second))
-        _add_outer(second, self.first, other.first, parallel=False)
+        _add_outer(second, _ONE, self.first, other.first, parallel=False)
         return Jet(a * b, _add(_times(b, self.first), _times(a, other.first)), second)
 
     __radd__ = __add__
@@ -132,7 +137,7 @@ class Jet:
         relative = _times(inverse, self.first)  # its square does not overflow for a tiny value
         value = other * inverse
         first, second = _times(-value, relative), _times(-value, _times(inverse, self.second))
-        return Jet(value, first, _add_outer(second, _times(-2.0, first), relative))
+        return Jet(value, first, _add_outer(second, -2.0, first, relative))
 
     def __pow__(self, exponent: Value) -> "Jet":
         return (
@@ -193,7 +198,7 @@ def compose(outer: Value, arguments: Sequence[Value]) -> Value:
     for (i, j), curvature in outer.second.items():
         left, right = arguments[i], arguments[j]
         if isinstance(left, Jet) and isinstance(right, Jet):
-            _add_outer(second, _times(curvature, left.first), right.first, parallel=i == j)
+            _add_outer(second, curvature, left.first, right.first, parallel=i == j)
     return Jet(outer.value, first, second)
 
 
@@ -248,13 +253,13 @@ def with_derivatives(
 def _log(x: Jet, value: Value, argument: Value) -> Jet:
     inverse = 1.0 / argument
     first = _times(inverse, x.first)
-    return Jet(value, first, _add_outer(_times(inverse, x.second), _times(-1.0, first), first))
+    return Jet(value, first, _add_outer(_times(inverse, x.second), -1.0, first, first))
 
 
 def _exp(x: Jet) -> Jet:
     value = np.exp(x.value)
     first = _times(value, x.first)
-    return Jet(value, first, _add_outer(_times(value, x.second), first, x.first))
+    return Jet(value, first, _add_outer(_times(value, x.second), _ONE, first, x.first))
 
 
 def _expm1(x: Jet) -> Jet:

@@ -92,26 +92,31 @@ def log_density(z: Value) -> Value:
     return density
 
 
-def cumulative_and_log_hazard(z: Array) -> tuple[Array, Array]:
-    """The first two results of `hazards`, by a shorter way where few points are far right."""
-    far = False if greatest(z) < UNCANCELLED else z >= UNCANCELLED
-    if np.count_nonzero(far) > z.size // 8:
-        return hazards(z)[:2]
-    cumulative, log_hazard = cumulative_hazard(z), log_density(z)
+def _split_hazards(z: Array) -> tuple[Array, Array, Value, Value]:
+    """L and log w by the shorter way, if few points are far right; those points; w - z there."""
+    far: Value = () if greatest(z) < UNCANCELLED else np.flatnonzero(z >= UNCANCELLED)
+    if len(far) > max(z.size - 4 * FEW, 0) // 8:
+        cumulative, log_hazard, excess = hazards(z)
+        return cumulative, log_hazard, far, excess.take(far)
+    cumulative, log_hazard, excess = cumulative_hazard(z), log_density(z), None
     log_hazard += cumulative
-    return cumulative, recompute(log_hazard, far, lambda z: hazards(z)[1], z)
+    if len(far):
+        _, exact, excess = hazards(z.take(far))
+        log_hazard.put(far, exact)
+    return cumulative, log_hazard, far, excess
+
+
+def cumulative_and_log_hazard(z: Array) -> tuple[Array, Array]:
+    return _split_hazards(z)[:2]
 
 
 def hazards_and_slope(z: Array) -> tuple[Array, Array, Array, Array]:
     """Return L(z), log w(z), w(z) and the slope of log w, w(z) - z, which cancels far right."""
-    far = False if greatest(z) < UNCANCELLED else z >= UNCANCELLED
-    if np.count_nonzero(far) > max(z.size - 4 * FEW, 0) // 8:
-        cumulative, log_hazard, excess = hazards(z)
-        hazard = np.exp(log_hazard)
-        return cumulative, log_hazard, hazard, np.where(far, excess, hazard - z)
-    cumulative, log_hazard = cumulative_and_log_hazard(z)
-    hazard = np.exp(log_hazard)
-    return cumulative, log_hazard, hazard, recompute(hazard - z, far, lambda z: hazards(z)[2], z)
+    cumulative, log_hazard, far, excess = _split_hazards(z)
+    slope = (hazard := np.exp(log_hazard)) - z
+    if len(far):
+        slope.put(far, excess)
+    return cumulative, log_hazard, hazard, slope
 
 
 @cache

@@ -90,7 +90,10 @@ class LogLikelihood:
 
     def _sums(self, points: Array, order: int) -> Sequence[Array]:
         """The value, and its derivatives up to some `order`."""
-        working, samples = np.where(self._scales, np.log(points), points), np.zeros(len(points), int)
+        working, samples = (
+            np.where(self._scales, np.log(points), points),
+            np.zeros(len(points), int),
+        )
         if not order:
             return [self._likelihood.values(working, samples)]
         value, gradient, hessian = self._likelihood.sums(working, samples, order)

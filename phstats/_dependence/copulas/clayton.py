@@ -24,7 +24,7 @@ from ..entries import Logs
 from ..frailties.gamma import GammaFrailty
 from . import clayton_terms, gamma_boxes
 from .clayton_rho import spearman_rho
-from .clayton_terms import plain_total, split_total
+from .clayton_terms import is_plain, split_total
 
 #: The least probabilities that are taken from a product, and from each term of an alternating sum.
 _UNDERFLOWING, _UNCANCELLED = 1e-250, 1e-4
@@ -79,7 +79,8 @@ class Clayton(Archimedean):
     def log_hazard_shares(self, H: Values, theta: Values, logs: Logs = None) -> list[Array]:
         alpha = self._alpha(theta)
         t = [value / alpha for value in H]
-        if (total := plain_total(t)) is not None:
+        if is_plain(t):
+            total = np.log1p(reduce(add, map(np.expm1, t)))
             return [value - total for value in t]
         largest, rest = split_total(t)
         return [value - largest - rest for value in t]

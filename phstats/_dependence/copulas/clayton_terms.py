@@ -26,29 +26,29 @@ def split_total(t: Values) -> tuple[Value, Value]:
     return largest, 0.0 if rest is None else np.log1p(rest)
 
 
-def plain_total(t: Values) -> Array | None:
-    """D by its definition, unless that would overflow."""
-    if not all(greatest(value) < 700.0 for value in t):
-        return None
-    return np.log1p(reduce(add, map(np.expm1, t)))
+def is_plain(t: Values) -> bool:
+    """Whether D's own definition does not overflow."""
+    return all(greatest(value) < 700.0 for value in t)
 
 
 def log_term(H: Values, observed: Values, parameter: Value) -> Value:
-    alpha, count = value_of(parameter), sum(observed, 0.0)
+    alpha, count, moving = value_of(parameter), sum(observed, 0.0), any_jet(*H, parameter)
     t = [value_of(value) / alpha for value in H]
-    plain = not any_jet(*H, parameter)
-    rising = log_rising(count, 1.0 / (alpha if plain else Jet.variable(alpha, len(t))))
-    if plain and (total := plain_total(t)) is not None:
-        return (observed_sum(observed, t) + rising) - (alpha + count) * total
-    largest, rest = split_total(t)
-    gaps = [value - largest for value in t]
-    term = observed_sum(observed, gaps) - alpha * largest - (alpha + count) * rest
-    if plain:
-        return term + rising
-    shares = [np.exp(gap - rest) for gap in gaps]
-    curved = wants_hessian(*H, parameter)
-    local = _derivatives(term, t, shares, largest + rest, observed, count, alpha, curved)
-    return compose(local + rising, [*H, parameter])
+    seen = observed_sum(observed, t)
+    if is_plain(t):
+        excess = reduce(add, parts := [np.expm1(value) for value in t])
+        term = seen - (alpha + count) * (total := np.log1p(excess))
+        shares = [(part + 1.0) / (excess + 1.0) for part in parts if moving]
+    else:
+        largest, rest = split_total(t)
+        gaps, total = [value - largest for value in t], largest + rest
+        term = observed_sum(observed, gaps) - alpha * largest - (alpha + count) * rest
+        shares = [np.exp(gap - rest) for gap in gaps if moving]
+    if moving:
+        curved = wants_hessian(*H, parameter)
+        local = _derivatives(term, t, shares, total, seen, observed, count, alpha, curved)
+        term = compose(local, [*H, parameter])
+    return term + log_rising(count, 1.0 / parameter)
 
 
 def _derivatives(
@@ -56,17 +56,18 @@ def _derivatives(
     t: Values,
     shares: Values,
     total: Array,
+    seen: Value,
     observed: Values,
     count: Value,
     alpha: Value,
     curved: bool,
 ) -> Jet:
-    """The term as a jet in (H..., alpha). ``shares[j]`` is dD/dt_j."""
+    """The term as a jet in (H..., alpha). ``shares[j]`` is dD/dt_j; `seen` sums observed t."""
     own, inverse = len(t), 1.0 / alpha
     slope = (alpha + count) * inverse
     weighted = [share * value for share, value in zip(shares, t)]
     mean = reduce(add, weighted)
-    surplus = (observed_sum(observed, t) - count * mean) * inverse
+    surplus = (seen - count * mean) * inverse
     first = {j: inverse * observed[j] - slope * share for j, share in enumerate(shares)}
     jet = Jet(term, first | {own: (mean - total) - surplus}, {})
     if not curved:

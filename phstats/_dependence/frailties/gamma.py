@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
+from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of, wants_hessian
 from ..._numerics.parameter import Parameter
+from ..._numerics.ranges import greatest
 from ..._numerics.remainders import exp_remainder, log1p_ratio_derivatives, stirling_remainder
 from ..._numerics.rising import log_rising
 from ..._numerics.special import log_expm1_exp, log_softplus, softplus
@@ -35,18 +36,18 @@ class GammaFrailty(Frailty):
             return value + log_rising(order, shape)
         inverse = 1.0 / (1.0 + x)
         reach = rate * inverse
-        if np.max(rate) > LARGE:  # differentiate in s / (1 + x), as inverse**2 would underflow
+        if greatest(rate) > LARGE:  # differentiate in s / (1 + x), as inverse**2 would underflow
             s, inverse = s * inverse, 1.0
         pull = (1.0 + order * variance) * inverse
         slope, curvature = log1p_ratio_derivatives(variance, rate, log_base, reach)
-        slope, curvature = -slope - order * reach, order * reach * reach - curvature
-        second = {
-            (0, 0): pull * variance * inverse,
-            (0, 1): pull * reach - order * inverse,
-            (1, 1): curvature,
-        }
-        moment = compose(Jet(value, {0: -pull, 1: slope}, second), [s, shape])
-        return moment + log_rising(order, shape)
+        moment = Jet(value, {0: -pull, 1: -slope - order * reach}, {})
+        if wants_hessian(s, shape):
+            moment.second = {
+                (0, 0): pull * variance * inverse,
+                (0, 1): pull * reach - order * inverse,
+                (1, 1): order * reach * reach - curvature,
+            }
+        return compose(moment, [s, shape]) + log_rising(order, shape)
 
     def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
         log_z, square, constant = standardised(u, shape)

@@ -60,9 +60,7 @@ class ClusteredRows(Block):
             part = sample.map(partial(np.take, indices=index, axis=-1))
             yield cls(stack, dependence, theta, part, rows[index])
 
-    def evaluate(
-        self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Cells]]:
+    def evaluate(self, working: Array, samples: Any, order: int) -> tuple[list[Terms], list[Cells]]:
         design, cluster_design = (
             d and d.select(samples) for d in (self._design, self._cluster_design)
         )

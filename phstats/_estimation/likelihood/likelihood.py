@@ -98,7 +98,9 @@ class Likelihood:
     @cached_property
     def _cheap(self) -> bool:
         """Whether an entry takes only a few operations, so that starting a thread takes longer."""
-        return self.dependence.independent and not any(law.costly_tails for law in self.spec.model.laws)
+        return self.dependence.independent and not any(
+            law.costly_tails for law in self.spec.model.laws
+        )
 
     @cached_property
     def _blocks(self) -> list[Block]:

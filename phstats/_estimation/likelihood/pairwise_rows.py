@@ -39,9 +39,7 @@ class PairwiseRows(Block):
             for codes in sample.codes
         ]
 
-    def evaluate(
-        self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Cells]]:
+    def evaluate(self, working: Array, samples: Any, order: int) -> tuple[list[Terms], list[Cells]]:
         design = self._design and self._design.select(samples)
         theta = self._theta.at(working, design, order)
         arguments = Arguments(self._stacks, self._theta, working, samples, order)

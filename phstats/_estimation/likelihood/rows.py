@@ -27,9 +27,7 @@ class Block:
     rows: Array
     weights: Array | None
 
-    def evaluate(
-        self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Cells]]:
+    def evaluate(self, working: Array, samples: Any, order: int) -> tuple[list[Terms], list[Cells]]:
         """`working` has a row for each of `samples`. There are couplings only if `order` is 2."""
         raise NotImplementedError
 
@@ -62,9 +60,7 @@ class IndependentEntries(Block):
                 real = patterns.real is None or simplest(patterns.real[:, span])
                 yield cls(stack, part, rows[:, span], real)
 
-    def evaluate(
-        self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Cells]]:
+    def evaluate(self, working: Array, samples: Any, order: int) -> tuple[list[Terms], list[Cells]]:
         terms = self._entries.alone(working, samples, order)
         if self._real is not True:
             terms = terms._replace(jet=np.where(self._real[samples], terms.jet, 0.0))
@@ -106,9 +102,7 @@ class JoinedRows(Block):
             for span, kinds in patterns.segments
         ]
 
-    def evaluate(
-        self, working: Array, samples: Any, order: int
-    ) -> tuple[list[Terms], list[Cells]]:
+    def evaluate(self, working: Array, samples: Any, order: int) -> tuple[list[Terms], list[Cells]]:
         design = self._design and self._design.select(samples)
         theta = self._theta.at(working, design, order)
         arguments, parts = Arguments(self._stacks, self._theta, working, samples, order), []

@@ -70,7 +70,9 @@ class Terms(NamedTuple):
         variables = tuple(jet.first), tuple(second), FIRST_VARIABLE[order]
         places, shares, factors = _layout(*variables, self.predictors.layout, size)
         sums, features = [], self.design and self.design.features
-        for entry, (down, across) in zip((jet.value, *jet.first.values(), *second.values()), factors):
+        for entry, (down, across) in zip(
+            (jet.value, *jet.first.values(), *second.values()), factors
+        ):
             entry = self._by_entry(entry)
             if features is None or not across:
                 sums.append(np.add.reduce(entry, -1, keepdims=True))
@@ -83,7 +85,11 @@ class Terms(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _layout(
-    first: tuple[int, ...], second: tuple[tuple[int, int], ...], start: int, layout: Layout, size: int
+    first: tuple[int, ...],
+    second: tuple[tuple[int, int], ...],
+    start: int,
+    layout: Layout,
+    size: int,
 ) -> tuple[Array, Array, list[tuple[slice | None, slice | None]]]:
     """Plan `Terms.sums` for a jet whose variables are numbered from `start`.
 

@@ -21,7 +21,9 @@ class EmpiricalMargin:
         self.sample, self.weights, self.censored_share = pooled, pooled.weights, 0.0
         if pooled.status is not None:
             counts = np.bincount(pooled.status.ravel(), minlength=5).tolist()
-            self.censored_share = (counts[RIGHT] + counts[LEFT]) / max(sum(counts) - counts[MISSING], 1)
+            self.censored_share = (counts[RIGHT] + counts[LEFT]) / max(
+                sum(counts) - counts[MISSING], 1
+            )
             if counts[MISSING]:
                 weights = 1.0 if pooled.weights is None else pooled.weights
                 self.weights = (pooled.status[0] != MISSING) * weights

@@ -88,7 +88,9 @@ def maximise(
         done, short = _has_arrived(step, gain, last_gain, curvature, radius)
         if goal is not None:
             done = done | (curvature > 0) & (10 * gain < goal[rows] - value)
-        trial = _advance(point, pruning.shorten(step, point - low) if pruning else step, low, ceiling)
+        trial = _advance(
+            point, pruning.shorten(step, point - low) if pruning else step, low, ceiling
+        )
         length, stops = np.maximum.reduce(np.abs(trial - point), axis=1), radius <= 1e-11
         if pruning:
             done = done & ~pruning.pinned[rows]
