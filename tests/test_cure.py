@@ -83,3 +83,8 @@ def test_it_serves_as_a_margin():
     result = joint([cure(stats.expon)] * 2).fit(np.minimum(x, 5), censored=x > 5)
     for name, truth in ("cured1", 0.3), ("cured2", 0.6), ("alpha", 1):
         assert abs(result.params[name] - truth) < 3 * result.stderr[name]
+
+
+def test_any_cured_share_makes_the_mean_infinite():
+    cured, c = np.meshgrid(np.linspace(0.01, 0.3, 30), [0.5, 1.5, 2, 4])
+    assert (cure(stats.weibull_min).mean(cured, c) == np.inf).all()

@@ -252,3 +252,37 @@ def test_a_margin_with_no_event_has_a_finite_lower_limit(seed):
     # Under independence the log-likelihood falls by 40 (0.1 / scale)**1.5.
     low = 0.1 * (80 / stats.chi2.ppf(0.95, 1)) ** (1 / 1.5)
     assert result.confint(of="scale2")["scale2"] == pytest.approx((low, np.inf), rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", [1, 2], ids=["none cured", "some cured"])
+def test_a_mean_that_is_finite_only_on_an_edge_has_its_lower_limit_there(seed):
+    t = 10 * W.rvs(1.5, size=40, random_state=seed)
+    t, event = t.clip(max=15), t <= 15
+    result = fit(phstats.cure(W), t, event=event)
+    low, high = result.confint(of=lambda d: d.mean())
+
+    def loglik(p):
+        return weibull(t, p[0], np.log(low) - special.gammaln(1 + 1 / p[0]), event)
+
+    assert high == np.inf
+    assert_allclose(deviance(result, loglik, [1.5]), CUT, atol=2e-3)
+
+
+def test_a_limit_that_underflows_is_the_end_of_the_range():
+    t = np.random.default_rng(2).lognormal(2, 0.7, 30)
+    end = np.quantile(t, 0.75)
+    found = fit(stats.gengamma, t.clip(max=end), event=t <= end).estimate("sf", 80, method=None)
+    assert found.low == 0 < found.value < found.high < 0.1
+
+
+@pytest.mark.parametrize("method", ["wald", "profile"])
+def test_a_function_with_no_value_has_no_limits(method):
+    assert np.isnan(RESULT.confint(method=method, of=lambda d: np.nan)).all()
+
+
+def test_a_function_is_called_a_few_hundred_times_at_most():
+    calls = []
+    result = phstats.phn.fit(phstats.phn.rvs(0.5, size=60, random_state=2))
+    low, high = result.confint(of=lambda d: calls.append(1) or d.median())
+    assert low < result.dist.median() < high
+    assert len(calls) < 350

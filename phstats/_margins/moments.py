@@ -42,7 +42,7 @@ def _has_atom(halves: MedianSplit, overflows: Array) -> Array:
     with nan_if_out_of_reach():
         far = side * np.array([1e150, 1e300])
         logs = halves.law.log_cumulative_hazard(far, *halves.shapes_of(halves.every))
-    return overflows & ~(side * np.diff(logs) > 0)[:, 0]
+    return overflows & ~(side * np.diff(logs) > 1e-12)[:, 0]  # a smaller rise is rounding
 
 
 def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> tuple[Array, ...]:

@@ -55,17 +55,18 @@ def constrained_fit(
     """For each endpoint, the highest point whose `reach` is near `aim`.
 
     `starts` has the axes (endpoint, start, coordinate), and `box` (endpoint, end, coordinate).
-    A point whose `height` is below its `goal` is only found roughly.
+    With a `goal`, it is only asked whether some `height` is above that, and points are rough.
     """
     fitted, objective, (count, width, dim) = target.fitted, target.objective, starts.shape
     each = np.arange(count).repeat(width)
     low, high = (target.box(ends) if box is None else box)[each].transpose(1, 0, 2)
     ends, aim, stiffness = ends.take(each), aim[each], stiffness[each]
     unit, pole = objective.unit[ends.samples], np.full(len(each), np.inf)
+    derivatives = target.derivatives if goal is None else target.rough_derivatives
 
     def penalised(points: Array, rows: Array) -> Sums:
         own = ends.take(rows)
-        likelihood, g = objective.sums(points, own.samples), target.derivatives(points, own)
+        likelihood, g = objective.sums(points, own.samples), derivatives(points, own)
         if (infinite := own.sides * g.value == np.inf).any():
             roots = root_deviance(fitted, likelihood.value, own.samples)
             np.fmin.at(pole, rows[infinite], roots[infinite])

@@ -26,7 +26,7 @@ def parameters_at(fitted: Fitted, points: Array, samples: Array) -> Array:
 class FunctionTarget(Target):
     def __init__(self, fitted: Fitted, quantity: Smooth) -> None:
         super().__init__(fitted, quantity)
-        self.quantity, self.size = quantity, quantity.size
+        self.quantity, self.size, self.rounded = quantity, quantity.size, quantity.rounded
         count, dim = fitted.estimates.point.shape
         #: The point of each endpoint's latest differences, and what they gave.
         shapes = [(dim,), (), (dim,), (dim, dim)]
@@ -50,8 +50,8 @@ class FunctionTarget(Target):
         scale = self.quantity.scale
         columns = ends.elements % len(scale.low)
         end = np.where(ends.sides > 0, scale.high[columns], scale.low[columns])
-        gap = np.abs(scale.inverse(ends.sides * reach, columns) - end)
-        return gap < _UNRESOLVED * np.abs(end) * self.quantity.rounded
+        value = scale.inverse(ends.sides * reach, columns)
+        return (value == end) | (np.abs(value - end) < _UNRESOLVED * np.abs(end) * self.rounded)
 
     def has_no_slope(self) -> bool:
         """Whether an estimate is at an end of its range, or so near that it has no slope."""
@@ -74,10 +74,12 @@ class FunctionTarget(Target):
         rise = np.nan_to_num(np.vecdot(gradient + bend / 2, move))
         return Sums(value + rise, gradient + bend, hessian)
 
-    def _differences(self, points: Array, ends: Endpoints) -> Sums:
-        """With steps that shrink near a bound and are one-sided on it."""
-        below, above = np.abs(self.box(ends) - points[:, None]).transpose(1, 0, 2)
-        room = np.minimum(below, above)
+    def rough_derivatives(self, points: Array, ends: Endpoints) -> Sums:
+        return self._differences(points, ends, rough=True)
+
+    def _differences(self, points: Array, ends: Endpoints, rough: bool = False) -> Sums:
+        """With steps that shrink near a bound. `rough` ones are one-sided, and see no curvature."""
+        room = np.abs(self.box(ends) - points[:, None]).min(axis=1)
         steps = np.where(room < _TOUCHING, 0.0, np.minimum(_STEP, room / 30))
         (count, dim), value = points.shape, self.own(points, ends)
         # g changes only along the gradients of its few inputs. All that follows is in `steps`.
@@ -93,9 +95,12 @@ class FunctionTarget(Target):
             rows = np.arange(len(points)).repeat(moves.shape[1])
             return self.own(stencil, ends.take(rows)).reshape(moves.shape[:2]) - value[:, None]
 
-        up, down = np.split(change(np.concatenate([axes, -axes], axis=1)), 2, axis=1)
+        if rough:
+            down = -(up := change(axes))
+        else:
+            up, down = np.split(change(np.concatenate([axes, -axes], axis=1)), 2, axis=1)
         bends = (up + down)[..., None] * np.eye(axes.shape[1])
-        active = ((up != 0) | (down != 0)).any(axis=0)
+        active = ((up != 0) | (down != 0)).any(axis=0) & (not rough)
         i, j = np.nonzero(np.triu(np.outer(active, active), 1))
         if len(i):
             bends[:, i, j] = bends[:, j, i] = change(axes[:, i] + axes[:, j]) - up[:, i] - up[:, j]
@@ -109,9 +114,24 @@ class FunctionTarget(Target):
             hessian = hessian + across - along @ across @ along
         units = np.where(steps > 0, steps, np.inf)
         gradient, hessian = gradient[:, 0] / units, hessian / units[:, None] / units[..., None]
-        rows, held = np.nonzero(steps == 0)
-        if len(rows):
-            inward = np.where(below < above, _ONE_SIDED, -_ONE_SIDED)[rows, held]
-            moved = points[rows] + inward[:, None] * np.eye(points.shape[1])[held]
-            gradient[rows, held] = (self.own(moved, ends.take(rows)) - value[rows]) / inward
+        rows, held, slopes = self._inward_slopes(points, ends, value)
+        gradient[rows, held] = np.where(np.isinf(slopes), 0.0, slopes)  # see `narrowed_box`
         return Sums(value, gradient, hessian)
+
+    def _inward_slopes(self, points: Array, ends: Endpoints, value: Array) -> tuple[Array, ...]:
+        """The row and the coordinate of each bound that a point is on, and g's slope from it."""
+        below, above = np.abs(self.box(ends) - points[:, None]).transpose(1, 0, 2)
+        rows, held = np.nonzero(np.minimum(below, above) < _TOUCHING)
+        if not len(rows):
+            return rows, held, np.empty(0)
+        inward = np.where(below < above, _ONE_SIDED, -_ONE_SIDED)[rows, held]
+        moved = points[rows] + inward[:, None] * np.eye(points.shape[1])[held]
+        return rows, held, (self.own(moved, ends.take(rows)) - value[rows]) / inward
+
+    def narrowed_box(self, points: Array, ends: Endpoints) -> Array:
+        """g may be finite only on a bound, as a mean is where no share is cured. Stay on it."""
+        box = self.box(ends)
+        rows, held, slopes = self._inward_slopes(points, ends, self.own(points, ends))
+        rows, held = rows[np.isinf(slopes)], held[np.isinf(slopes)]
+        box[rows, :, held] = points[rows, held, None]
+        return box

@@ -162,10 +162,10 @@ class Profiler:
         self, target: Target, ends: Endpoints, cutoffs: Array, reaches: Array
     ) -> tuple[Bracket, Array]:
         """The start of each search, and the farthest reach that is known to be in the region."""
-        fitted, (samples, _, sides), box = self.fitted, ends, target.box(ends)
+        fitted, (samples, _, sides) = self.fitted, ends
         estimate, centre = self.seeds[samples, 0], reaches[:, 0]
         known, farthest = self._farthest(target, ends, reaches)
-        slopes, error, move = target.tangents(ends)
+        box, (slopes, error, move) = target.narrowed_box(farthest, ends), target.tangents(ends)
         move = move * (sides * cutoffs)[:, None]
         share = np.minimum(1.5 / np.abs(move).max(axis=1), 1.0)  # a long move leaves the ridge
         straight = np.clip(estimate + share[:, None] * move, box[:, 0], box[:, 1])
@@ -188,7 +188,7 @@ class Profiler:
         )
         runs_off = past_bounds(target, ends, bracket, farthest, np.isfinite(known))[0]
         known[runs_off | target.rounds_to_end(ends, known)] = np.inf
-        blurred = target.rounds_to_end(ends._replace(sides=-sides), -known)
+        blurred = target.rounded & target.rounds_to_end(ends._replace(sides=-sides), -known)
         bracket.finish(~np.isfinite(known) | (guess == 0) | blurred, np.fmax(known - centre, 0.0))
         return bracket, known
 

@@ -50,6 +50,8 @@ class Target:
     size: int
     #: Whether g costs so little that it can be tried at all the other elements' limits.
     cheap = False
+    #: Whether g loses its digits near an end of its range.
+    rounded = False
 
     def __init__(self, fitted: Fitted, what: Any) -> None:
         self.fitted, self.objective, self._what = fitted, fitted.objective, what
@@ -61,6 +63,10 @@ class Target:
     def derivatives(self, points: Array, ends: Endpoints) -> Sums:
         """Each endpoint's own element at its own point."""
         raise NotImplementedError
+
+    def rough_derivatives(self, points: Array, ends: Endpoints) -> Sums:
+        """Good enough to show that a branch is higher, and cheaper for a costly g."""
+        return self.derivatives(points, ends)
 
     def values(self, points: Array, samples: Array) -> Array:
         """All elements, as columns."""
@@ -78,12 +84,16 @@ class Target:
         raise NotImplementedError
 
     def rounds_to_end(self, ends: Endpoints, reach: Array) -> Array:
-        """Whether g is so near the endpoint's end of its range that rounding hides its slope."""
+        """Whether rounding hides the rest of the way to the endpoint's end of g's range."""
         return np.zeros(len(reach), bool)
 
     def box(self, ends: Endpoints) -> Array:
         """The bounds of the search, with the axes (endpoint, end, coordinate)."""
         return np.stack([self.objective.low, self.objective.high], axis=1)[ends.samples]
+
+    def narrowed_box(self, points: Array, ends: Endpoints) -> Array:
+        """`box`, for searches that go on from `points`."""
+        return self.box(ends)
 
     def tangents(self, ends: Endpoints) -> tuple[Array, Array, Array]:
         """For `Endpoints.every`: g's slopes, its error, and the move that adds one error to it."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any
 
@@ -159,12 +159,17 @@ def of_all_rows(fitted: Fitted, function: Callable[[Any], Any], exog: list[Array
 def _row_by_row(function: Callable[[list[Value]], Any], shape: tuple[int, ...]) -> Curve:
     """A user's function need not broadcast, nor have a value at every trial point."""
 
+    @lru_cache(maxsize=256)  # searches share their starts, and the function may be costly
+    def at(*row: float) -> Any:
+        with suppress(Exception):  # its call at the estimate has shown any error of its own
+            return np.array(function(list(row)), float).reshape(prod(shape))
+        return np.nan
+
     def curve(arguments: Sequence[Value], columns: Any) -> Array:
         rows = np.hstack(np.broadcast_arrays(*map(np.atleast_2d, arguments)))
         table = np.full((len(rows), prod(shape)), np.nan)
         for i in np.flatnonzero(np.isfinite(rows).all(axis=1)):
-            with suppress(Exception):  # its call at the estimate has shown any error of its own
-                table[i] = np.ravel(function(list(rows[i])))
+            table[i] = at(*rows[i])
         return table if columns is ALL else np.take_along_axis(table, columns, axis=1)
 
     return curve

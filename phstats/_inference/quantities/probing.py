@@ -41,6 +41,7 @@ def find_scale(curve: Curve, arguments: UncertainArguments, check: bool) -> Scal
     far, farther = probes[-2 * len(rings[0]) :].reshape(2, -1, count)
     low, high = -_upper_end(-value, -inner, -far, -farther), _upper_end(value, inner, far, farther)
     everything = np.concatenate([inner, far, farther])
+    low[np.isnan(everything).all(axis=0)] = -np.inf  # no value at all is no constant
     unit = (low >= 0) & ~(everything > 1).any(axis=0)
     # A probability that grows as the law moves right is an sf, and one that falls is a cdf.
     trend = np.zeros(count)
