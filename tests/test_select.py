@@ -111,3 +111,18 @@ def test_a_spike_on_tied_values_does_not_win():
 def test_bad_requests_are_refused(arguments, complaint):
     with pytest.raises(ValueError, match=complaint):
         phstats.select(**arguments)
+
+
+@pytest.mark.parametrize("options", [{"margins": [stats.norm] * 2}, {"method": "ranks"}])
+def test_moderate_ties_do_not_pass_for_tail_dependence(options):
+    x = joint([stats.norm()] * 2, phstats.gaussian_copula(0.95)).rvs(400, random_state=3)
+    x, copulas = (x / 0.6).round(), [phstats.gaussian_copula, phstats.t_copula]
+    table = select(x, copulas=copulas, **options)
+    assert "df" not in table.best.params
+    assert "tied values" in next(iter(table.failures.values()))
+
+
+def test_rounding_does_not_hide_a_true_t_copula():
+    x = joint([stats.norm()] * 2, phstats.t_copula(0.8, 3)).rvs(400, random_state=0)
+    table = select((x / 0.6).round(), [stats.norm] * 2, [phstats.gaussian_copula, phstats.t_copula])
+    assert 2 < table.best.params["df"] < 6

@@ -144,7 +144,7 @@ def _screened(trials: Trials, sample: Sample, margins: Any) -> list[list[tuple[A
         own, j = sample.pooled(group), group[0]
         laws = _listed(margins and margins[j], "margins") or default_margins(own)
         x, options = _as_arguments(own, trials.options.get("effect"))
-        alone = replace(trials, x=x, options=options, fits={}, failures={})
+        alone = replace(trials, x=x, options=options, fits={}, failures={}, untied={})
         fits = alone.fit([Candidate((law,), positive=True) for law in laws])
         trials.failures |= {
             f"{name} as margin {j + 1}": why for name, why in alone.failures.items()

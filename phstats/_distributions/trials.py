@@ -15,9 +15,10 @@ from .._inference.messages import describe
 from .._inference.reporting.criteria import criteria
 from .._inference.resampling.progress import progress_bar
 from .._inference.resampling.workers import Workers, map_jobs
-from .._joint.terms import OBSERVED
+from .._joint.terms import INTERVAL, OBSERVED
 from .._numerics.threads import single_threaded
 from .._results.comparison.selection import Selection
+from .._results.log_likelihood import LogLikelihood
 from .._results.result import FitResult
 from .any_law import prepared
 from .baselines import is_frozen, read_baseline
@@ -28,6 +29,8 @@ _TIES = (
     "Its density peaks at tied values more sharply than their rounding can show. Give rounded "
     "values as intervals, with `upper`."
 )
+#: A fit feeds on ties if it leads with them, and trails by this much in the criterion without.
+_DECISIVE = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ class Candidate:
             return str(error)
         if not fitted.estimates.success[0]:
             return describe(spec, fitted.estimates, 0)
-        return _TIES if _feeds_on_ties(fitted) else fitted
+        return fitted
 
     def _start(self, model: Model) -> dict[str, float]:
         start: dict[str, float] = {}
@@ -76,17 +79,25 @@ class Candidate:
         return start
 
 
-def _feeds_on_ties(fitted: Fitted) -> bool:
-    """Whether the likelihood, times the steps that the data are rounded to, is above 1."""
-    sample, log_steps = fitted.sample, 0.0
-    weights = np.ones(sample.size) if sample.weights is None else sample.weights[0]
-    for x, exact in zip(sample.x[:, 0], sample.codes[:, 0] == OBSERVED):
-        steps, count = np.diff(np.unique(x[exact])), weights @ exact
-        # Covariates can rightly place a value more finely than the gaps between values.
-        if fitted.model.predictors or not 0 < len(steps) < count / 2:
-            return False
-        log_steps += count * np.log(steps.min())
-    return bool(fitted.estimates.loglik[0] + log_steps > 0)
+def _loss_as_intervals(fitted: Fitted) -> float:
+    """How much a criterion rises when rounded values stand for the intervals around them.
+
+    Two such columns show a peak on the diagonal, and each one more would double the work.
+    """
+    sample, widths = fitted.sample, np.zeros(fitted.sample.x.shape)
+    for x, exact, width in zip(sample.x[:, 0], sample.codes[:, 0] == OBSERVED, widths[:, 0]):
+        values, which = np.unique(x[exact], return_inverse=True)
+        counts = np.bincount(which, sample.row_weights[exact])
+        if 1 < len(values) < counts.sum() / 2 and widths.any(axis=2).sum() < 2:
+            ranks = counts[which] / (counts.sum() + 1)
+            width[exact] = ranks if fitted.spec.ranks else np.diff(values).min()
+    # Covariates can rightly place a value more finely than the gaps between values.
+    if fitted.model.predictors or not widths.any():
+        return 0.0
+    status = np.where(widths > 0, np.int8(INTERVAL), sample.codes)
+    cells = replace(sample, x=sample.x - widths / 2, upper=sample.tops + widths / 2, status=status)
+    loglik = LogLikelihood(fitted.spec, cells)
+    return 2 * (fitted.estimates.loglik[0] - loglik([fitted.values[n] for n in loglik.names]))
 
 
 @dataclass
@@ -97,12 +108,14 @@ class Trials:
     criterion: str
     workers: Workers
     progress: bool | None
-    fits: dict[str, Fitted] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)
+    fits: dict[str, Any] = field(default_factory=dict)
+    failures: dict[str, Any] = field(default_factory=dict)
+    #: Each fit's criterion with rounded values taken as intervals.
+    untied: dict[str, float] = field(default_factory=dict)
 
     def fit(self, candidates: Sequence[Candidate]) -> list[Any]:
         """Each candidate's fit, or None. They are noted by name too."""
-        job, found = partial(_fit_one, candidates, self.x, self.options), []
+        job, names = partial(_fit_one, candidates, self.x, self.options), []
         # Small fits spend their time in Python, where threads would only queue.
         with (
             single_threaded() if self.rows < 10_000 else nullcontext(),
@@ -113,13 +126,21 @@ class Trials:
                 name = candidate.name
                 while name in self.fits or name in self.failures:
                     name += "'"
-                if isinstance(result, str):
-                    self.failures[name] = result
-                else:
-                    self.fits[name] = result
-                found.append(self.fits.get(name))
+                (self.failures if isinstance(result, str) else self.fits)[name] = result
+                names.append(name)
                 advance(1)
-        return found
+        self._drop_spikes(names)
+        return list(map(self.fits.get, names))
+
+    def _drop_spikes(self, names: Sequence[str]) -> None:
+        new = {name: self.fits[name] for name in names if name in self.fits}
+        self.untied |= {name: self.score(x) + _loss_as_intervals(x) for name, x in new.items()}
+        for name, fitted in new.items():
+            best = min(self.fits, key=self.untied.__getitem__)
+            leads = self.score(fitted) < self.score(self.fits[best])
+            if leads and self.untied[name] > self.untied[best] + _DECISIVE:
+                self.failures[name] = _TIES
+                del self.fits[name]
 
     def score(self, fitted: Fitted | None) -> float:
         return criteria(fitted)[self.criterion][0] if fitted else np.inf
