@@ -170,3 +170,22 @@ class TestSciPyConventions:
         monkeypatch.setenv("OMP_NUM_THREADS", general)
         monkeypatch.setenv("PHSTATS_NUM_THREADS", own)
         assert threads.thread_count() == count
+
+
+def test_a_regressions_distribution_knows_its_rows():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(30, 3)), columns=["a", "b", "z"])
+    shuffled, held = frame[::-1], {"alpha1": 1, "alpha2": 1, "alpha": 2}
+    result = bphn.fit(frame[["a", "b"]], exog=frame[["z"]], fixed=held)
+    assert result.dist.logpdf(frame).sum() == pytest.approx(result.loglik)
+    assert result.predict(shuffled).logpdf(shuffled).sum() == pytest.approx(result.loglik)
+    for call in (
+        lambda: result.dist.logpdf(shuffled),
+        lambda: result.predict(shuffled).sf(frame),
+        lambda: result.dist.marginal("a").cdf(shuffled["a"]),
+        lambda: result.dist.conditional(a=shuffled["a"]),
+        lambda: phn.fit(frame["a"], exog=frame[["z"]], fbeta=1).dist.pdf(shuffled["a"]),
+        lambda: result.estimate("median", None, frame, component="a", reference=shuffled),
+    ):
+        with pytest.raises(ValueError, match="another order"):
+            call()

@@ -62,3 +62,8 @@ def test_ranks_from_raw_data():
         pareto_copula.fit(x, method="ranks", censored=x > 1)
     with pytest.raises(ValueError, match="a copula alone"):
         phstats.bphn.fit(x, method="ranks")
+
+
+def test_one_cluster_gives_no_errors_of_zero():
+    with pytest.raises(ValueError, match="one label"):
+        phstats.fit(stats.norm, [1.0, 2, 4, 7], cluster=["a"] * 4)

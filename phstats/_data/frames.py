@@ -97,6 +97,11 @@ def row_labels(wrapped: Any) -> Any:
     return nw.maybe_get_index(wrapped)
 
 
+def index_of(data: Any) -> Any:
+    """The labels of the rows of anything that has them."""
+    return None if (wrapped := wrap(data)) is None else row_labels(wrapped)
+
+
 def is_categorical(column: Any) -> bool:
     """Of a narwhals series, or of the bare arrays of pandas and pyarrow, which narwhals leaves."""
     kind = getattr(column, "dtype", None)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data.arrays import as_float, by_name, require_components
+from .._data.arrays import as_float, by_name, require_components, same_rows
+from .._data.frames import index_of
 from .._data.labels import position_of
 from .._estimation.model.model import Model
 from .._joint import functions, moments
@@ -42,6 +43,9 @@ class JointDistribution(JointFitting, Seeded):
         matched by name.
     """
 
+    #: The labels of the rows of covariates that the parameters belong to, if they had any.
+    _index: Any = None
+
     def __init__(
         self, family: Any, joint: Joint, seed: Any = None, columns: Sequence[str] | None = None
     ) -> None:
@@ -69,6 +73,8 @@ class JointDistribution(JointFitting, Seeded):
         return self.family, model, self.params
 
     def _points(self, x: ArrayLike, argument: str = "x") -> Array:
+        if self._index is not None and np.ndim(x) == 2:
+            same_rows(self._index, index_of(x), argument)
         if self.columns or isinstance(x, Mapping):
             names = self.columns or [f"x{j + 1}" for j in range(self.dim)]
             if (points := by_name(x, names, argument)) is not None:
@@ -148,6 +154,11 @@ class JointDistribution(JointFitting, Seeded):
         model = self.family._model
         return model.expected_information(self._joint, model.held)
 
+    def _derived(self, law: Any) -> Any:
+        """A law of some of the components keeps the rows' labels and the source of draws."""
+        law._index, law._random_state = self._index, self._random_state
+        return law
+
     def _position(self, key: Any) -> int:
         return position_of(key, self.dim, self.columns)
 
@@ -168,11 +179,11 @@ class JointDistribution(JointFitting, Seeded):
         if not 0 < len(chosen) == len(set(chosen)):
             raise ValueError(f"`marginal` needs one or more different components, not {i!r}.")
         if len(chosen) == 1:
-            return freeze_margin(self._joint.component(chosen[0]))
+            return self._derived(freeze_margin(self._joint.component(chosen[0])))
         joint, columns = self._joint.marginal(chosen), self.columns
         columns = columns and tuple(columns[j] for j in chosen)
         family = self.family._marginal(joint, chosen)
-        return family._distribution(joint, columns, self._random_state)
+        return self._derived(family._distribution(joint, columns))
 
     def conditional(
         self, given: Mapping[Any, ArrayLike] | None = None, /, component: Any = None, **named: Any
@@ -215,7 +226,7 @@ class JointDistribution(JointFitting, Seeded):
         valid = admissible(self._joint.margins[remaining])
         if shape := shape_of(*margin.shapes):
             valid = np.ones(shape, bool) & valid
-        return freeze_margin(margin, valid)
+        return self._derived(freeze_margin(margin, valid))
 
     def rosenblatt(self, x: ArrayLike) -> Array:
         """Each component's cdf given those before it: independent uniforms, if `x` has this law."""
@@ -284,13 +295,13 @@ class JointDistribution(JointFitting, Seeded):
         1.95996 0.79788
         """
         weights = np.ones(self.dim) if weights is None else self._points(weights, "weights")
-        law = weighted_sum(self._joint, weights)
-        law._random_state = self._random_state
-        return law
+        return self._derived(weighted_sum(self._joint, weights))
 
     def _given(self, index: int, name: str, x: ArrayLike) -> Array:
         """The log cumulative hazard of a value that is given."""
         law, shapes, loc, scale = self._joint.margins[index]
+        if self._index is not None:
+            same_rows(self._index, index_of(x), name)
 
         def block(x: Array, loc: Value, scale: Value, *shapes: Value) -> Array:
             z, low = (x - loc) / scale, law.support(*shapes)[0]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data.arrays import as_float
+from .._data.arrays import as_float, same_rows
+from .._data.frames import index_of
 from .._dependence.independence import Independence
 from .._estimation.model.model import Model
 from .._joint.joint import Joint
@@ -86,11 +87,16 @@ def _entropy(margin: Margin) -> list[Value]:
 class UnivariateMethods:
     """What the unfrozen and the frozen law share. A frozen law's methods take no parameters."""
 
+    #: The labels of the rows of covariates that the parameters belong to, if they had any.
+    _index: Any = None
+
     def _bind(self, args: Sequence[Any], kwds: Mapping[str, Any]) -> tuple[Margin, Value]:
         """The margin that a call's parameters give, and where they are valid."""
         raise NotImplementedError
 
     def _call(self, function: Function, x: ArrayLike, args: Any, kwds: Any) -> Array:
+        if self._index is not None:
+            same_rows(self._index, index_of(x), "x")
         return _apply(function, *self._bind(args, kwds), as_float(x, "x"))
 
     def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Value:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data.arrays import as_flag, as_float
+from .._data.arrays import as_flag, as_float, same_rows
+from .._data.frames import index_of
 from .._inference.intervals.intervals import profile_curve, read_level, read_method
 from .._inference.intervals.prediction import evaluator, likelihood_limits, predictions
 from .._inference.quantities.requests import read_at, read_functional, read_quantities, read_rows
@@ -168,6 +169,9 @@ class Confidence(Fields):
         fitted, average = self._fitted, as_flag(average, "average")
         fitted.require_success()
         method, at = read_method(fitted, method), read_at(fitted, of, at, component)
+        if not average:
+            own = fitted.labels.index if exog is None else index_of(exog)
+            same_rows(own if np.size(own) > 1 else None, index_of(reference), "reference")
         given = [exog] if reference is None else [exog, reference]
         sets = [read_rows(fitted, of, component, x, on) for x in given]
         build = partial(read_functional, of, at, component)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._data.frames import index_of
 from .._estimation.estimate import trial_arithmetic
 from .._inference.clusters.history import in_cluster
 from .._inference.intervals.intervals import read_level
@@ -122,11 +123,17 @@ class FitResult(Confidence, Reports, Sequence[Any]):
             It has a set of parameters for each row of `exog`, so its ``mean``, ``sf``, quantiles
             and conditionals have a first axis for the rows.
         """
-        joint = self._fitted.joint(exog, on, missing=exog is None and not on)
+        fitted, own_rows = self._fitted, exog is None and not on
+        joint = fitted.joint(exog, on, missing=own_rows)
         if cluster is not None:
             with trial_arithmetic():
-                joint = in_cluster(self._fitted, joint, cluster)
-        return self._fitted.distribution(joint)
+                joint = in_cluster(fitted, joint, cluster)
+        dist = fitted.distribution(joint)
+        if joint.shape:
+            index, kept = fitted.labels.index, fitted.labels.kept
+            index = index if index is None or kept is None else index[kept]
+            dist._index = index if own_rows else index_of(exog)
+        return dist
 
     def predict_frailty(self, level: float | None = None) -> Any:
         """The mean of each cluster's frailty, given its data.

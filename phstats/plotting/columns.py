@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._data.arrays import same_rows
-from .._data.frames import row_labels, wrap
+from .._data.frames import index_of
 from .._inference.fitted import Fitted
 from .._numerics.jet import Array
 
@@ -34,8 +34,7 @@ def read_column(fitted: Fitted, given: Any, argument: str) -> Array:
         if others:
             raise ValueError(f"The term {given!r} has several columns. Pass the column itself.")
         return column
-    if (series := wrap(given)) is not None:
-        same_rows(fitted.labels.index, row_labels(series), argument)
+    same_rows(fitted.labels.index, index_of(given), argument)
     column, kept = np.asarray(given), fitted.labels.kept
     size = fitted.sample.size if kept is None else len(kept)
     if column.shape != (size,):

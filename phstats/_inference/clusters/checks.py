@@ -26,6 +26,8 @@ def refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
             "or covariates that change, pass those starts as `at_risk`; `entry` is truncation",
             sample.entry,
         )
+    if sample.cluster is not None and not model.clustered and not sample.cluster.any():
+        raise ValueError("`cluster` has only one label, and robust errors need many.")
     if model.clustered:
         _refuse_unlike_members(model, sample.filled_from_fellows(), labels)
         if not model.dependence.additive:
