@@ -1,7 +1,6 @@
 """What a fit asks of a dependence model that has a parameter for each pair of components."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._numerics.jet import Array, Value
@@ -17,7 +16,6 @@ class SummedCurvature(NamedTuple):
     matrix: Array
 
 
-@dataclass(frozen=True)
 class Pairwise(Dependence):
     """It sorts rows by their censoring itself, so a log width may be inf in some of them."""
 

@@ -50,7 +50,6 @@ def _from_baseline(w: Value, alpha: Value) -> Value:
     return np.exp(2.0 * np.arcsinh(0.5 * alpha * w))
 
 
-@dataclass(frozen=True)
 class BirnbaumSaunders(Wrapper):
     @property
     def name(self) -> str:

@@ -1,7 +1,6 @@
 """A mixture cure law: a share never fails, and the rest follow a baseline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -49,7 +48,6 @@ def _cumulative(inner: Value, cured: Value) -> Value:
     return recompute(cumulative, cumulative > 4.0, _late, inner, cured)
 
 
-@dataclass(frozen=True)
 class Cure(Distortion):
     """S = cured + (1 - cured) S0. The cured are at infinity, so there the cdf reaches 1."""
 

@@ -1,7 +1,7 @@
 """The generalised extreme-value laws of maxima and of minima."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,7 +67,6 @@ def _l_moment_gamma(x: Array) -> Array:
     return np.nan_to_num(np.clip(gamma, -0.8 / highest, 0.8 / np.maximum(-lowest, 0.4)))
 
 
-@dataclass(frozen=True)
 class _ExtremeValue(Law):
     unimodal = True
 
@@ -79,7 +78,6 @@ class _ExtremeValue(Law):
         return shapes[0]
 
 
-@dataclass(frozen=True)
 class Maxima(_ExtremeValue):
     """-log(cdf) = (1 + gamma * z) ** (-1 / gamma)."""
 
@@ -131,7 +129,6 @@ class Maxima(_ExtremeValue):
         return [(self._gamma([_l_moment_gamma(x)]),), (0.0,)] if self.shapes else []
 
 
-@dataclass(frozen=True)
 class Minima(_ExtremeValue):
     """The mirror image of `Maxima`: H = (1 - gamma * z) ** (-1 / gamma)."""
 
@@ -169,7 +166,6 @@ class Minima(_ExtremeValue):
         return [(_l_moment_gamma(-x),), (0.0,)] if self.shapes else []
 
 
-@dataclass(frozen=True)
 class GeneralisedExtreme(Maxima):
     name = "genextreme"
     shapes = (replace(GAMMA, name="c", search=(-10.0, 1.0), edges=GAMMA.edges[::-1]),)
@@ -185,12 +181,10 @@ class _Gumbel:
         return 0.0
 
 
-@dataclass(frozen=True)
 class GumbelRight(_Gumbel, Maxima):
     name = "gumbel_r"
 
 
-@dataclass(frozen=True)
 class GumbelLeft(_Gumbel, Minima):
     name = "gumbel_l"
     hazard_intercept = "loc"

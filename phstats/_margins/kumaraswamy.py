@@ -1,7 +1,6 @@
 """Kumaraswamy-G: proportional hazards over the law with cdf G ** a."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +20,6 @@ _FAR = 600.0
 _SMALL = 1e-100
 
 
-@dataclass(frozen=True)
 class Exponentiated(Distortion):
     """The law with cdf G ** a."""
 
@@ -85,7 +83,6 @@ class Exponentiated(Distortion):
         return self.baseline.reversed_inverse(mirror(log_cumulative) - np.log(a), *rest)
 
 
-@dataclass(frozen=True)
 class Kumaraswamy(Distortion):
     own_shapes = (Parameter("a"), Parameter("b"))
     hazard_intercept = "b"

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -57,10 +58,11 @@ class Limit(NamedTuple):
     parameters: dict[str, Value]
 
 
+@dataclass(frozen=True)
 class Law(ABC):
     """A continuous law with loc 0 and scale 1, given by its cumulative hazard H and hazard h.
 
-    A subclass is an immutable, hashable dataclass. Only three members are required.
+    A subclass with fields of its own is a frozen dataclass too. Only three members are required.
     `z` is an array of one or more axes and the shapes, which are valid, broadcast against it.
     Callers silence floating-point warnings. Methods that take `z` take jets too: either they are
     written in NumPy's ufuncs, or they go through `differentiate`.

@@ -1,7 +1,6 @@
 """The exponential, Weibull, Rayleigh, Gompertz, lognormal and uniform laws, with scipy's shapes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -22,7 +21,6 @@ def log_deviation(x: Array) -> Array:
     return np.maximum(np.log(x).std(axis=-1), 1e-4)
 
 
-@dataclass(frozen=True)
 class Exponential(Law):
     name = "expon"
     logarithm = Logarithm(GumbelLeft())
@@ -43,7 +41,6 @@ class Exponential(Law):
         return 1.0, 1.0, 2.0, 6.0
 
 
-@dataclass(frozen=True)
 class Weibull(Law):
     name = "weibull_min"
     logarithm = Logarithm(GumbelLeft())
@@ -85,7 +82,6 @@ class Weibull(Law):
         return (special.gamma(1 + 1 / shapes[0]),)
 
 
-@dataclass(frozen=True)
 class Rayleigh(Law):
     name = "rayleigh"
     unimodal = True
@@ -105,7 +101,6 @@ class Rayleigh(Law):
         return np.exp(0.5 * (log_cumulative + LOG_2))
 
 
-@dataclass(frozen=True)
 class Gompertz(Law):
     name = "gompertz"
     unimodal = True
@@ -123,7 +118,6 @@ class Gompertz(Law):
         return softplus(log_cumulative - np.log(shapes[0]))
 
 
-@dataclass(frozen=True)
 class Lognormal(Law):
     name = "lognorm"
     logarithm = Logarithm(_NORMAL, sharpens=False)
@@ -165,7 +159,6 @@ class Lognormal(Law):
         return np.exp(square / 2), np.exp(square) * np.expm1(square)
 
 
-@dataclass(frozen=True)
 class Uniform(Law):
     name = "uniform"
     unimodal = True

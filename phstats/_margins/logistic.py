@@ -1,7 +1,6 @@
 """The logistic, log-logistic, Burr XII and Laplace laws, with scipy's shapes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -14,7 +13,6 @@ from .lifetimes import log_deviation
 from .logarithm import Logarithm
 
 
-@dataclass(frozen=True)
 class Logistic(Law):
     name = "logistic"
     unimodal = True
@@ -34,7 +32,6 @@ class Logistic(Law):
         return log_expm1_exp(log_cumulative)
 
 
-@dataclass(frozen=True)
 class LogLogistic(Law):
     name = "fisk"
     logarithm = Logarithm(Logistic())
@@ -65,7 +62,6 @@ class LogLogistic(Law):
         return [(np.pi / np.sqrt(3) / log_deviation(x),)]
 
 
-@dataclass(frozen=True)
 class Burr(Law):
     """The log-logistic hazard times d. It tends to Pareto's as c grows, where z**c overflows."""
 
@@ -92,7 +88,6 @@ class Burr(Law):
         return np.exp(log_z), np.log(c * d) + log_failed - log_z
 
 
-@dataclass(frozen=True)
 class Laplace(Law):
     name = "laplace"
     exact_derivatives = False  # it has none at its kink

@@ -1,7 +1,5 @@
 """The normal law."""
 
-from dataclasses import dataclass
-
 from scipy import special
 
 from .._numerics import normal
@@ -17,7 +15,6 @@ def _log_ndtr_derivatives(z: Array, _: Array) -> tuple[Array, Array]:
 _log_lower_tail = with_derivatives(_log_ndtr_derivatives)(lambda z: special.log_ndtr(z))
 
 
-@dataclass(frozen=True)
 class Normal(Law):
     name = "norm"
     unimodal = True

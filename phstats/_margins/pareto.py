@@ -1,7 +1,7 @@
 """The Pareto, Lomax and generalised Pareto laws, with scipy's shapes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +20,6 @@ def _quartile_gamma(x: Array) -> Array:
     return np.clip(np.nan_to_num(np.log2(quartile / median - 1)), 0.1, 5.0)
 
 
-@dataclass(frozen=True)
 class Lomax(Law):
     name = "lomax"
     shapes = (_INDEX,)
@@ -41,7 +40,6 @@ class Lomax(Law):
         return [(1 / _quartile_gamma(x),)]
 
 
-@dataclass(frozen=True)
 class Pareto(Lomax):
     name = "pareto"
     shapes = (replace(_INDEX, name="b"),)
@@ -49,7 +47,6 @@ class Pareto(Lomax):
     bounds = (1.0, np.inf)
 
 
-@dataclass(frozen=True)
 class GeneralisedPareto(Law):
     name = "genpareto"
     shapes = (replace(GAMMA, name="c"),)

@@ -15,7 +15,6 @@ from .normal import Normal
 from .wrapper import Distortion
 
 
-@dataclass(frozen=True)
 class ProportionalHazard(Distortion):
     hazard_intercept = "beta"
 

@@ -1,7 +1,7 @@
 """The law of -Z, whose survival function is the cdf of Z."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,6 @@ from .law import DEEP, Law, Limit, Margin
 from .wrapper import Wrapper
 
 
-@dataclass(frozen=True)
 class Reflected(Wrapper):
     @property
     def name(self) -> str:

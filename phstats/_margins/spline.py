@@ -160,7 +160,6 @@ class Spline(Law):
         )
 
 
-@dataclass(frozen=True)
 class _ByControls(Spline):
     """The same family, with the spline's level and controls for shapes. Its fits bend them."""
 

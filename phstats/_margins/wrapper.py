@@ -76,7 +76,6 @@ class Wrapper(Law):
         return self.baseline.guesses(x) if self.baseline.shapes else [()]
 
 
-@dataclass(frozen=True)
 class Distortion(Wrapper):
     """Its survival function is a function of the baseline's, however that is parametrised."""
 

@@ -86,7 +86,6 @@ class Parameter:
         return self.high - self.low < np.inf
 
 
-@dataclass(frozen=True)
 class WideParameter(Parameter):
     """One on the whole line whose limits are far out, so that a fit moves it by factors there."""
 

@@ -1,7 +1,7 @@
 """The Gaussian copula, with a full correlation matrix."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -38,7 +38,6 @@ RHO = Parameter(
 _NEARLY_SINGULAR = 1e-6
 
 
-@dataclass(frozen=True)
 class GaussianCopula(Pairwise):
     """The t copula at 1 / df = 0. `theta` starts with the correlations 12, 13, ..., 23, ...."""
 

@@ -4,7 +4,6 @@ Given z1, z2 is skew-normal with shape skew z1. Its tail is then an orthant of a
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,6 @@ SKEW = WideParameter(
 )
 
 
-@dataclass(frozen=True)
 class SkewConditional(Dependence):
     name = "skew-conditional copula"
     parameters = (SKEW,)

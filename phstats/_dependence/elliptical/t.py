@@ -1,7 +1,6 @@
 """The t copula: the Gaussian one's scores, divided by a common chi radius."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -31,7 +30,6 @@ DF = Parameter(
 _NEARLY_NORMAL = 20.0
 
 
-@dataclass(frozen=True)
 class StudentCopula(GaussianCopula):
     name = "t copula"
 

@@ -1,6 +1,5 @@
 """The gamma frailty, with mean 1."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from ..hazard_range import LARGE
 from .frailty import DOMINATES, VANISHES, Frailty, standardised
 
 
-@dataclass(frozen=True)
 class GammaFrailty(Frailty):
     name = "gamma"
     closed_orders = np.inf

@@ -1,6 +1,5 @@
 """The inverse Gaussian frailty, with mean 1."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from .frailty import VANISHES, Frailty, standardised
 _HEAVIEST = "the frailty tends to a stable one of index 1/2, whose Kendall's tau is 1/2"
 
 
-@dataclass(frozen=True)
 class InverseGaussianFrailty(Frailty):
     name = "inverse-gaussian"
     closed_orders = 64

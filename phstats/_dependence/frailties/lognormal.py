@@ -1,6 +1,5 @@
 """The lognormal frailty, with median 1. It has no closed forms."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from ..._numerics.parameter import Parameter
 from .frailty import DOMINATES, VANISHES, Frailty, standardised
 
 
-@dataclass(frozen=True)
 class LognormalFrailty(Frailty):
     name = "lognormal"
     parameters = (Parameter("sigma2", search=(1e-6, 1e3), edges=(VANISHES, DOMINATES), offset=0.5),)

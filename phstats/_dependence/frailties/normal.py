@@ -43,7 +43,6 @@ class Ratio(Parameter):
         return sine / np.sqrt((1.0 - sine) * (1.0 + sine))
 
 
-@dataclass(frozen=True)
 class _FromNormal(Frailty):
     closed_orders = 16
 
@@ -86,7 +85,6 @@ class _FromNormal(Frailty):
         return np.sqrt(np.maximum(0.5 / tau - 1, 1.0))
 
 
-@dataclass(frozen=True)
 class TruncatedNormalFrailty(_FromNormal):
     """Y = m + abs(N): the normal law cut at its mean."""
 
@@ -134,7 +132,6 @@ class TruncatedNormalFrailty(_FromNormal):
         return np.maximum(np.sqrt(0.16 / tau) - 0.8, 0.1)
 
 
-@dataclass(frozen=True)
 class ZeroTruncatedNormalFrailty(_FromNormal):
     """Y = m + N, given that it is positive."""
 
@@ -170,7 +167,6 @@ class ZeroTruncatedNormalFrailty(_FromNormal):
         return np.interp(tau, (0.005, 0.02, 0.06, 0.12, 0.2, 0.25, 0.3), (10, 5, 3, 2, 1, 0, -1.5))
 
 
-@dataclass(frozen=True)
 class FoldedNormalFrailty(_FromNormal):
     """Y = abs(m + N)."""
 

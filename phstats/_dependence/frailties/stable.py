@@ -1,6 +1,5 @@
 """The positive stable frailty, with Laplace transform exp(-s**index)."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from .frailty import DOMINATES, VANISHES, Frailty
 from .power_derivatives import by_low_order, log_power_sum
 
 
-@dataclass(frozen=True)
 class StableFrailty(Frailty):
     name = "stable"
     has_mean = False
