@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import product
 from operator import add
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._numerics.jet import Array, Value
-from .._numerics.subsets import by_case, shape_of
+from .._numerics.ranges import greatest, least
+from .._numerics.subsets import by_case, leaves, shape_of
 
 Values: TypeAlias = Sequence[Value]
 #: Each log H, where an H may have underflowed, or else None.
@@ -52,18 +54,18 @@ def observed_sum(observed: Values, values: Values) -> Value:
     return reduce(add, terms) if terms else 0.0
 
 
-def by_pattern(flags: Values, function: Callable[..., Value], *arguments: Values | None) -> Value:
-    """``function(pattern, *arguments)`` on the rows that share each pattern of the `flags`."""
-    if all(flag is False or flag.all() or not flag.any() for flag in flags):
-        return function([flag is not False and bool(flag.all()) for flag in flags], *arguments)
-    shape = shape_of(*flags, *(x for values in arguments for x in values or ()))
-    if len(flags) > 2:
-        table = np.stack([np.broadcast_to(flag, shape).ravel() for flag in flags], axis=1)
+def by_pattern(codes: Values, function: Callable[..., Value], *arguments: Any) -> Value:
+    """``function(pattern, *arguments)`` on the rows that share each pattern of 0s, 1s and 2s."""
+    if all(least(code) >= greatest(code) for code in codes):
+        return function([int(max(greatest(code), 0)) for code in codes], *arguments)
+    shape = shape_of(*codes, *leaves(arguments))
+    if len(codes) > 4:
+        table = np.stack([np.broadcast_to(code, shape).ravel() for code in codes], axis=1)
         rows, case = np.unique(table, axis=0, return_inverse=True)
         patterns, case = rows.tolist(), case.reshape(shape)
-    else:
-        patterns = list(np.ndindex((2,) * len(flags)))
-        case = np.broadcast_to(reduce(lambda code, flag: 2 * code + flag, flags, 0), shape)
+    else:  # quicker than sorting
+        patterns = list(product(range(3), repeat=len(codes)))
+        case = np.broadcast_to(reduce(lambda total, code: 3 * total + code, codes, 0), shape)
     return by_case(case, lambda c, *rest: function(patterns[c], *rest), *arguments)
 
 

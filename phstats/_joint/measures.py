@@ -14,33 +14,20 @@ from .joint import Joint
 Pair = tuple[int, int]
 
 
-def _apply(measure: Callable[[Dependence, Values], Array], joint: Joint, pair: Pair) -> Any:
-    model, theta = joint.dependence.marginal(pair, joint.theta)
-    first = np.zeros(shape_of(*joint.theta))
-    return elementwise(lambda _, *values: measure(model, values), first, *theta)[()]
+def _of_pair(measure: Callable[[Dependence, Values], Array]) -> Callable[..., Any]:
+    def of_joint(joint: Joint, pair: Pair = (0, 1)) -> Any:
+        model, theta = joint.dependence.marginal(pair, joint.theta)
+        first = np.zeros(shape_of(*joint.theta))
+        return elementwise(lambda _, *values: measure(model, values), first, *theta)[()]
+
+    return of_joint
 
 
-def kendall_tau(joint: Joint, pair: Pair = (0, 1)) -> Any:
-    return _apply(lambda model, theta: model.kendall_tau(theta), joint, pair)
-
-
-def spearman_rho(joint: Joint, pair: Pair = (0, 1)) -> Any:
-    return _apply(lambda model, theta: model.spearman_rho(theta), joint, pair)
-
-
-def medial_correlation(joint: Joint, pair: Pair = (0, 1)) -> Any:
-    return _apply(lambda model, theta: model.medial_correlation(theta), joint, pair)
-
-
-def lower_tail(joint: Joint, pair: Pair = (0, 1)) -> Any:
-    return _apply(lambda model, theta: model.tail_dependence(theta)[0], joint, pair)
-
-
-def upper_tail(joint: Joint, pair: Pair = (0, 1)) -> Any:
-    return _apply(lambda model, theta: model.tail_dependence(theta)[1], joint, pair)
-
-
-MEASURES: dict[str, Callable[..., Any]] = {
-    measure.__name__: measure
-    for measure in (kendall_tau, spearman_rho, medial_correlation, lower_tail, upper_tail)
+MEASURES = {
+    "kendall_tau": _of_pair(lambda model, theta: model.kendall_tau(theta)),
+    "spearman_rho": _of_pair(lambda model, theta: model.spearman_rho(theta)),
+    "medial_correlation": _of_pair(lambda model, theta: model.medial_correlation(theta)),
+    "lower_tail": _of_pair(lambda model, theta: model.tail_dependence(theta)[0]),
+    "upper_tail": _of_pair(lambda model, theta: model.tail_dependence(theta)[1]),
 }
+kendall_tau, spearman_rho, medial_correlation, lower_tail, upper_tail = MEASURES.values()

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._dependence.dependence import Dependence, Values
+from .._dependence.entries import by_pattern
 from .._dependence.logs import finite_width
 from .._margins.law import TINY, Law
 from .._numerics.jet import Array, Value, value_of
 from .._numerics.ranges import least, within
-from .._numerics.subsets import by_case
 
 OBSERVED, RIGHT, MISSING, LEFT, INTERVAL = range(5)
 
@@ -50,10 +50,9 @@ def log_terms(
         term = dependence.log_term(cumulative, [True] * len(laws), theta, logs)
         return reduce(add, log_hazards, term)
 
-    def evaluate(pattern: int, points: Values, status: Values, theta: Values) -> Value:
-        kinds = patterns[pattern]
+    def evaluate(kinds: Values, points: Values, status: Values, theta: Values) -> Value:
         parts = [
-            _component(law, Points(*p), codes, kind)
+            _component(law, Points(*p), codes, MISSING + kind)
             for law, p, codes, kind in zip(laws, points, status, kinds)
         ]
         cumulative, observed, log_widths, log_hazards = zip(*parts)
@@ -63,8 +62,8 @@ def log_terms(
         )
         return reduce(add, (value for value in log_hazards if value is not None), term)
 
-    patterns, case = _bounded_patterns(status)
-    return by_case(case, evaluate, points, list(status), theta)
+    # Rows share a call if the same entries are left-censored, and the same are intervals.
+    return by_pattern([*np.maximum(status, MISSING) - MISSING], evaluate, points, [*status], theta)
 
 
 def underflowed_logs(
@@ -84,18 +83,6 @@ def underflowed_logs(
         for law, (own, z, *_), x in zip(laws, points, cumulative)
     ]
     return [np.where(codes == MISSING, -np.inf, x) for codes, x in zip(status, logs)] or logs
-
-
-def _bounded_patterns(status: Array) -> tuple[list[Values], Value]:
-    """Group rows by which of their entries are left-censored and which are intervals."""
-    if status.max() < LEFT:
-        return [[MISSING] * len(status)], 0
-    kinds = np.maximum(status, MISSING)
-    if len(status) > 4:
-        patterns, case = np.unique(kinds.reshape(len(status), -1), axis=1, return_inverse=True)
-        return patterns.T.tolist(), case.reshape(status.shape[1:])
-    case = reduce(lambda code, kind: 3 * code + kind, kinds - MISSING)
-    return [[MISSING + k for k in digits] for digits in np.ndindex((3,) * len(status))], case
 
 
 def _component(law: Law, points: Points, status: Array, kind: int) -> Values:

@@ -4,26 +4,16 @@ SciPy's adaptive routines call the integrand once for each panel, or cannot foll
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
-from scipy import special
 
 from .jet import Array
-from .quadrature import legendre
+from .quadrature import legendre, legendre_functionals
 
 _NODES = 20
 _ROUNDS = 40
 #: With more open panels than this to an integral, what they follow is noise.
 _MOST_PANELS = 512
-
-
-@cache
-def _functionals() -> Array:
-    """Columns that give a panel's mean and its last two Legendre coefficients."""
-    nodes, weights = legendre(_NODES)
-    degrees = np.array([0, _NODES - 2, _NODES - 1])
-    return weights[:, None] * special.eval_sh_legendre(degrees, nodes[:, None])
 
 
 def integrate_panels(
@@ -42,7 +32,7 @@ def integrate_panels(
     for count in range(_ROUNDS):
         width = end - start
         values = function(start[:, None] + width[:, None] * legendre(_NODES)[0], owner)
-        sums = values @ _functionals() * width[:, None]
+        sums = values @ legendre_functionals(_NODES).T * width[:, None]
         magnitude = np.abs(sums)
         allowed = rtol * (size + by_owner(magnitude[..., 0]))
         rough = (magnitude[..., 1] + magnitude[..., 2] > allowed[:, owner]).any(axis=0)

@@ -15,6 +15,13 @@ def legendre(count: int) -> tuple[Array, Array]:
 
 
 @cache
+def legendre_functionals(count: int) -> Array:
+    """Rows that take values at those nodes to the mean and the last two Legendre coefficients."""
+    nodes, weights = legendre(count)
+    return weights * special.eval_sh_legendre([[0], [count - 2], [count - 1]], nodes)
+
+
+@cache
 def exponential_rule(far: bool = False) -> tuple[Array, Array]:
     """Nodes log(E) and weights for the mean of a function of a unit exponential E.
 

@@ -36,10 +36,6 @@ def _shares(H: Value) -> tuple[Value, Value]:
     return np.exp(-H), -np.expm1(-H)
 
 
-def _given_tilts(given: Given, theta: Values) -> tuple[Array, Array]:
-    return _tilts((_shares(np.exp(log)) for log in given.values()), *theta)
-
-
 class FGM(Dependence):
     """Past a pair, any proper subset of its components is independent."""
 
@@ -67,19 +63,14 @@ class FGM(Dependence):
         tilt = _tilts(map(means, H, observed, log_widths), *theta)[0]
         return Independence().log_box(H, observed, log_widths, ()) + np.log(tilt)
 
-    def conditional(self, component: int, log_H: Array, given: Given, theta: Values) -> Array:
-        """Given all the others, u has the cdf u (1 + a (1 - u))."""
-        if len(given) < self.dim - 1:
-            return log_H
-        (high, low), (u, rest) = _given_tilts(given, theta), _shares(np.exp(log_H))
-        return log_softplus(log_expm1_exp(log_H) + np.log((rest + low * u) / (u + high * rest)))
-
     def conditional_inverse(
         self, component: int, log_target: Array, given: Given, theta: Values
     ) -> Array:
+        """Given all the others, u has the cdf u (1 + a (1 - u))."""
         if len(given) < self.dim - 1:
             return log_target
-        (high, low), (q, rest) = _given_tilts(given, theta), _shares(np.exp(log_target))
+        high, low = _tilts((_shares(np.exp(log)) for log in given.values()), *theta)
+        q, rest = _shares(np.exp(log_target))
         root = np.sqrt(high * high * rest + low * low * q)
         return log_softplus(log_expm1_exp(log_target) + np.log((high + root) / (low + root)))
 

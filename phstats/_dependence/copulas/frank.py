@@ -109,9 +109,6 @@ class Frank(Archimedean):
     def spearman_rho(self, theta: Values) -> Array:
         return frank_pair.rank_correlations(*theta)[1]
 
-    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
-        return np.zeros_like(theta[0]), np.zeros_like(theta[0])
-
 
 def _log_odds(log_t: Value, theta: Value) -> Value:
     """The log odds of c exp(-t)."""

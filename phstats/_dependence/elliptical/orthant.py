@@ -7,7 +7,7 @@ adaptive rule, so quicker ones, which subtract, go first and serve the body of t
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..._numerics import normal, student
 from ..._numerics.blocks import cut, flatten, slices
 from ..._numerics.box_cox import scaled_log1p
 from ..._numerics.jet import Array, Jet, Value, any_jet, apply_linear, as_jet, compose, value_of
-from ..._numerics.quadrature import legendre
+from ..._numerics.quadrature import legendre, legendre_functionals
 from ..._numerics.special import log1mexp, log_sum, softplus
 from ..._numerics.subsets import merge, recompute, shape_of
 from ..._numerics.trapezoid import log_integral
@@ -91,19 +91,11 @@ def _with_slopes(value: Value, arguments: Sequence[Value]) -> Jet:
     return compose(jet, arguments)
 
 
-@cache
-def _rule(count: int) -> tuple[Array, Array]:
-    """Nodes, and rows that give the integral and the last two Legendre coefficients."""
-    nodes, weights = legendre(count)
-    degrees = np.array([[0], [count - 2], [count - 1]])
-    return nodes[:, None], weights * special.eval_sh_legendre(degrees, nodes)
-
-
 def _apply_rule(
     count: int, heights: Callable[..., Value], *arguments: Value
 ) -> tuple[Value, Array]:
     """The mean of ``heights(*arguments)`` over the nodes, and its roughness."""
-    functionals, size = _rule(count)[1], len(arguments[0])
+    functionals, size = legendre_functionals(count), len(arguments[0])
 
     def sums(rows: slice) -> Value:
         own = (apply_linear(partial(cut, rows=rows), x) for x in arguments)
@@ -117,7 +109,7 @@ def _apply_rule(
 def from_independence(h: Array, k: Array, x: Value, start: Array) -> Array:
     """A normal orthant, from its `start` at x = 0, on nodes that all share. NaN if in doubt."""
     count = 10 + int(7 * np.fmin(abs(x), 4.0))
-    nodes = _rule(count)[0] * x
+    nodes = legendre(count)[0][:, None] * x
     stretch = np.cosh(nodes)
     factors = np.hstack([-0.5 * stretch**2, stretch * np.sinh(nodes), -np.log(stretch)])
     terms = np.array([h * h + k * k, h * k, np.ones(len(h))]).T
@@ -130,7 +122,7 @@ def _by_wedges(count: int, h: Array, k: Array, x: Value, s: Value) -> Value:
     """Owen's two T functions, whose integrands are gentle at any correlation. NaN if in doubt."""
 
     def heights(square: Array, end: Array, s: Value) -> Value:
-        stretch = np.cosh(_rule(count)[0] * end)
+        stretch = np.cosh(legendre(count)[0][:, None] * end)
         if isinstance(s, Jet) or student.is_normal(s):
             return np.exp(_log_kernel(stretch * stretch * square, s)) / stretch
         return np.exp(np.log1p(stretch * stretch * (square * s)) * (-0.5 / s)) / stretch

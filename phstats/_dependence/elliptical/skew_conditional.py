@@ -66,9 +66,6 @@ class SkewConditional(Dependence):
     def medial_correlation(self, theta: Values) -> Array:
         return _mean(lambda x, _: special.erf(x / np.sqrt(2)), *theta)
 
-    def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
-        return np.zeros(np.shape(theta[0])), np.zeros(np.shape(theta[0]))
-
 
 def _mean(function: Callable[[Array, Array], Value], skew: Value) -> Array:
     """Of function(skew |z1 z2|, |u1 - 1/2| |u2 - 1/2|), for independent components."""

@@ -13,7 +13,7 @@ from scipy import special
 
 from ..._numerics.jet import Array, Jet, Value, apply_linear, compose, value_of
 from ..._numerics.special import log_sum_first_axis, softplus
-from ..._numerics.subsets import by_case, merge
+from ..._numerics.subsets import by_case
 from ..._numerics.table import PiecewisePolynomial
 
 #: The table runs from this w to so far beyond log(1 / b), with polynomials of this degree.
@@ -47,18 +47,15 @@ def _asymptote(v: Value, a: Value) -> Value:
 def _residual(w: Array, index: Array, derivatives: bool) -> Value:
     """The log density of V less `_asymptote`, from the table of each distinct index."""
 
-    def read(w: Array, a: float) -> Value:
-        cells, table = _table(a, derivatives)
+    def read(k: int, w: Array) -> Value:
+        cells, table = _table(float(distinct[k]), derivatives)
         position = np.clip(w - _LOWEST, 0.0, cells - 1)
-        value, *rest = (table(position + k * cells) for k in range(1 + 2 * derivatives))
+        value, *rest = (table(position + j * cells) for j in range(1 + 2 * derivatives))
         return Jet(value, {0: rest[0]}, {(0, 0): rest[1]}) if rest else value
 
     distinct, group = np.unique(index, return_inverse=True)
-    if len(distinct) == 1:
-        return read(w, float(distinct[0]))
-    w, group = np.broadcast_arrays(w, group.reshape(np.shape(index)))
-    places = [np.flatnonzero(group == g) for g in range(len(distinct))]
-    return merge(w.shape, [(at, read(w.take(at), a)) for at, a in zip(places, distinct.tolist())])
+    group = np.broadcast_to(group.reshape(np.shape(index)), w.shape)
+    return read(0, w) if len(distinct) == 1 else by_case(group, read, w)
 
 
 @lru_cache(maxsize=1024)

@@ -51,20 +51,21 @@ def _discordance(copula: Dependence, own: Values) -> tuple[Array, Array]:
     """
     for step in 0.25 / 2 ** np.arange(5):
         larger, (gaps, spacing) = np.arange(-36.0, 4.0, step)[:, None], _gap_rule(step)
-        logs, table, mass = (larger, larger - gaps), np.zeros(1), np.zeros(1)
-        for pair in [logs] if copula.exchangeable else [logs, logs[::-1]]:
-            H, share = [np.exp(log) for log in pair], (1 + copula.exchangeable) * step * spacing
-            masses = np.exp(copula.log_term(H, [True] * 2, own) + sum(pair)) * share
-            table = table + masses @ np.exp(copula.log_term(H, [False] * 2, own)).T
-            mass = mass + masses.sum(axis=1)
-        if abs(np.sum(mass) - 1) < 1e-10:
+        H = np.exp(larger), np.exp(larger - gaps)
+        pairs = [H] if copula.exchangeable else [H, H[::-1]]
+        cells = H[0] * H[1] * (spacing * step * 2 / len(pairs))
+        masses = np.hstack([np.exp(copula.log_term(H, [True] * 2, own)) * cells for H in pairs])
+        if (miss := abs(masses.sum() - 1)) < 1e-10:
             break
+    if not miss < MASS_TOLERANCE:
+        return np.zeros(1), np.full(1, np.nan)
+    survivals = np.hstack([np.exp(copula.log_term(H, [False] * 2, own)) for H in pairs])
+    table, mass = masses @ survivals.T, masses.sum(axis=1)
     shifts = np.arange(-round((_WIDEST + 1) / step), round((_WIDEST + 1) / step) + 1)
     index, below_grid = np.arange(len(mass)), np.cumsum([0, *mass])  # where the survival is 1
     diagonals = np.bincount((index - index[:, None]).ravel() + len(mass), table.ravel())
     above = diagonals[shifts + len(mass)] + below_grid[np.maximum(-shifts, 0)]
-    total = np.sum(mass) if abs(np.sum(mass) - 1) < MASS_TOLERANCE else np.nan
-    return shifts * step, total - above - above[::-1]
+    return shifts * step, mass.sum() - above - above[::-1]
 
 
 def pair_rule(model: Dependence, theta: Values, far: bool) -> tuple[list[Array], Array]:
