@@ -17,7 +17,7 @@ from scipy import stats
 import phstats
 from tests.scipy_sweep import BASELINES, SLOW
 
-from .simplex_search import loglik, on_spike, search
+from .simplex_search import is_noise, loglik, on_spike, rises_to_spike, search
 
 #: `vonmises` is a law on the circle, and `reciprocal` is `loguniform` by another name.
 LEFT_OUT = SLOW | {"vonmises", "reciprocal"}
@@ -41,16 +41,21 @@ def rivals(law, shapes, x):
 
 
 def judge(law, x, result, rows, settled):
-    """How the fit compares with the best point off a spike, and then with scipy's."""
-    values = loglik(law, x, np.array(rows))
+    """How the fit compares with the best point that may be a maximum, and then with scipy's."""
+    rows = np.array(rows)
+    values, ours = loglik(law, x, rows), -np.inf
+    if result.success:  # ours is scored by scipy's density too
+        overflows = not np.isfinite(law.logpdf(np.median(x), *result))  # at far shapes
+        ours = min(np.inf if overflows else loglik(law, x, list(result))[0], result.loglik)
     spikes = np.array([on_spike(law, x, row) for row in rows]) | (values == np.inf)
     spikes[0] |= spikes[1]  # scipy stopped on its way up one
-    best = np.max(values[~spikes], initial=-np.inf)
-    # Ours is scored by scipy's density too.
-    ours = loglik(law, x, np.array(list(result)))[0] if result.success else -np.inf
+    best = -np.inf
+    for i in np.flatnonzero(~spikes)[np.argsort(-values[~spikes])]:
+        if values[i] > ours + CLOSE and (best == -np.inf or i == 0):
+            values[i] = -np.inf if is_noise(law, x, rows[i]) else values[i]
+            spikes[i] = values[i] > -np.inf and rises_to_spike(law, x, rows[i])
+        best = best if spikes[i] else max(best, values[i])
     if result.success:
-        overflows = not np.isfinite(law.logpdf(np.median(x), *result))  # at far shapes
-        ours = result.loglik if overflows else min(ours, result.loglik)
         verdict = "reached" if ours > best - CLOSE else "missed"
     else:
         verdict = "no maximum" if best == -np.inf else "missed" if settled else "undecided"

@@ -4,12 +4,15 @@ Many Nelder-Mead simplexes move in step, so that one call of ``logpdf`` serves t
 """
 
 import time
+from itertools import product
 
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 #: Shapes stay within this of zero, and its reciprocal of their domain's ends, as in a fit.
 LIMIT = 1e6
+#: A step along a ridge: a tenth of a positive shape.
+_STRIDE = 0.1
 
 
 def loglik(law, x, rows):
@@ -38,6 +41,14 @@ def on_spike(law, x, row):
     with np.errstate(all="ignore"):
         logs = law.logpdf(x + steps, *row)
         return bool((logs[0] - np.fmax(logs[1:3], logs[3:]) > [[0.02], [1.0]]).any())
+
+
+def is_noise(law, x, row):
+    """Whether scipy's density has lost its digits, so that its mass among the data is far over 1."""
+    edges = np.linspace(x.min(), x.max(), 1001)
+    with np.errstate(all="ignore"):
+        heights = law.pdf(edges, *row)
+    return np.fmin(heights[1:], heights[:-1]) @ np.diff(edges) > 2
 
 
 def _fold(u, limit):
@@ -187,3 +198,39 @@ def search(law, x, truth, given, count, seconds):
                     return space.rows(points), True
                 i = best
     return space.rows(points), bool(spikes.all())
+
+
+def rises_to_spike(law, x, row):
+    """Whether a path leads from `row` onto a spike and rises at every step: it is no maximum then.
+
+    A simplex can stall on a narrow ridge. So each path holds one coordinate, moves it in short
+    steps, and lets the others climb.
+    """
+    space = Space(law, row, x)
+
+    def fall(others, i, held):
+        value = loglik(law, x, space.rows(np.insert(others, i, held)[None]))[0]
+        return -value if np.isfinite(value) else np.inf
+
+    def climbed(point, i):
+        others = np.delete(point, i)
+        simplex = others + 1e-3 * np.eye(len(point), len(others), -1)
+        options = {"initial_simplex": simplex, "fatol": 1e-9, "xatol": np.inf, "maxfev": 2000}
+        end = optimize.minimize(fall, others, (i, point[i]), "Nelder-Mead", options=options)
+        return np.insert(end.x, i, point[i]), -end.fun
+
+    with np.errstate(all="ignore"):
+        start = space.points(row[None])[0]
+        for i, side in product(range(len(start)), (-1, 1)):
+            point, height = start, loglik(law, x, row)[0]
+            step = side * _STRIDE * np.eye(len(start))[i]
+            for _ in range(200):
+                ahead, value = climbed(point + step, i)
+                if not value > height:  # the simplex may have collapsed
+                    ahead, value = climbed(ahead, i)
+                if not value > height:
+                    break
+                point, height, step = ahead, value, ahead - point
+                if on_spike(law, x, space.rows(point[None])[0]):
+                    return True
+    return False
