@@ -20,6 +20,12 @@ def _geninvgauss(p: Value, b: Value) -> tuple[Value, Value]:
     return centre, centre * centre / (1 + np.sqrt(p * p + b * b))
 
 
+def _halfgennorm(beta: Value) -> tuple[Value, Value]:
+    """A power of a gamma variable, from a uniform law at a large beta to a lognormal one."""
+    centre = np.exp(np.log1p(1 / beta) / beta)
+    return centre, centre * centre * (1 + 1 / beta)
+
+
 def _norminvgauss(a: Value, b: Value) -> tuple[Value, Value]:
     """A normal law whose mean and variance follow an inverse Gaussian variable."""
     root = np.sqrt((a - b) * (a + b))
@@ -40,6 +46,8 @@ BODIES: dict[str, Callable[..., tuple[Value, Value]]] = {
     "foldnorm": lambda c: (np.sqrt(1 + c * c), 1.0),
     "genlogistic": lambda c: (np.log1p(c) - 1 / c, 2 + c**-2.0),
     "geninvgauss": _geninvgauss,
+    "gennorm": lambda beta: (0.0, _halfgennorm(beta)[0] ** 2),
+    "halfgennorm": _halfgennorm,
     "nct": lambda df, nc: (nc, 1 + nc * nc / (1 + 2 * df)),
     "ncx2": lambda df, nc: (df + nc, 2 * df + 4 * nc),
     "norminvgauss": _norminvgauss,

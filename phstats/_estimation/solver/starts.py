@@ -16,7 +16,8 @@ from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin
 from .shapes import shape_grid
 
-_SCREENED_STARTS, _SCREENED_ROWS = 3, 64
+#: With no guesses, each shape adds so many starts from a grid, which is screened on so many rows.
+_STARTS_EACH, _SCREENED_ROWS = 2, 64
 #: A greater share of censored values would mislead a law's guesses, which take them as observed.
 _LIGHT = 0.1
 _LEVELS = np.log(-np.log1p(-(np.arange(64) + 0.5) / 64))
@@ -38,7 +39,7 @@ def margin_starts(
     pinned = scale is not None or (loc is not None and law.bounds[0] == -np.inf)
     if not guesses or (pinned and not law.held):
         grid = _distinct(shape_grid(law.shapes), given) if any(x is None for x in given) else []
-    kept = 1 if guesses else _SCREENED_STARTS
+    kept = 1 if guesses else 1 + _STARTS_EACH * len(given)
     guesses = guesses[:1] + grid + guesses[1:]
     shapes = np.empty((len(given), len(guesses), len(empirical.points), 1))
     for k, guess in enumerate(guesses):
