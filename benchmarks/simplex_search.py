@@ -44,7 +44,7 @@ def on_spike(law, x, row):
 
 
 def is_noise(law, x, row):
-    """Whether scipy's density has lost its digits, so that its mass among the data is far over 1."""
+    """Whether scipy's density has lost its digits, so that it holds far more mass than 1."""
     edges = np.linspace(x.min(), x.max(), 1001)
     with np.errstate(all="ignore"):
         heights = law.pdf(edges, *row)

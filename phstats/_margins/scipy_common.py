@@ -6,10 +6,9 @@ import numpy as np
 from scipy import special
 
 from .._numerics.jet import Array, Jet, Value, value_of, with_derivatives
-from .._numerics.normal import LOG_SQRT_2PI
 from .._numerics.parameter import Parameter
-from .._numerics.remainders import exp_remainder, stirling_remainder
-from .._numerics.special import LOG_2, log_sum, log_sum_first_axis
+from .._numerics.remainders import exp_remainder
+from .._numerics.special import LOG_2, log_sum
 from .scipy_law import ScipyLaw
 
 
@@ -58,24 +57,9 @@ class StudentT(ScipyLaw):
         return [(5.0,), (0.5,)]
 
     def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
-        return (np.where(shapes[0] > 1, 0.0, np.nan),)
-
-
-class NoncentralT(ScipyLaw):
-    def _density_jet(self, z: Value, *shapes: Value) -> Jet:
-        """The mean of s * phi(s z - nc) over the denominator s, by the trapezoid rule in log s."""
-        df, nc = shapes
-        root, power = np.hypot(value_of(z), np.sqrt(value_of(df))), np.sqrt(value_of(df) + 1)
-        angle = np.arcsinh(value_of(z) / root * value_of(nc) / (2 * power))
-        peak, width = np.log(power / root) + angle, 1 / (power * np.hypot(1.0, np.exp(angle)))
-        # The nodes spread out to the left, where the integrand falls slowly.
-        steps = np.arange(-84.0, 52.0).reshape(-1, *[1] * np.ndim(angle))
-        log_s = peak + width * (0.15 * steps - np.expm1(-0.06 * steps))
-        log_weights = log_s + np.log(0.15 + 0.06 * np.exp(-0.06 * steps))
-        miss = z * np.exp(log_s) - nc
-        logs = df * (-2 * log_s * log_s * exp_remainder(2 * log_s)) - 0.5 * miss * miss
-        constant = 0.5 * np.log(df / np.pi) - stirling_remainder(2 / df) - LOG_SQRT_2PI
-        return log_sum_first_axis(logs + log_weights) + np.log(width) + constant
+        (df,) = shapes
+        variance = np.where(df > 2, 1 + np.divide(2.0, df - 2), np.inf)
+        return np.where(df > 1, 0.0, np.nan), np.where(df > 1, variance, np.nan)
 
 
 class _ClosedDrift(ScipyLaw):
@@ -143,7 +127,6 @@ class TukeyLambda(ScipyLaw):
 COMMON = {
     "gamma": Gamma,
     "invgauss": InverseGaussian,
-    "nct": NoncentralT,
     "skewnorm": SkewNormal,
     "t": StudentT,
     "tukeylambda": TukeyLambda,

@@ -8,11 +8,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from .._numerics.chebyshev import NODES, as_variables, interpolate
 from .._numerics.differences import differentiate
 from .._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from .._numerics.ranges import within
 from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import recompute, shape_of
+from .._numerics.tracing import takes_jets
 from .law import TINY
 from .outline import Outline, Stretch
 from .scipy_anchors import BODIES
@@ -23,16 +25,39 @@ from .scipy_values import CUMULATIVE, LOG_CUMULATIVE, LOG_HAZARD, ScipyValues
 _BODY = (-300.0, 6.0)
 #: The probabilities at which H is 1, and up to which a quantile function keeps a few digits.
 _AT_ANCHOR, _HIGHEST = -np.expm1(-1.0), 1 - 1e-12
+#: Where an interpolant is this near the log density, its derivatives are as good as differences.
+_INTERPOLATED = 1e-9
 
 
 class ScipyLaw(ScipyValues):
     def _density_jet(self, z: Value, *shapes: Value) -> Jet | None:
         return self._tails.density_jet(z, *shapes)
 
+    @cached_property
+    def _costly_jets(self) -> bool:
+        """Whether the density is differenced at each point, or a Bessel function in it is."""
+        traced = takes_jets(self._density_jet, 1 + len(self.shapes))
+        return not traced or self.name == "genhyperbolic"
+
     def log_density(self, z: Value, *shapes: Value) -> Value:
         if not any_jet(z, *shapes):
             return super().log_density(z, *shapes)
         self._require_differentiable(shapes)
+        values = [value_of(x) for x in (z, *shapes)]
+        width, shape_width = ((1, *shape_of(*x))[-1] for x in (values[:1], values[1:]))
+        if not self._costly_jets or width < 3 * NODES or shape_width > 1:
+            return self._pointwise_density(z, *shapes)
+
+        def stretched(y: Value, *shapes: Value) -> Value:
+            return self._pointwise_density(self._stretch.back(y), *shapes)
+
+        jet = interpolate(stretched, self._stretch.forward(z), *shapes)
+        exact = super().log_density(*values)
+        missed = ~(np.abs(jet.value - exact) < _INTERPOLATED) & np.isfinite(exact)
+        jet = Jet(exact, jet.first, jet.second)
+        return recompute(jet, missed, self._pointwise_density, z, *shapes)
+
+    def _pointwise_density(self, z: Value, *shapes: Value) -> Value:
         jet = self._density_jet(z, *shapes)
         if not isinstance(jet, Jet):
             return self._differenced_density(z, *shapes)
@@ -66,9 +91,7 @@ class ScipyLaw(ScipyValues):
     def _from_density(self, last: int, log: Array, z: Value, *shapes: Value) -> list[Jet]:
         """The rows up to `last` as jets, from the values of log H."""
         arguments = z, *shapes
-        point, *seeds = (
-            Jet.variable(x.value, i) if isinstance(x, Jet) else x for i, x in enumerate(arguments)
-        )
+        point, *seeds = as_variables(*arguments)
         jet = self._in_shapes(value_of(z), log, *seeds) if any_jet(*seeds) else Jet(log, {}, {})
         needs_density = isinstance(z, Jet) or last >= LOG_HAZARD
         density = self.log_density(point, *seeds) if needs_density else 0.0

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.jet import Array, Jet, Value
+from .._numerics.jet import Array, Value
 from .._numerics.ranges import least, within
 from .._numerics.special import log1mexp, log_hazard_of_log_cdf
 from .._numerics.subsets import by_case, recompute, shape_of, take
-from .._numerics.tracing import trace
+from .._numerics.tracing import takes_jets, trace
 from . import scipy_internals
 from .mills_ratio import CONVERGED, log_mills_ratio
 from .scipy_densities import LOG_DENSITIES
@@ -79,9 +79,7 @@ class Tails:
     @cached_property
     def broadcasts(self) -> bool:
         """A formula of scipy's that takes jets is made of ufuncs alone."""
-        jets = [Jet.variable(np.ones(1), i) for i in range(1 + self.dist.numargs)]
-        with np.errstate(all="ignore"):
-            return is_scipys_own(self.dist) and self.density_jet(*jets) is not None
+        return is_scipys_own(self.dist) and takes_jets(self.density_jet, 1 + self.dist.numargs)
 
     def density_jet(self, z: Value, *shapes: Value) -> Value:
         """The log density on jets, or None if its formula does not take them."""

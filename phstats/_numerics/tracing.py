@@ -113,3 +113,9 @@ def trace(formula: Callable[..., Any], *arguments: Value) -> Jet | None:
     except Exception:  # an error that is not about jets comes again on arrays
         return None
     return result.inner if isinstance(result, _Traced) and isinstance(result.inner, Jet) else None
+
+
+def takes_jets(function: Callable[..., Value], count: int) -> bool:
+    """Whether a function of `count` arguments, such as a `trace`, gives a jet and not None."""
+    with np.errstate(all="ignore"):
+        return function(*(Jet.variable(np.ones(1), i) for i in range(count))) is not None
