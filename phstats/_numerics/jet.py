@@ -295,6 +295,7 @@ _DERIVATIVES: dict[np.ufunc, Callable[[Array, Array], tuple[Value, Value]]] = {
     np.absolute: lambda x, y: (np.copysign(1.0, x), 0.0),
     np.sin: lambda x, y: (np.cos(x), -y),
     np.cos: lambda x, y: (-np.sin(x), -y),
+    np.sinh: lambda x, y: (np.cosh(x), y),
     np.arcsin: lambda x, y: (slope := ((1.0 - x) * (1.0 + x)) ** -0.5, x * slope**3),
     np.arcsinh: lambda x, y: (slope := 1.0 / np.hypot(1.0, x), -x * slope**3),
     np.tanh: lambda x, y: (slope := np.cosh(x) ** -2.0, -2.0 * y * slope),

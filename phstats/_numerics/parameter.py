@@ -93,7 +93,7 @@ class WideParameter(Parameter):
         return np.arcsinh(value)
 
     def from_search(self, coordinate: Value) -> Value:
-        return 0.5 * (np.expm1(coordinate) - np.expm1(-coordinate))
+        return np.sinh(coordinate)
 
 
 def real(name: str, bound: float = np.inf) -> Parameter:

@@ -167,10 +167,8 @@ class MarginCoordinates:
         if not self.free_loc:
             pins.insert(0, (0.0, loc))
         elif self.free_scale and len(pins) == 1:
-            growth = np.exp(point[self.names.scale])
-            pins.append(
-                (anchor(self.law, shapes)[0], own(self.spread, samples) * (growth - 1 / growth))
-            )
+            position = np.sinh(point[self.names.scale]) * (2 * own(self.spread, samples))
+            pins.append((anchor(self.law, shapes)[0], position))
         (z, x), (other_z, other_x) = pins[0], pins[-1]
         if self.free_scale:
             log_scale = np.log((other_x - x) / (other_z - z))
