@@ -179,8 +179,9 @@ class Objective:
 
     def _starts(self, known: Mapping[str, Value], slopes: Array | None = None) -> Array:
         parts, firsts, known = [], {}, self.charts.searched(known)
+        frail = not self.spec.model.dependence.is_copula
         for coordinates, empirical in zip(self.margins, self._empiricals):
-            firsts[coordinates.names] = inputs = margin_starts(coordinates, empirical, known)
+            firsts[coordinates.names] = inputs = margin_starts(coordinates, empirical, known, frail)
             parts.append(self._table(coordinates.point(inputs), len(inputs.loc)))
         if self._theta:
             parts.append(self._dependence_starts(known))

@@ -24,7 +24,10 @@ _LEVELS = np.log(-np.log1p(-(np.arange(64) + 0.5) / 64))
 
 
 def margin_starts(
-    coordinates: MarginCoordinates, empirical: EmpiricalMargin, known: Mapping[str, Value]
+    coordinates: MarginCoordinates,
+    empirical: EmpiricalMargin,
+    known: Mapping[str, Value],
+    frail: bool,
 ) -> Inputs:
     """Some starts along a new first axis, most likely first. They agree with `known`."""
     law, names = coordinates.law, coordinates.names
@@ -46,7 +49,7 @@ def margin_starts(
         for i, value in enumerate(guess):
             shapes[i, k] = np.reshape(value, (-1, 1))
     placed = np.empty((2, *shapes.shape[1:]))
-    placed[0], placed[1] = _place(law, shapes, empirical, loc, scale)
+    placed[0], placed[1] = _place(law, shapes, empirical, loc, scale, frail)
     if grid:
         scores = _screen(law, shapes, empirical, *placed)
         scores[len(scores) - others :] = np.inf
@@ -97,13 +100,15 @@ def _distinct(guesses: Sequence[Values], given: Values) -> list[Values]:
 
 
 def _place(
-    law: Law, shapes: Array, empirical: EmpiricalMargin, loc: Value, scale: Value
+    law: Law, shapes: Array, empirical: EmpiricalMargin, loc: Value, scale: Value, frail: bool
 ) -> tuple[Value, Value]:
     """Match the law's quantiles to the empirical's, then widen it until it covers the extremes."""
     size, count = empirical.sample.size, empirical.points.shape[-1]
     levels = np.empty((*shapes.shape[1:-1], count + 3))
     levels[..., :count] = empirical.log_cumulative
-    levels[..., count:] = np.log([0.03 / size, np.log(2), np.log(300 * size)])
+    # A frailty explains lifetimes far out in the baseline's tail, so that need not be widened.
+    farthest = 30 * size if frail and law.logarithm else np.log(300 * size)
+    levels[..., count:] = np.log([0.03 / size, np.log(2), farthest])
     quantiles = law.rough_inverse(levels, *shapes)
     z, (low, median, high) = quantiles[..., :count], (quantiles[..., k, None] for k in (-3, -2, -1))
     lowest, highest = empirical.lowest, empirical.highest
