@@ -6,7 +6,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import phstats
 from phstats import bphn, bpn, evbs_max, frailty_copula, joint, phn
@@ -179,3 +179,18 @@ def test_missing_values():
     result = bphn.fit(x, nan_policy="marginal")
     assert result.nobs == 390
     assert_maximises(result, loglik)
+
+
+@pytest.mark.parametrize("seed", [830, 1232])
+def test_censored_values_do_not_mislead_the_starts(seed):
+    """Taken as observed, they look skewed to the left, and lead to a lower maximum at the edge."""
+    x = np.random.default_rng(seed).normal(size=150)
+    seen = x[x <= -0.25]
+
+    def loglik(p):
+        law = stats.powernorm(np.exp(p[0]), p[1], np.exp(p[2]))
+        return law.logpdf(seen).sum() + (len(x) - len(seen)) * law.logsf(-0.25)
+
+    best = optimize.minimize(lambda p: -loglik(p), [-4, -2, -1.5])
+    result = phn.fit(np.minimum(x, -0.25), censored=x > -0.25)
+    assert_allclose(result.loglik, -best.fun, atol=1e-4)
