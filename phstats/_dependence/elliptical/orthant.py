@@ -16,7 +16,7 @@ from scipy import special
 
 from ..._numerics import normal, student
 from ..._numerics.blocks import cut, flatten, slices
-from ..._numerics.box_cox import scaled_log1p
+from ..._numerics.box_cox import scaled_expm1, scaled_log1p
 from ..._numerics.jet import Array, Jet, Value, any_jet, apply_linear, as_jet, compose, value_of
 from ..._numerics.quadrature import legendre, legendre_functionals
 from ..._numerics.special import log1mexp, log_sum, softplus
@@ -30,6 +30,8 @@ _ROUGHNESS, _WEDGE_ROUGHNESS = 3e-7, 3e-9
 _LEAST_SHARE = 1e-3
 #: So many values at nodes fit the cache.
 _CHUNK = 2**16
+#: A wedge is followed until its kernel has fallen by exp(-_DEPTH).
+_DEPTH = 37.0
 
 
 def log_orthant(h: Value, k: Value, x: Value, inverse_df: Value) -> Value:
@@ -47,8 +49,8 @@ def log_orthant(h: Value, k: Value, x: Value, inverse_df: Value) -> Value:
         start = np.exp(-normal.cumulative_hazard(flat[0]) - normal.cumulative_hazard(flat[1]))
         value = np.log(from_independence(flat[0], flat[1], flat[2], start))
     else:
-        value = _by_wedges(24, *flat)
-    for rule in (partial(_by_wedges, 96), _adaptively):
+        value = _by_wedges(28, *flat)
+    for rule in (partial(_by_wedges, 48), _adaptively):
         value = recompute(value, np.isnan(value), rule, *flat)
     value = apply_linear(lambda entry: entry.reshape(shape), value)
     return _with_slopes(value, arguments) if any_jet(*arguments) else value
@@ -132,7 +134,9 @@ def _by_wedges(count: int, h: Array, k: Array, x: Value, s: Value) -> Value:
     far = np.where((h < 0) != (k < 0), np.expm1(far), np.exp(far))
     total, roughness = 0.5 * (np.exp(near) + far), 0.0
     for own, other in ((h, k), (k, h)):
-        end = np.arcsinh((other - np.tanh(x) * own) * np.cosh(x) / own)
+        steepest = np.sqrt(scaled_expm1(2 * _DEPTH, value_of(s)) * (value_of(s) + 1.0 / own**2))
+        slope = (other - np.tanh(x) * own) * np.cosh(x) / own
+        end = np.arcsinh(np.clip(slope, -steepest, steepest))
         if not own.all():  # the wedge is a quadrant
             total = total - np.where(own == 0, np.sign(other) / 4, 0.0)
             end = np.where((own == 0) & (other != 0), 0.0, end)
