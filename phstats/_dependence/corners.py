@@ -14,9 +14,9 @@ from .._numerics.jet import Array, Jet, Value, compose, value_of
 from .._numerics.subsets import shape_of
 from .entries import Values
 
-#: A sum may carry this many of its terms' rounding errors. A fit adds up its rows, so there the
-#: limit is on their mean, and a few improbable ones need no second formula.
-TOLERATED, _TOLERATED_IN_FITS, _MOST_ABOVE_MEAN = 1e4, 1e5, 1e3
+#: A sum may carry this many of its terms' rounding errors. A fit's rows are allowed more, so that
+#: only improbable ones need a second formula.
+TOLERATED, _TOLERATED_IN_FITS = 1e4, 1e5
 #: Beyond this, the derivatives in a width may leave float64.
 _WIDEST = 1e100
 
@@ -53,7 +53,7 @@ def log_quadrant(model: Any, H: Values, observed: Values, below: Values, theta: 
             margin, own = model.marginal([j], theta)
             total = total + np.exp(margin.log_term([H[j]], [observed[j]], own)) * weight
     noise = value_of(chance) * (1.0 + np.abs(value_of(term))) + both + _WIDEST**-2
-    accurate = _is_accurate(noise / value_of(total), isinstance(total, Jet))
+    accurate = noise < _tolerated(total) * value_of(total)
     return np.log(total) if np.all(accurate) else np.log(total) + np.where(accurate, 0.0, np.nan)
 
 
@@ -79,20 +79,15 @@ def log_signed_sum(
     ratios = np.exp(logs - logs[0]) * signs.reshape(axes)
     total = ratios.sum(axis=0)
     noise = (np.abs(ratios) * (1.0 + np.abs(logs))).sum(axis=0)
-    accurate = _is_accurate(noise / total, isinstance(terms, Jet), logs[0]) & moderate
+    accurate = (noise < (_tolerated(terms) + 10 * np.abs(logs[0])) * total) & moderate
     value = np.where(accurate, logs[0] + np.log(total), np.nan)
     if not isinstance(terms, Jet):
         return value
     return compose(_with_derivatives(value, terms, ratios / total, moves), arguments)
 
 
-def _is_accurate(errors: Array, in_fit: bool, log: Value = 0.0) -> Array:
-    """`errors` count roundings, and are negative for a negative sum. A large `log` has its own."""
-    errors = np.abs(errors + np.zeros(1)) / (errors > 0)
-    if not in_fit:
-        return errors < TOLERATED + 10 * np.abs(log)
-    mean = np.maximum(errors.mean(axis=-1, keepdims=True), errors / _MOST_ABOVE_MEAN)
-    return np.fmin(errors, mean) < _TOLERATED_IN_FITS + 10 * np.abs(log)
+def _tolerated(terms: Value) -> float:
+    return _TOLERATED_IN_FITS if isinstance(terms, Jet) else TOLERATED
 
 
 @cache

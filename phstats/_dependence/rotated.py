@@ -66,9 +66,6 @@ class Rotated(Dependence):
     def admits(self, theta: Values) -> Value:
         return self.copula.admits(theta)
 
-    def require(self, theta: Values) -> None:
-        self.copula.require(theta)
-
     def marginal(self, components: Sequence[int], theta: Values) -> tuple[Dependence, Values]:
         copula, theta = self.copula.marginal(components, theta)
         return flipped(copula, [self.flips[j] for j in components]), theta

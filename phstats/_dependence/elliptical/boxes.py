@@ -67,7 +67,7 @@ def _log_interval(lower: Value, upper: Value, inverse_df: Value) -> Value:
 def _log_rectangle(bounded: Values, lower: Values, upper: Values, theta: Values) -> Value:
     own = np.arctanh(theta[0]), theta[1]
     if not any(bounded):
-        return log_orthant(*lower, *own)
+        return log_orthant(lower[0], lower[1], *own)
     widths = [high - low if finite else None for finite, low, high in zip(bounded, lower, upper)]
     box = log_signed_sum(lambda ends, own: log_orthant(*ends, *own), lower, widths, own)
     return recompute(box, np.isnan(box), _by_integral, lower, upper, theta[:1], theta[1])

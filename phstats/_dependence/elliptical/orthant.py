@@ -49,7 +49,7 @@ def log_orthant(h: Value, k: Value, x: Value, inverse_df: Value) -> Value:
         start = np.exp(-normal.cumulative_hazard(flat[0]) - normal.cumulative_hazard(flat[1]))
         value = np.log(from_independence(flat[0], flat[1], flat[2], start))
     else:
-        value = _by_wedges(28, *flat)
+        value = _by_wedges(24, *flat)
     for rule in (partial(_by_wedges, 48), _adaptively):
         value = recompute(value, np.isnan(value), rule, *flat)
     value = apply_linear(lambda entry: entry.reshape(shape), value)

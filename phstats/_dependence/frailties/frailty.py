@@ -35,8 +35,6 @@ class Frailty:
 
     #: Every mean has this many extra factors Z, as for the frailty's own mean given the data.
     size_bias: int = 0
-    #: Whether E Z is finite.
-    has_mean = True
     #: Moments above this order are integrated, at a cost that does not grow with the order.
     closed_orders: ClassVar[float] = 0
     #: Values of its own Kendall's tau near which, beside a copula, it may have a further maximum.
@@ -44,13 +42,8 @@ class Frailty:
 
     # The five required members.
 
-    @property
-    def name(self) -> str:
-        raise NotImplementedError
-
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        raise NotImplementedError
+    name: ClassVar[str]
+    parameters: ClassVar[tuple[Parameter, ...]]
 
     def chart(self, u: Array, shape: Value) -> tuple[Value, Value]:
         """log Z as an increasing function of u, no steeper than u, and the log density of u.
@@ -69,6 +62,9 @@ class Frailty:
         raise NotImplementedError
 
     # The tails, where they differ from a lognormal law's.
+
+    #: Whether E Z is finite.
+    has_mean = True
 
     def tail_indices(self, shape: Array) -> tuple[Value, Value]:
         """a and b in P(Z < z) ~ z**a near 0 and 1 - E exp(-s Z) ~ s**b; a may be infinite."""

@@ -15,6 +15,7 @@ from .shared import SpecialMixture, has_cheap_moments
 
 class MixedFGM(SpecialMixture):
     most_components = 10  # a term sums over all subsets of them
+    # A box sums over its corners too, which past three components costs more than an integral.
     cheap_terms = property(lambda self: self.dim <= 3 and has_cheap_moments(self))
 
     def _log_term(self, H: Values, observed: Values, shape: Value, own: Values) -> Value:

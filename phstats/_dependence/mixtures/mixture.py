@@ -132,7 +132,7 @@ class Mixture(Dependence):
         self, H: Values, observed: Values, log_widths: Values, shape: Value, own: Values
     ) -> Value:
         """A closed form, which is NaN where it cancels, or None."""
-        if not self.cheap_terms or count_intervals(log_widths) > 3:
+        if not self.cheap_terms:
             return None
         return corners.log_box(self, H, observed, log_widths, [shape, *own, 1.0])
 
