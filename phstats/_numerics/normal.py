@@ -98,7 +98,7 @@ def _split_hazards(z: Array) -> tuple[Array, Array, Value, Value]:
     if len(far) > max(z.size - 4 * FEW, 0) // 8:
         cumulative, log_hazard, excess = hazards(z)
         return cumulative, log_hazard, far, excess.take(far)
-    cumulative, log_hazard, excess = cumulative_hazard(z), log_density(z), None
+    cumulative, log_hazard, excess = cumulative_hazard(z), log_density(z), z[:0]
     log_hazard += cumulative
     if len(far):
         _, exact, excess = hazards(z.take(far))

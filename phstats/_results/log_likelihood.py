@@ -81,7 +81,7 @@ class LogLikelihood:
             )
         flat, (low, high) = points.reshape(math.prod(points.shape[:-1]), size), self._domain
         found = np.full((len(flat), *[size] * order), np.nan if order else -np.inf)
-        if len(rows := ((flat >= low) & (flat <= high)).all(axis=1).nonzero()[0]):
+        if len(rows := np.flatnonzero(((flat >= low) & (flat <= high)).all(axis=1))):
             with trial_arithmetic():
                 sums = self._sums(flat[rows], order)
             possible = sums[0] > -np.inf

@@ -52,7 +52,7 @@ def diagonalise(hessian: Array, moving: Array, size: float) -> Curvature:
     scaled.reshape(len(scaled), -1)[:, :: moving.shape[1] + 1] += ~moving
     values, vectors = np.linalg.eigh(scaled)
     directions = vectors * scaling[..., None]
-    return Curvature(values, directions, np.vecdot(directions, directions, axis=1))
+    return Curvature(values, directions, np.vecdot(directions.mT, directions.mT))
 
 
 def maximise(
@@ -71,7 +71,7 @@ def maximise(
     A row of NaN is left out. A maximum below its row's `goal` is only found roughly.
     """
     count, dim = start.shape
-    rows = (~np.isnan(start).any(axis=1)).nonzero()[0] if rows is None else rows
+    rows = np.flatnonzero(~np.isnan(start).any(axis=1)) if rows is None else rows
     blank = np.full(count, -np.inf), np.zeros((count, dim)), np.zeros((count, dim, dim))
     ends = Ascent(start.clip(low, high), *blank, np.zeros(count, bool))
     if not len(rows):
@@ -80,7 +80,8 @@ def maximise(
     here = [point := ends.point[rows], *function(point, rows)]
     if not least(feasible := _finite(*here[1:])):
         rows, *here = [array[feasible] for array in (rows, *here)]
-    low, high, radius, last_gain = low[rows], high[rows], np.full(len(rows), 2.0), np.inf
+    low, high, radius = low[rows], high[rows], np.full(len(rows), 2.0)
+    last_gain: Value = np.inf
     before: Sequence[Array] = ()
     for _ in range(steps if dim and len(rows) else 0):
         point, value, gradient, hessian = here

@@ -26,7 +26,8 @@ class Pruning:
         self._edges = np.zeros(points.shape, bool)
         self._edges[:, self._soft] = (points <= low + 1e-9)[:, self._soft]
         #: Which ascents are still kept on the edges that they started on.
-        self.pinned, self.given_up = self._edges.any(axis=1), np.zeros(len(points), bool)
+        self.pinned = np.asarray(self._edges.any(axis=1))
+        self.given_up = np.zeros(len(points), bool)
         self._assured, self._goals = np.full(len(points), -np.inf), np.full(points.shape, np.nan)
 
     def ceiling(self, rows: Array, low: Array, high: Array) -> Array:
