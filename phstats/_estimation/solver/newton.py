@@ -1,6 +1,6 @@
 """Newton's method in a box, for many maximisations at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,21 @@ class Ascent(NamedTuple):
 
     def take(self, rows: Array) -> "Ascent":
         return Ascent._make([field[rows] for field in self])
+
+
+class _Position(NamedTuple):
+    """Where some climbs are, as in `Ascent`."""
+
+    point: Array
+    value: Array
+    gradient: Array
+    hessian: Array
+
+    def take(self, rows: Array) -> "_Position":
+        return _Position._make([field.take(rows, 0) for field in self])
+
+    def is_finite(self) -> Array:
+        return np.isfinite(self.value + self.gradient.sum(axis=1) + self.hessian.sum(axis=(1, 2)))
 
 
 class Curvature(NamedTuple):
@@ -76,51 +91,49 @@ def maximise(
     ends = Ascent(start.clip(low, high), *blank, np.zeros(count, bool))
     if not len(rows):
         return ends
-    # `here` has the point and the sums of each climb that goes on. The others are in `ends`.
-    here = [point := ends.point[rows], *function(point, rows)]
-    if not least(feasible := _finite(*here[1:])):
-        rows, *here = [array[feasible] for array in (rows, *here)]
-    low, high, radius = low[rows], high[rows], np.full(len(rows), 2.0)
-    last_gain: Value = np.inf
-    before: Sequence[Array] = ()
+    here, before = _Position(ends.point[rows], *function(ends.point[rows], rows)), None
+    if not least(feasible := here.is_finite()):
+        rows, here = rows[feasible], here.take(np.flatnonzero(feasible))
+    low, high = low[rows], high[rows]
+    radius, last_gain = np.full(len(rows), 2.0), np.full(len(rows), np.inf)
     for _ in range(steps if dim and len(rows) else 0):
-        point, value, gradient, hessian = here
+        point, value = here.point, here.value
         ceiling = pruning.ceiling(rows, low, high) if pruning else high
         step, gain, curvature = _propose(here, before, low, ceiling, radius, size)
         done, short = _has_arrived(step, gain, last_gain, curvature, radius)
         if goal is not None:
             done = done | (curvature > 0) & (10 * gain < goal[rows] - value)
-        trial = _advance(
-            point, pruning.shorten(step, point - low) if pruning else step, low, ceiling
-        )
-        length, stops = np.maximum.reduce(np.abs(trial - point), axis=1), radius <= 1e-11
         if pruning:
-            done = done & ~pruning.pinned[rows]
+            step, done = pruning.shorten(step, point - low), done & ~pruning.pinned[rows]
+        trial = _advance(point, step, low, ceiling)
+        length, stops = np.abs(trial - point).max(axis=1), done | (radius <= 1e-11)
+        if pruning:
             stops |= pruning.judge(rows, value, gain, curvature > 0, trial)
-        if greatest(stops := stops | done):
+        if greatest(stops):
             last = done & (short | (length < 1e-3) & (gain < _TOLERANCE))  # it needs no check
             reached = np.where(last[:, None], trial, point), np.where(last, value + gain, value)
-            for field, new in zip(ends, (*reached, gradient, hessian, done)):
+            for field, new in zip(ends, (*reached, here.gradient, here.hessian, done)):
                 field[rows] = new
             if least(stops):
                 return ends
-            going, kept = (~stops).nonzero()[0], (rows, trial, gain, length, radius, low, high)
+            going, kept = np.flatnonzero(~stops), (rows, trial, gain, length, radius, low, high)
             rows, trial, gain, length, radius, low, high = [x.take(going, 0) for x in kept]
-            here = [x.take(going, 0) for x in here]
-        there, last_gain = [trial, *function(trial, rows)], gain
-        better = _finite(*there[1:]) & (there[1] >= here[1] - 1e-14 * (np.abs(here[1]) + size))
-        if least(better):
-            before, here, radius = here, there, np.maximum(radius, 2 * length)
+            here = here.take(going)
+        there, last_gain = _Position(trial, *function(trial, rows)), gain
+        rounding = 1e-14 * (np.abs(here.value) + size)
+        if least(better := there.is_finite() & (there.value >= here.value - rounding)):
+            here, before, radius = there, here, np.maximum(radius, 2 * length)
             continue
-        before, here = (), [np.where(better, new.T, old.T).T for new, old in zip(there, here)]
+        here = _Position._make([np.where(better, new.T, old.T).T for new, old in zip(there, here)])
         radius = np.where(better, np.maximum(radius, 2 * length), np.minimum(radius, length) / 4)
+        before = None
     for field, new in zip(ends, (*here, not dim)):
         field[rows] = new
     return ends
 
 
 def _has_arrived(
-    step: Array, gain: Array, last_gain: Value, curvature: Array, radius: Array
+    step: Array, gain: Array, last_gain: Array, curvature: Array, radius: Array
 ) -> tuple[Value, Value]:
     """Which climbs are at a maximum, and which of those have a short last step to it."""
     if least(gain) >= _SHORT_GAIN:
@@ -135,13 +148,9 @@ def _has_arrived(
     return short | (close | stalled) & (curvature > -1e-5), short
 
 
-def _finite(value: Array, gradient: Array, hessian: Array) -> Array:
-    return np.isfinite(value + np.add.reduce(gradient, 1) + np.add.reduce(hessian, (1, 2)))
-
-
 def _propose(
-    here: Sequence[Array],
-    before: Sequence[Array],
+    here: _Position,
+    before: _Position | None,
     low: Array,
     high: Array,
     radius: Array,
@@ -165,13 +174,13 @@ def _propose(
     return step, gain, curvature
 
 
-def _plain_step(here: Sequence[Array], before: Sequence[Array], size: float) -> Array | None:
+def _plain_step(here: _Position, before: _Position | None, size: float) -> Array | None:
     """A lone climb's step, if every curvature is `_AMPLE`. That takes no eigenvalues to find out.
 
     The change in the Hessian over the last move gives the third derivatives along it. With them,
     Chebyshev's correction to Newton's step saves about one evaluation in ten.
     """
-    gradient, curvature = here[2][0], -here[3][0]
+    gradient, curvature = here.gradient[0], -here.hessian[0]
     if lapack.dpotrf(curvature - np.diag(_AMPLE * np.maximum(curvature.diagonal(), 1e-3 * size)))[
         1
     ]:
@@ -179,7 +188,7 @@ def _plain_step(here: Sequence[Array], before: Sequence[Array], size: float) -> 
     factor, step, _ = lapack.dposv(curvature, gradient)
     if not before:
         return step
-    move, change = (here[0] - before[0])[0], (here[3] - before[3])[0]
+    move, change = (here.point - before.point)[0], (here.hessian - before.hessian)[0]
     share = gradient @ move / (move @ curvature @ move)
     pull = change @ (share * (step - share / 2 * move))
     correction = lapack.dpotrs(factor, pull)[0]
