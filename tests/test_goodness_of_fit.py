@@ -5,7 +5,7 @@ from scipy import stats
 
 import phstats
 from phstats import bphn, bpn, sur_tobit
-from phstats._inference.resampling.discrepancy import discrepancy
+from phstats._inference.resampling.goodness import discrepancy
 from phstats._inference.resampling.parametric import Parametric
 
 from . import resampling_cases as cases

@@ -124,7 +124,7 @@ class Terminal(io.StringIO):
     ],
 )
 def test_a_bar_shows_where_someone_watches(stream, notebook, progress, shown, monkeypatch):
-    monkeypatch.setattr("phstats._inference.resampling.progress._PATIENCE", 0)
+    monkeypatch.setattr("phstats._inference.resampling.workers._PATIENCE", 0)
     monkeypatch.setattr(sys, "stderr", stream())
     monkeypatch.setitem(sys.modules, "ipykernel", sys)
     if not notebook:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -10,13 +11,13 @@ import numpy as np
 from .._data.arrays import as_float
 from .._data.thresholds import read_threshold
 from .._estimation.model.model import Model
-from .._inference.fitted import Family
+from .._inference.fitted import Family, Fitted
 from .._inference.fitting import prepare
 from .._inference.intervals.intervals import read_level
 from .._inference.resampling.censoring import Known, RandomTimes, Source
 from .._inference.resampling.parametric import Parametric
 from .._inference.resampling.replicate import Schedule
-from .._inference.resampling.study import Experiment, Study
+from .._inference.resampling.study import Study, refits_with_limits
 from .._inference.resampling.workers import Workers
 from .._numerics.jet import Array
 from .baselines import is_frozen, read_frozen
@@ -104,18 +105,15 @@ def simulation_study(
     truth = plain.values(model.joint(values))
     if model.values(plain.joint(truth)) != values:
         raise ValueError("With `shared=True`, every margin of `dist` needs the same parameters.")
-    # A hazard effect may have brought a factor on the hazard with it.
-    truth = (
-        dict.fromkeys(spec.model.order, 1.0) | truth | _read_coefficients(coefficients, spec.model)
-    )
+    truth |= _read_coefficients(coefficients, spec.model)
+    truth = dict.fromkeys(spec.model.order, 1.0) | truth  # a hazard effect may bring a factor
     covariates = [u[:, 0] for u in design.exog] if design.exog else [np.empty(0)] * model.dim
-    sides = _read_censoring(left, right, censoring, table)
-    scheme = Parametric(
-        spec.model.joint_at(spec.model.reported(truth, sign=-1.0), covariates), design, *sides
-    )
-    truth = {name: float(value) for name, value in truth.items()}
+    joint = spec.model.joint_at(spec.model.reported(truth, sign=-1.0), covariates)
+    scheme = Parametric(joint, design, *_read_censoring(left, right, censoring, table))
     spec = replace(spec, starts=())
-    return Experiment(family, spec, labels, scheme, truth, level, interval).run(schedule)
+    fit = partial(Fitted, family, spec, labels=labels)
+    keep = partial(refits_with_limits, fit, level, interval)
+    return Study(spec, n, truth, level, schedule.run("study", spec, scheme, keep))
 
 
 def _read_truth(dist: Any) -> tuple[Family, Model, dict[str, Any]]:
@@ -142,10 +140,8 @@ def _read_coefficients(given: Any, model: Model) -> dict[str, Any]:
         found = {name: as_float(value, "coefficients") for name, value in given.items()}
     else:
         nested = hasattr(given, "__len__") and [*map(np.iterable, given)] == [True] * len(groups)
-        rows = [
-            as_float(row, "coefficients").ravel()
-            for row in (given if nested else [given] * len(groups))
-        ]
+        rows = given if nested else [given] * len(groups)
+        rows = [as_float(row, "coefficients").ravel() for row in rows]
         fits = list(map(len, rows)) == list(map(len, groups))
         found = dict(zip(names, np.concatenate(rows))) if fits else {}
     if set(found) != set(names) or not all(x.ndim == 0 and np.isfinite(x) for x in found.values()):
@@ -156,10 +152,8 @@ def _read_coefficients(given: Any, model: Model) -> dict[str, Any]:
 def _read_censoring(
     left: Any, right: Any, censoring: Any, table: Array
 ) -> tuple[Source | None, Source | None]:
-    low, high = (
-        read_threshold(left, "left", table, -np.inf),
-        read_threshold(right, "right", table, np.inf),
-    )
+    low = read_threshold(left, "left", table, -np.inf)
+    high = read_threshold(right, "right", table, np.inf)
     if (low >= high).any():
         raise ValueError("`left` must be below `right`.")
     if censoring is None:

@@ -1,10 +1,10 @@
 """Fit the candidates of a selection, and keep each one's fit or the reason why it has none."""
 
 from collections.abc import Sequence
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from .._inference.fitted import Fitted
 from .._inference.fitting import run
 from .._inference.messages import describe
 from .._inference.reporting.criteria import criteria
-from .._inference.resampling.progress import progress_bar
-from .._inference.resampling.workers import Workers, map_jobs
+from .._inference.resampling.workers import Workers, run_jobs
 from .._joint.terms import INTERVAL, OBSERVED
 from .._numerics.threads import single_threaded
 from .._results.comparison.selection import Selection
@@ -33,8 +32,7 @@ _TIES = (
 _DECISIVE = 10.0
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(NamedTuple):
     """One law, some laws and a copula, or a copula alone."""
 
     laws: tuple[Any, ...]
@@ -115,20 +113,17 @@ class Trials:
 
     def fit(self, candidates: Sequence[Candidate]) -> list[Any]:
         """Each candidate's fit, or None. They are noted by name too."""
-        job, names = partial(_fit_one, candidates, self.x, self.options), []
+        job, sizes = partial(_fit_one, candidates, self.x, self.options), [1] * len(candidates)
         # Small fits spend their time in Python, where threads would only queue.
-        with (
-            single_threaded() if self.rows < 10_000 else nullcontext(),
-            progress_bar("select", len(candidates), self.progress) as advance,
-            closing(map_jobs(job, len(candidates), self.workers)) as results,
-        ):
-            for candidate, result in zip(candidates, results, strict=True):
-                name = candidate.name
-                while name in self.fits or name in self.failures:
-                    name += "'"
-                (self.failures if isinstance(result, str) else self.fits)[name] = result
-                names.append(name)
-                advance(1)
+        with single_threaded() if self.rows < 10_000 else nullcontext():
+            results = run_jobs("select", job, sizes, self.workers, self.progress)
+        names = []
+        for candidate, result in zip(candidates, results):
+            name = candidate.name
+            while name in self.fits or name in self.failures:
+                name += "'"
+            (self.failures if isinstance(result, str) else self.fits)[name] = result
+            names.append(name)
         self._drop_spikes(names)
         return list(map(self.fits.get, names))
 
@@ -157,7 +152,5 @@ class Trials:
         return Selection(results, self.failures, self.criterion)
 
 
-def _fit_one(
-    candidates: Sequence[Candidate], x: Any, options: dict[str, Any], k: int
-) -> Fitted | str:
+def _fit_one(candidates: Sequence[Candidate], x: Any, options: Any, k: int) -> Fitted | str:
     return candidates[k].fit(x, options)

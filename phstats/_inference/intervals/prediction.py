@@ -60,18 +60,14 @@ def predictions(
 
 
 def likelihood_limits(
-    fitted: Fitted,
-    quantities: Mapping[str, Quantity],
-    level: float,
-    method: str,
-    schedule: Schedule,
-) -> dict[str, Array]:
-    """One fit's limits by any method but the bootstrap, with the axes (element, end)."""
+    fitted: Fitted, wanted: Mapping[str, Quantity], level: float, method: str, schedule: Schedule
+) -> list[Array]:
+    """One fit's limits by any method but the bootstrap, each with the axes (end, element)."""
     if method == "calibrated":
-        found = intervals(fitted, quantities, level, "profile", partial(Calibrated, schedule))
+        found = intervals(fitted, wanted, level, "profile", partial(Calibrated, schedule))
     else:
-        found = intervals(fitted, quantities, level, method)
-    return {label: limits[0] for label, limits in found.items()}
+        found = intervals(fitted, wanted, level, method)
+    return [limits[0].T for limits in found.values()]
 
 
 def evaluator(
@@ -80,14 +76,14 @@ def evaluator(
     """A function from a quantity to its elements' values, errors and limits."""
     z = normal_quantile(level)
     if method == "bootstrap":
-        return partial(bootstrap(fitted, schedule)._percentiles, level=level)
+        return partial(bootstrap(fitted, schedule)._table, level=level)
 
     def evaluate(quantity: Smooth) -> Sequence[Array]:
         with trial_arithmetic():
             quantity = quantity.scaled(fitted.uncertainty)
             found = [table[0] for table in delta_method(fitted, quantity, z, method == "wald")]
         if method != "wald":
-            found[2:] = likelihood_limits(fitted, {"": quantity}, level, method, schedule)[""].T
+            found[2:] = likelihood_limits(fitted, {"": quantity}, level, method, schedule)[0]
         return found
 
     return evaluate

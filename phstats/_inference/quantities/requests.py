@@ -1,6 +1,6 @@
 """Read what ``confint`` and ``estimate`` are asked for: a parameter, a name or a function."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,12 @@ def read_quantities(
         if len(of) < len(items):
             raise ValueError("`of` repeats a name. Pass a mapping from labels to functions.")
     return {label: _quantity(fitted, item, exog, on) for label, item in of.items()}
+
+
+def as_requested(of: Any, quantities: Mapping[str, Quantity], limits: Iterable[Any]) -> Any:
+    """Each quantity's two rows of `limits` as users get them: by label, or alone for a function."""
+    found = {k: tuple(map(q.shaped, ends)) for (k, q), ends in zip(quantities.items(), limits)}
+    return next(iter(found.values())) if callable(of) else found
 
 
 def _quantity(fitted: Fitted, item: Any, exog: Any, on: Any) -> Quantity:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ..._estimation.estimate import estimate, trial_arithmetic
+from ..._data.sample import Sample
+from ..._estimation.estimate import Estimates, trial_arithmetic
 from ..._estimation.solver.edges import ridges
 from ..._numerics.jet import Array
 from ..fitted import Fitted
@@ -15,15 +16,13 @@ from ..intervals.intervals import read_level
 from ..messages import flagged
 from ..profile.targets import Endpoints, ParameterTarget
 from ..quantities.quantities import Quantity
-from ..quantities.requests import read_quantities
+from ..quantities.requests import as_requested, read_quantities
 from ..reporting.tables import Report, Table, frame_by_name
-from .bootstrap_limits import METHODS, bootstrap_limits, deviation, quantiles
+from .bootstrap_limits import METHODS, bootstrap_limits, deviation
 from .parametric import Parametric, obstacle
-from .replicate import Refits, Schedule, describe_failures, require_some_success, warn_of_failures
-from .replications import Replications
+from .replicate import Schedule, Scheme
+from .replications import Refits, Replications, require_some_success, warn_of_failures
 from .rows import Jackknife, Rows
-
-Scheme = Rows | Parametric | Jackknife
 
 
 def bootstrap(
@@ -46,15 +45,12 @@ def bootstrap(
 
 
 def _refits(label: str, fitted: Fitted, scheme: Scheme, schedule: Schedule) -> tuple[Refits, Array]:
-    work = partial(_refit_batch, fitted, scheme)
-    *kept, runaways = schedule.run(label, work, fitted.spec, scheme.size)
+    *kept, runaways = schedule.run(label, fitted.spec, scheme, partial(_kept, fitted))
     require_some_success(Refits(*kept).termination, f"{label} sample")
     return Refits(*kept), runaways
 
 
-def _refit_batch(fitted: Fitted, scheme: Scheme, which: slice, rng: Any) -> tuple[Array, ...]:
-    sample = scheme.draw(which, rng)
-    estimates = estimate(fitted.spec, sample, rng)
+def _kept(fitted: Fitted, sample: Sample, estimates: Estimates) -> tuple[Array, ...]:
     runaways = _runaways(replace(fitted, sample=sample, estimates=estimates))
     return *Refits.of(estimates, fitted.estimates.unidentified[0]), runaways
 
@@ -137,48 +133,24 @@ class Bootstrap(Replications):
 
         Such an estimate errs to one side, which only reflected draws from the model show.
         """
-        estimates, fitted = self._fitted.estimates, self._fitted
-        doubtful = flagged(fitted.spec, (estimates.edge[0] < 0) | estimates.irregular[0])
+        fitted, estimates = self._fitted, self._fitted.estimates
+        edge, irregular = estimates.edge[0], estimates.irregular[0]
+        doubtful = edge != 0 if irregular.all() else irregular | (edge < 0)
         placing = {name for names in fitted.model.names for name in (names.loc, names.scale)}
-        own = not estimates.irregular[0].all()  # or else the whole fit is irregular
-        return [
-            name
-            for name in doubtful
-            if name in placing
-            and self._identified(name)
-            and (own or estimates.edge[0, self._names.index(name)])
-        ]
+        return [n for n in flagged(fitted.spec, doubtful) if n in placing and self._identified(n)]
 
-    def _serves(self, method: str, name: str | None) -> bool:
-        if name in self._one_sided:
-            return (self.kind, method) == ("parametric", "basic")
-        return not name or self._identified(name)
-
-    def _limits(self, quantity: Quantity, level: float, method: str) -> Array:
-        """The axes are (element, end)."""
-        estimate, replicates = self._draws(quantity)
-        jackknife = cache(lambda: quantity.values(self._jackknife))
-
-        def one(k: int) -> Array:
-            with np.errstate(all="ignore"):
-                return bootstrap_limits(
-                    method, level, estimate[k], replicates[:, k], lambda: jackknife()[:, k]
-                )
-
-        limits = np.array([one(k) for k in range(len(estimate))])
-        if not self._serves(method, quantity.parameter):
-            return limits * np.nan
-        if quantity.parameter:
-            parameter = self._fitted.model.parameters[quantity.parameter]
-            return np.clip(limits, parameter.low, parameter.high)
-        return limits
-
-    def _percentiles(self, quantity: Quantity, level: float) -> list[Array]:
-        """The estimate, its error and its percentile limits, by element."""
-        estimate, replicates = self._draws(quantity)
-        with np.errstate(all="ignore"):
-            limits = quantiles(replicates, np.array([1 - level, 1 + level]) / 2)
-            return [estimate, deviation(replicates), *limits]
+    def _table(self, quantity: Quantity, level: float, method: str = "percentile") -> list[Array]:
+        """The estimate, its error and its two limits, by element."""
+        (estimate, replicates), name = self._draws(quantity), quantity.parameter
+        limits = bootstrap_limits(
+            method, level, estimate, replicates, lambda: quantity.values(self._jackknife)
+        )
+        if name:
+            parameter = self._model.parameters[name]
+            valid = name not in self._one_sided or (self.kind, method) == ("parametric", "basic")
+            limits = limits.clip(parameter.low, parameter.high)
+            limits = limits if valid and self._identified(name) else limits * np.nan
+        return [estimate, deviation(replicates), *limits]
 
     def confint(
         self,
@@ -212,12 +184,9 @@ class Bootstrap(Replications):
         """
         if str(method).lower() not in METHODS:
             raise ValueError(f"`method` must be one of {METHODS}, not {method!r}.")
-        level = read_level(level)
-        found = {
-            label: tuple(map(quantity.shaped, self._limits(quantity, level, method.lower()).T))
-            for label, quantity in read_quantities(self._fitted, of, exog, on).items()
-        }
-        return next(iter(found.values())) if callable(of) else found
+        level, quantities = read_level(level), read_quantities(self._fitted, of, exog, on)
+        limits = (self._table(q, level, method.lower())[2:] for q in quantities.values())
+        return as_requested(of, quantities, limits)
 
     def _columns(self, level: float) -> dict[str, dict[str, float]]:
         fitted, limits = self._fitted, self.confint(level)
@@ -236,7 +205,7 @@ class Bootstrap(Replications):
         rows = [(name, *(x[name] for x in figures), f"{edges[name]:.1%}") for name in edges]
         title = f"Bootstrap of {self._model.name}: {self._description}"
         header = ("parameter", "estimate", "stderr", "2.5%", "97.5%", "at an edge")
-        notes = [describe_failures(self._refits.termination)] + [
+        notes = [self._describe_failures()] + [
             f"{name} ends the support, so only a parametric bootstrap's basic interval serves it."
             for name in self._one_sided
         ]

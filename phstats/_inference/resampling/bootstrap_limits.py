@@ -1,4 +1,4 @@
-"""Confidence limits from the replicates of one number."""
+"""Confidence limits from replicates, which have the axes (replicate, element)."""
 
 from collections.abc import Callable
 
@@ -10,28 +10,24 @@ from ..._numerics.jet import Array
 METHODS = ("percentile", "basic", "normal", "bca")
 
 
+@np.errstate(all="ignore")
 def bootstrap_limits(
-    method: str, level: float, estimate: float, replicates: Array, jackknife: Callable[[], Array]
+    method: str, level: float, estimate: Array, replicates: Array, jackknife: Callable[[], Array]
 ) -> Array:
-    """The two limits. A replicate may be infinite, as it is at some edges."""
-    tails = np.array([1 - level, 1 + level]) / 2
-    if np.isnan(replicates).any() or np.isnan(estimate):
-        return np.full(2, np.nan)
-    if (replicates == estimate).all() and np.isfinite(estimate):
-        return np.full(2, estimate)
-    if method == "percentile":
-        return quantiles(replicates, tails)
+    """The axes are (end, element). A replicate may be infinite, as it is at some edges."""
+    tails = np.array([[1 - level], [1 + level]]) / 2
     if method == "bca":
-        return quantiles(replicates, _corrected(tails, estimate, replicates, jackknife()))
-    if np.isinf(estimate):
-        return np.full(2, np.nan)
+        tails = _corrected(tails, estimate, replicates, jackknife())
+    limits, finite = _quantiles(replicates, tails), np.where(np.isinf(estimate), np.nan, estimate)
     if method == "basic":
-        return 2 * estimate - quantiles(replicates, tails)[::-1]
-    return estimate + special.ndtri(tails) * deviation(replicates)
+        limits = 2 * finite - limits[::-1]
+    elif method == "normal":
+        limits = finite + special.ndtri(tails) * deviation(replicates)
+    limits = np.where((replicates == finite).all(axis=0), estimate, limits)
+    return np.where(np.isnan(replicates).any(axis=0) | np.isnan(estimate), np.nan, limits)
 
 
 def deviation(replicates: Array) -> Array:
-    """Along the first axis."""
     if len(replicates) < 2:
         return np.full(replicates.shape[1:], np.nan)
     with np.errstate(all="ignore"):
@@ -39,23 +35,21 @@ def deviation(replicates: Array) -> Array:
     return np.where(np.isinf(replicates).any(axis=0), np.inf, spread)
 
 
-def quantiles(replicates: Array, levels: Array) -> Array:
-    if np.isnan(levels).any():
-        return np.full(2, np.nan)
-    low, high, between = (
-        np.quantile(replicates, levels, axis=0, method=way) for way in ("lower", "higher", "linear")
-    )
-    # Interpolation gives NaN beside an infinite value.
-    return np.select([np.isinf(low), np.isinf(high)], [low, high], between)
+def _quantiles(replicates: Array, levels: Array) -> Array:
+    """Each element has its own levels. NumPy's interpolation gives NaN beside an infinite value."""
+    ordered, place = np.sort(replicates, axis=0), levels * (len(replicates) - 1)
+    ranks = (np.nan_to_num(rounded(place)).astype(int) for rounded in (np.floor, np.ceil))
+    low, high = (np.take_along_axis(ordered, rank, axis=0) for rank in ranks)
+    between = low + place % 1 * (high - low)
+    return np.select([np.isnan(place), np.isinf(low), np.isinf(high)], [np.nan, low, high], between)
 
 
-def _corrected(tails: Array, estimate: float, replicates: Array, jackknife: Array) -> Array:
+def _corrected(tails: Array, estimate: Array, replicates: Array, jackknife: Array) -> Array:
     """Efron's levels, corrected for bias and acceleration. NaN if the bias is infinite."""
-    bias = special.ndtri(np.mean(replicates < estimate) + np.mean(replicates == estimate) / 2)
-    influence = jackknife.mean() - jackknife
-    acceleration = 0.0
-    if np.ptp(jackknife) != 0:
-        influence /= np.abs(influence).max()
-        acceleration = (influence**3).sum() / (6 * (influence**2).sum() ** 1.5)
+    bias = special.ndtri(np.mean((replicates < estimate) + (replicates == estimate) / 2, axis=0))
+    influence = jackknife.mean(axis=0) - jackknife
+    influence /= np.abs(influence).max(axis=0)
+    skewness = (influence**3).sum(axis=0) / (influence**2).sum(axis=0) ** 1.5
+    acceleration = np.where(np.ptp(jackknife, axis=0) == 0, 0.0, skewness / 6)
     shifted = bias + special.ndtri(tails)
     return special.ndtr(bias + shifted / np.maximum(1 - acceleration * shifted, 0.0))

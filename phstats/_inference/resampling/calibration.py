@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..._estimation.estimate import estimate
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from ..profile.constrained import constrained_fit, stiffness_for
@@ -20,7 +19,8 @@ from ..profile.function_target import parameters_at
 from ..profile.profiler import Profiler
 from ..profile.targets import Endpoints, Target
 from .parametric import Parametric
-from .replicate import Schedule, require_some_success, warn_of_failures
+from .replicate import Schedule, simulate
+from .replications import require_some_success, warn_of_failures
 
 
 class Calibrated(Profiler):
@@ -43,10 +43,8 @@ class Calibrated(Profiler):
         limits, points = self.limits(target, wanted)
         ends, cutoffs = Endpoints.every(1, target.size), np.full(len(limits), self.z)
         distances = np.abs(limits - target.values(self.seeds[:, 0], np.zeros(1, int)).repeat(2))
-        finite = (
-            np.broadcast_to(wanted, target.size).repeat(2) & (distances > 0) & (distances < np.inf)
-        )
-        for i in np.flatnonzero(finite):
+        asked = np.broadcast_to(wanted, target.size).repeat(2)
+        for i in np.flatnonzero(asked & (distances > 0) & (distances < np.inf)):
             null = partial(_roots, target, ends.elements[i], limits[i], distances[i], self.z)
             cutoffs[i] = max(self._critical_root(null, points[i]), self.z)
         if (cutoffs > self.z).any():
@@ -55,19 +53,9 @@ class Calibrated(Profiler):
 
     def _critical_root(self, statistic: Any, point: Array) -> float:
         fitted, values = self.fitted, parameters_at(self.fitted, point[None], np.zeros(1, int))
-        scheme = Parametric.like(
-            replace(fitted, estimates=fitted.estimates._replace(values=values))
-        )
-
-        def work(which: slice, rng: Any) -> tuple[Array, Array]:
-            sample = scheme.draw(which, rng)
-            refits = replace(fitted, sample=sample, estimates=estimate(fitted.spec, sample))
-            roots, found = np.full(sample.count, np.nan), np.flatnonzero(refits.estimates.success)
-            if len(found):
-                roots[found] = statistic(refits.select(found))
-            return roots, refits.estimates.termination
-
-        roots, terminations = self._schedule.run("calibration", work, fitted.spec, scheme.size)
+        held = replace(fitted, estimates=fitted.estimates._replace(values=values))
+        scheme = Parametric.like(held)
+        roots, terminations = simulate("calibration", fitted, scheme, self._schedule, statistic)
         require_some_success(terminations, "resample")
         roots = np.sort(roots[np.isfinite(roots)])
         warn_of_failures(len(terminations) - len(roots))

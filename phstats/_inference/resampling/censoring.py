@@ -4,8 +4,7 @@ Each source draws one side's limits, with the axes (component, sample, row) or f
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,12 +15,7 @@ from ..._numerics.jet import Array
 from ..diagnostics.empirical import product_limit
 
 
-class Source(Protocol):
-    def draw(self, count: int, rng: Any) -> Array: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Known:
+class Known(NamedTuple):
     limits: Array
 
     def draw(self, count: int, rng: Any) -> Array:
@@ -75,8 +69,7 @@ class ReverseKaplanMeier:
         return self._sign * limits
 
 
-@dataclass(frozen=True, eq=False)
-class RandomTimes:
+class RandomTimes(NamedTuple):
     """Independent times from one law for the whole row, or from a law for each component."""
 
     #: None is for a component that is not censored.
@@ -91,3 +84,6 @@ class RandomTimes:
             for margin in self.margins
         ]
         return np.minimum(times, self.latest)
+
+
+Source = Known | ReverseKaplanMeier | RandomTimes

@@ -1,6 +1,6 @@
 """Resample the independent units of the data: its clusters if it has any, and else its rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -23,15 +23,10 @@ def frequencies(sample: Sample) -> Array:
     return sample.weights[0].astype(np.int64)
 
 
-@dataclass(frozen=True, eq=False)
 class _Units:
-    sample: Sample
-    #: Whether the model joins each cluster, so that a frequency counts copies of the whole of it.
-    joined: bool = False
-
-    @property
-    def size(self) -> int:
-        return self.sample.size
+    def __init__(self, sample: Sample, joined: bool = False) -> None:
+        """If the model has `joined` each cluster, a frequency counts copies of the whole of it."""
+        self.sample, self.joined, self.size = sample, joined, sample.size
 
     @cached_property
     def _copies(self) -> Array:

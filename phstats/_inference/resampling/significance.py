@@ -1,17 +1,17 @@
 """The result of a significance test."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from ..._estimation.solver.diagnosis import Termination
 from ..._numerics.jet import Array
-from ..reporting.tables import Printed, Report, Table, read_only
-from .replicate import count_failures, describe_failures, require_some_success, warn_of_failures
+from ..reporting.tables import Report, Table, read_only
+from .replications import Resampled, require_some_success, warn_of_failures
 
 
-class Significance(Printed):
+class Significance(Resampled):
     """The result of a test. It prints as a table, and unpacks to `statistic` and `pvalue`.
 
     Attributes
@@ -39,7 +39,6 @@ class Significance(Printed):
         self._title, self.method, self.df = title, method, df
         self.statistic, self.pvalue = float(statistic), float(pvalue)
         self.null_distribution: Array = np.empty(0)
-        self._terminations: Array = np.empty(0, np.int8)
 
     @classmethod
     def simulated(
@@ -57,16 +56,6 @@ class Significance(Printed):
         result.null_distribution, result._terminations = read_only(null), terminations
         return result
 
-    @property
-    def failures(self) -> Mapping[str, int]:
-        """The number of resamples that could not be fitted, by cause."""
-        return count_failures(self._terminations)
-
-    @property
-    def n_failed(self) -> int:
-        """The number of resamples that could not be fitted."""
-        return sum(self.failures.values())
-
     def __iter__(self) -> Iterator[float]:
         return iter((self.statistic, self.pvalue))
 
@@ -79,5 +68,5 @@ class Significance(Printed):
             ("null law", self.method),
         ]
         table = Table(self._title, (), [row for row in rows if row[1] is not None])
-        notes = [describe_failures(self._terminations)] if len(self._terminations) else []
+        notes = [self._describe_failures()] if len(self._terminations) else []
         return Report.of(table, *notes)

@@ -1,23 +1,19 @@
 """How an estimator behaves over many samples from a known law."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..._data.labels import Labels
-from ..._estimation.estimate import estimate
+from ..._data.sample import Sample
+from ..._estimation.estimate import Estimates
 from ..._estimation.model.specification import Specification
 from ..._joint.terms import OBSERVED
 from ..._numerics.jet import Array
-from ..fitted import Family, Fitted
 from ..intervals.intervals import intervals
 from ..quantities.requests import read_quantities
 from ..reporting.tables import Report, Table, frame_by_name
-from .parametric import Parametric
-from .replicate import Refits, Schedule, describe_failures, require_some_success
-from .replications import Replications
+from .replications import Refits, Replications, require_some_success
 
 #: The heading and the format of each figure in a study's table.
 _SHOWN = {
@@ -31,33 +27,16 @@ _SHOWN = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Experiment:
-    family: Family
-    spec: Specification
-    labels: Labels
-    scheme: Parametric
-    truth: Mapping[str, float]
-    #: The level and the method of the intervals whose coverage is wanted.
-    level: float | None
-    interval: str | None
-
-    def run(self, schedule: Schedule) -> "Study":
-        *refits, censored, limits = schedule.run("study", self._batch, self.spec, self.scheme.size)
-        require_some_success(Refits(*refits).termination)
-        return Study(self, Refits(*refits), float(censored.mean()), limits)
-
-    def _batch(self, which: slice, rng: Any) -> tuple[Array, ...]:
-        sample = self.scheme.draw(which, rng)
-        estimates = estimate(self.spec, sample, rng)
-        limits = np.empty((sample.count, 0, 2))
-        if self.level is not None and self.spec.free:
-            fitted = Fitted(self.family, self.spec, sample, self.labels, estimates)
-            quantities = read_quantities(fitted, self.spec.free)
-            found = intervals(fitted, quantities, self.level, self.interval)
-            limits = np.concatenate(list(found.values()), axis=1)
-        censored = (sample.codes != OBSERVED).mean(axis=(0, 2))
-        return *Refits.of(estimates, np.zeros(1, bool)), censored, limits
+def refits_with_limits(
+    fit: Any, level: float | None, method: str | None, sample: Sample, estimates: Estimates
+) -> tuple[Array, ...]:
+    """What a study keeps of a batch. `fit` makes a `Fitted` of its sample and estimates."""
+    fitted, limits = fit(sample=sample, estimates=estimates), np.empty((sample.count, 0, 2))
+    if level is not None and fitted.spec.free:
+        found = intervals(fitted, read_quantities(fitted, fitted.spec.free), level, method)
+        limits = np.concatenate(list(found.values()), axis=1)
+    censored = (sample.codes != OBSERVED).mean(axis=(0, 2))
+    return *Refits.of(estimates, np.zeros(1, bool)), censored, limits
 
 
 class Study(Replications):
@@ -79,13 +58,15 @@ class Study(Replications):
     """
 
     def __init__(
-        self, experiment: Experiment, refits: Refits, censored: float, limits: Array
+        self, spec: Specification, size: int, truth: Any, level: float | None, kept: list[Array]
     ) -> None:
-        super().__init__(experiment.spec.model, refits)
-        self.truth, self.censored = dict(experiment.truth), censored
-        self._free, self._level, self._limits = experiment.spec.free, experiment.level, limits
-        name, size = experiment.spec.model.name, experiment.scheme.size
-        self._title = f"{name}: {len(refits.values)} samples of {size}"
+        """`kept` has the arrays of `refits_with_limits`."""
+        *refits, censored, self._limits = kept
+        super().__init__(spec.model, Refits(*refits))
+        require_some_success(self._terminations)
+        self.truth = {name: float(value) for name, value in truth.items()}
+        self.censored, self._free, self._level = float(censored.mean()), spec.free, level
+        self._title = f"{spec.model.name}: {len(censored)} samples of {size}"
 
     @property
     def interior(self) -> Array:
@@ -138,12 +119,9 @@ class Study(Replications):
     @property
     def coverage(self) -> dict[str, float]:
         """The share of successful fits whose interval holds the truth. No interval is a miss."""
-        return {
-            name: float(
-                ((low <= self.truth[name]) & (self.truth[name] <= high))[self.success].mean()
-            )
-            for name, (low, high) in self.intervals.items()
-        }
+        truth, limits = self.truth, self.intervals
+        held = {n: (low <= truth[n]) & (truth[n] <= high) for n, (low, high) in limits.items()}
+        return {name: float(flags[self.success].mean()) for name, flags in held.items()}
 
     def _columns(self) -> dict[str, dict[str, float]]:
         keys = [*_SHOWN, *["coverage"] * (self._level is not None)]
@@ -159,14 +137,12 @@ class Study(Replications):
         shown, columns = dict(_SHOWN), self._columns()
         notes = [
             f"The mean, bias and std are over the {self.interior.sum()} fits that are at no edge.",
-            describe_failures(self._refits.termination),
+            self._describe_failures(),
         ]
         if self._level is not None:
             shown["coverage"] = f"{self._level * 100:g}% coverage", ".1%"
             if lacking := np.isnan(self._limits[self.success]).any(axis=(1, 2)).sum():
-                notes.append(
-                    f"A missing interval counts as a miss: {lacking} of the fits lack one."
-                )
+                notes += [f"A missing interval counts as a miss: {lacking} of the fits lack one."]
         rows = [
             (name, *(format(columns[key][name], form) for key, (_, form) in shown.items()))
             for name in self._free

@@ -1,22 +1,59 @@
-"""Share numbered jobs among threads, processes or a cluster."""
+"""Share numbered jobs among threads, processes or a cluster, and show their progress."""
 
 import signal
+import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
+from contextlib import closing, nullcontext
 from functools import partial
+from importlib.util import find_spec
 from numbers import Integral
 from threading import Event
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..._data.arrays import as_flag
 from ..._numerics.threads import core_count, single_threaded, thread_count
 
 Workers: TypeAlias = int | Callable[..., Iterable[Any]]
 
 #: Set only in a worker process, which then skips the jobs that are queued for it.
 _interrupted = Event()
+#: The seconds that work may take before a bar appears unasked.
+_PATIENCE = 1
+
+
+def run_jobs(
+    label: str, job: Callable[[int], Any], sizes: Sequence[int], workers: Workers, progress: Any
+) -> list[Any]:
+    """The result of each job. `sizes` says how many samples each one fits."""
+    found = []
+    with (
+        _progress_bar(label, sum(sizes), progress) as bar,
+        closing(map_jobs(job, len(sizes), workers)) as results,
+    ):
+        for result, size in zip(results, [*sizes, 0]):
+            found.append(result)
+            if bar is not None:
+                bar.update(size)
+    if len(found) != len(sizes):
+        raise ValueError("A callable `workers` must return one result for each job, like `map`.")
+    return found
+
+
+def _progress_bar(label: str, total: int, wanted: bool | None) -> Any:
+    """By default it shows in a terminal or a notebook, if tqdm is there."""
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (watched and find_spec("tqdm") if wanted is None else as_flag(wanted, "progress")):
+        return nullcontext()
+    try:
+        from tqdm import tqdm
+    except ImportError as error:
+        raise ImportError("A progress bar needs tqdm: install `phstats[progress]`.") from error
+    delay = 0 if wanted else _PATIENCE
+    return tqdm(desc=label, total=total, unit="sample", leave=False, delay=delay)
 
 
 def map_jobs(job: Callable[[int], Any], count: int, workers: Workers) -> Generator[Any, None, None]:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..._estimation.estimate import estimate
+from ..._data.sample import Sample
+from ..._estimation.estimate import Estimates, estimate
 from ..._estimation.model.specification import Specification
 from ..._inference.resampling.parametric import Parametric, observations
 from ..._inference.resampling.replicate import Schedule
@@ -98,9 +99,10 @@ def likelihood_ratio_test(
     if edges == 1:
         pvalue = (_tail(df - 1, statistic) + _tail(df, statistic)) / 2
         return Significance(title, statistic, pvalue, "chi-square mixture", df)
-    scheme, exog = Parametric.like(inner, left, right, outer), observations(outer.sample).exog
-    work = partial(_batch, inner.spec, outer.spec, scheme, exog)
-    draws, terminations = schedule.run("likelihood ratio", work, outer.spec, scheme.size)
+    scheme = Parametric.like(inner, left, right, outer)
+    summary = partial(_against_null, inner.spec, scheme.design.exog)
+    scheme = replace(scheme, design=replace(scheme.design, exog=observations(outer.sample).exog))
+    draws, terminations = schedule.run("likelihood ratio", outer.spec, scheme, summary)
     return Significance.simulated(title, statistic, draws, terminations, df)
 
 
@@ -114,10 +116,7 @@ def _tail(df: int, statistic: float) -> float:
     return special.chdtrc(df, statistic) if df else float(statistic == 0)
 
 
-def _batch(
-    null: Specification, full: Specification, scheme: Parametric, exog: Any, which: slice, rng: Any
-) -> tuple[Array, Array]:
-    sample = scheme.draw(which, rng)
-    inner, outer = estimate(null, sample, rng), estimate(full, replace(sample, exog=exog), rng)
+def _against_null(null: Specification, exog: Any, sample: Sample, outer: Estimates) -> Any:
+    inner = estimate(null, replace(sample, exog=exog))
     terminations = np.where(inner.success, outer.termination, inner.termination)
     return _statistic(inner.loglik, outer.loglik), terminations
