@@ -4,7 +4,7 @@ from . import datasets, plotting
 from ._distributions.any_law import fit, likelihood
 from ._distributions.birnbaum_saunders import bst, evbs_max, evbs_min
 from ._distributions.bivariate import bphf, bphn, bpn
-from ._distributions.copula import joint
+from ._distributions.copula import frailty_copula, joint
 from ._distributions.copula_family import CopulaFamily, FrozenCopula
 from ._distributions.copulas import (
     bb1_copula,
@@ -18,7 +18,6 @@ from ._distributions.copulas import (
 )
 from ._distributions.elliptical import gaussian_copula, skew_conditional_copula, t_copula
 from ._distributions.flexible import cure, spline
-from ._distributions.frailty import frailty_copula
 from ._distributions.frozen_joint import JointDistribution
 from ._distributions.joint_family import JointFamily
 from ._distributions.load import load
@@ -33,9 +32,8 @@ from ._inference.reporting.wald_tests import TermTests
 from ._inference.resampling.bootstrap import Bootstrap
 from ._inference.resampling.significance import Significance
 from ._inference.resampling.study import Study
-from ._results.comparison.comparison import Comparison, compare
+from ._results.comparison.comparison import Comparison, Selection, compare
 from ._results.comparison.likelihood_ratio import likelihood_ratio_test
-from ._results.comparison.selection import Selection
 from ._results.estimate import Estimate
 from ._results.frailties import Frailties
 from ._results.log_likelihood import LogLikelihood

@@ -11,7 +11,7 @@ from .._results.log_likelihood import LogLikelihood
 from .._results.result import FitResult
 from .baselines import is_frozen, read_frozen, read_law
 from .fitting import JointFitting
-from .univariate import Univariate, family_of, named_parameters
+from .univariate import Univariate, family_of
 
 
 def fit(law: Any, x: Any, *guesses: float, **options: Any) -> FitResult:
@@ -46,7 +46,7 @@ def fit(law: Any, x: Any, *guesses: float, **options: Any) -> FitResult:
     """
     if isinstance(law, JointFitting):
         return FitResult(law._fit(x, *guesses, **options))
-    family, start = _univariate(law)
+    family, start = family_and_start(law)
     return FitResult(family._fit(x, guesses, options, other_start=start))
 
 
@@ -83,14 +83,14 @@ def prepared(
     """All that a fit does before its search. A `lifetime` starts at zero in any call."""
     if isinstance(family, JointFitting):
         return family._prepare(x, **options)
-    own, start = _univariate(family)
+    own, start = family_and_start(family)
     options = {name: value for name, value in options.items() if name != "method"}
     return own, *own._prepare(x, (), options, lifetime, other_start=start)
 
 
-def _univariate(law: Any) -> tuple[Univariate, dict[str, Any] | None]:
+def family_and_start(law: Any) -> tuple[Univariate, dict[str, Any] | None]:
     """A law's family, and its parameters if it is frozen."""
     if not is_frozen(law):
         return family_of(read_law(law)), None
-    margin = read_frozen(law)
-    return family_of(margin.law), named_parameters(margin)
+    inner, shapes, loc, scale = read_frozen(law)
+    return (family := family_of(inner)), dict(zip(family._model.order, (*shapes, loc, scale)))

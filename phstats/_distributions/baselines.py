@@ -12,7 +12,7 @@ from .._margins.frozen import Frozen
 from .._margins.law import Law, Margin
 from .._margins.reflected import Reflected
 from .._margins.scipy_new_style import classic_family, classic_parts
-from .univariate import Univariate, family_of
+from .univariate import Univariate
 
 
 def is_frozen(dist: Any) -> bool:
@@ -51,10 +51,6 @@ def read_frozen(dist: Any) -> Margin:
     if getattr(family, "parameterization", None) == "S1" and shapes[0] == 1 and not new_style:
         loc = loc + 2 / np.pi * shapes[1] * scale * np.log(scale)  # scale moves levy_stable too
     return Margin(law, shapes, loc, scale)
-
-
-def unfrozen_family(frozen: Any) -> Univariate:
-    return family_of(read_frozen(frozen).law)
 
 
 def read_baseline(dist: Any) -> Law:

@@ -141,6 +141,5 @@ def bphf(baseline1: Any, baseline2: Any = None) -> JointFamily:
     """
     first = read_baseline(baseline1)
     second = first if baseline2 is None else read_baseline(baseline2)
-    return JointFamily(
-        _model(f"bphf({first.name}, {second.name})", first, second), doc=bphf.__doc__
-    )
+    name = f"bphf({first.name}, {second.name})"
+    return JointFamily(_model(name, first, second), doc=bphf.__doc__)

@@ -7,27 +7,14 @@ from scipy import stats
 
 from .._data.sample import Sample
 from .._joint.terms import MISSING, OBSERVED
-from . import copulas, elliptical
+from . import copulas
+from .elliptical import gaussian_copula, skew_conditional_copula, t_copula
 from .proportional import phn
 
-_LIFETIMES = [
-    stats.expon,
-    stats.weibull_min,
-    stats.gamma,
-    stats.lognorm,
-    stats.fisk,
-    stats.lomax,
-    stats.invgauss,
-]
-_UNBOUNDED = [
-    stats.norm,
-    stats.logistic,
-    stats.t,
-    phn,
-    stats.gumbel_r,
-    stats.gumbel_l,
-    stats.genextreme,
-]
+_HEAVY_TAILED = [stats.lognorm, stats.fisk, stats.lomax]
+_LIFETIMES = [stats.expon, stats.weibull_min, stats.gamma, *_HEAVY_TAILED, stats.invgauss]
+_EXTREME_VALUE = [stats.gumbel_r, stats.gumbel_l, stats.genextreme]
+_UNBOUNDED = [stats.norm, stats.logistic, stats.t, phn, *_EXTREME_VALUE]
 _ASYMMETRIC = copulas.clayton_copula, copulas.gumbel_copula, copulas.joe_copula, copulas.bb1_copula
 
 
@@ -46,12 +33,7 @@ def default_margins(margin: Sample) -> list[Any]:
 
 
 def default_copulas(dim: int) -> list[Any]:
-    own = [
-        copulas.independence_copula,
-        elliptical.gaussian_copula,
-        elliptical.t_copula,
-        copulas.frank_copula,
-    ]
-    own += [copulas.fgm_copula, elliptical.skew_conditional_copula] * (dim == 2)
+    own = [copulas.independence_copula, gaussian_copula, t_copula, copulas.frank_copula]
+    own += [copulas.fgm_copula, skew_conditional_copula] * (dim == 2)
     rotations = (0, 180, 90, 270) if dim == 2 else (0, 180)
     return own + [copula.rotated(degrees) for copula in _ASYMMETRIC for degrees in rotations]

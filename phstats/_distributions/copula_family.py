@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter as Argument
-from inspect import Signature
 from typing import Any, Self, cast
 
 import numpy as np
@@ -120,13 +119,8 @@ class CopulaFamily(JointFamily):
         return dim, {name: as_parameter(value, name) for name, value in arguments.items()}
 
     @cached_property
-    def __signature__(self) -> Signature:
-        defaults = dict.fromkeys(self._own_arguments, Argument.empty) | {
-            "dim": self.dim,
-            "seed": None,
-        }
-        kind = Argument.POSITIONAL_OR_KEYWORD
-        return Signature([Argument(name, kind, default=value) for name, value in defaults.items()])
+    def _defaults(self) -> dict[str, Any]:
+        return dict.fromkeys(self._own_arguments, Argument.empty) | {"dim": self.dim, "seed": None}
 
     def __call__(self, *args: Any, **kwds: Any) -> FrozenCopula:
         """Fix the parameters."""

@@ -24,7 +24,8 @@ class JointFitting:
     def _prepare(self, x: Any, **options: Any) -> tuple[Family, Specification, Sample, Labels]:
         family, model, own_start = self._subject(x)
         family._check_options(options)
-        return family, *prepare(model, x, other_start=own_start, **options)
+        own = {"other_start": own_start, "bare_copula": family._is_bare_copula}
+        return family, *prepare(model, x, **own, **options)
 
     def _fit(self, x: Any, rng: Any = None, **options: Any) -> Fitted:
         fitted = run(*self._prepare(x, **options), rng)
@@ -126,28 +127,8 @@ class JointFitting:
         >>> abs(result.params["alpha"] - 0.6) < 2 * result.stderr["alpha"]
         True
         """
-        fitted = self._fit(
-            x,
-            rng,
-            fixed=fixed,
-            start=start,
-            method=method,
-            weights=weights,
-            nan_policy=nan_policy,
-            censored=censored,
-            event=event,
-            upper=upper,
-            entry=entry,
-            at_risk=at_risk,
-            cutoff=cutoff,
-            exog=exog,
-            effect=effect,
-            on=on,
-            shared=shared,
-            cluster=cluster,
-            cov_type=cov_type,
-        )
-        return FitResult(fitted)
+        arguments = {name: given for name, given in locals().items() if name != "self"}
+        return FitResult(self._fit(**arguments))
 
     def fit_many(self, samples: ArrayLike, **options: Any) -> FitResults:
         """Fit each of a stack of samples, in shared array operations.

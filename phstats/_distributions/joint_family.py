@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from inspect import Parameter as Argument
 from inspect import Signature
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .._data.arrays import as_parameter
 from .._dependence.dependence import Dependence
 from .._estimation.model.model import Model
 from .._joint.joint import Joint
+from .._margins.lifetimes import Uniform
 from .._numerics.jet import Array, Value
 from .arguments import Seeded, per_component
 from .baselines import is_frozen, read_frozen, read_law
@@ -55,20 +56,20 @@ class JointFamily(JointFitting, Seeded):
         self.__doc__ = doc or self.__doc__
 
     @classmethod
-    def of(cls, name: str, margins: Sequence[Any], dependence: Dependence) -> "JointFamily":
-        """Join scipy or phstats laws, frozen or not."""
+    def of(cls, margins: Sequence[Any], dependence: Dependence, name: str, doc: Any = None) -> Self:
+        """Join scipy or phstats laws, frozen or not. Their names take the place of {} in `name`."""
         frozen = {j: read_frozen(margin) for j, margin in enumerate(margins) if is_frozen(margin)}
         laws = [frozen[j].law if j in frozen else read_law(dist) for j, dist in enumerate(margins)]
         names = [law.name for law in laws]
         many = len(names) > 6 and len(set(names)) == 1
-        name = f"{name}({f'{len(names)} of {names[0]}' if many else ', '.join(names)})"
+        name = name.replace("{}", f"{len(names)} of {names[0]}" if many else ", ".join(names), 1)
         model = Model.multivariate(name, laws, dependence)
         known = {
             label: float(value)
             for j, (_, shapes, loc, scale) in frozen.items()
             for label, value in zip(model.names[j].all, (*shapes, loc, scale))
         }
-        return cls(model, known)
+        return cls(model, known, doc)
 
     def __repr__(self) -> str:
         return f"<phstats {self.name}{self.__signature__}>"
@@ -79,33 +80,36 @@ class JointFamily(JointFitting, Seeded):
         return {"loc": [group.loc for group in names], "scale": [group.scale for group in names]}
 
     @cached_property
-    def __signature__(self) -> Signature:
-        optional = {p.name: p.held for p in self._model.dependence.parameters if p.held is not None}
-        implied = {*self._known, *optional, *self._placing["loc"], *self._placing["scale"]}
-        defaults: dict[str, Any] = {
-            n: Argument.empty for n in self._model.order if n not in implied
-        }
-        for argument, usual in (("loc", 0), ("scale", 1)):
-            values = tuple(float(self._known.get(name, usual)) for name in self._placing[argument])
-            defaults[argument] = values if self._known else usual
-        defaults |= optional | {"seed": None}
-        kind = Argument.POSITIONAL_OR_KEYWORD
-        return Signature([Argument(name, kind, default=value) for name, value in defaults.items()])
+    def _is_bare_copula(self) -> bool:
+        """Whether every margin is held at the standard uniform law."""
+        placed = {(self._known.get(n.loc), self._known.get(n.scale)) for n in self._model.names}
+        return set(self._model.laws) == {Uniform()} and placed == {(0, 1)}
 
     @cached_property
     def _defaults(self) -> dict[str, Any]:
-        parameters = self.__signature__.parameters
-        return {name: p.default for name, p in parameters.items() if p.default is not p.empty}
+        """Each argument of a call, in order, with its default or `Argument.empty`."""
+        optional = {p.name: p.held for p in self._model.dependence.parameters if p.held is not None}
+        implied = {*self._known, *optional, *self._placing["loc"], *self._placing["scale"]}
+        found: dict[str, Any] = {n: Argument.empty for n in self._model.order if n not in implied}
+        for argument, usual in (("loc", 0), ("scale", 1)):
+            values = tuple(float(self._known.get(name, usual)) for name in self._placing[argument])
+            found[argument] = values if self._known else usual
+        return found | optional | {"seed": None}
 
     @cached_property
-    def _keywords(self) -> dict[str, None]:
-        return dict.fromkeys(self.__signature__.parameters)
+    def __signature__(self) -> Signature:
+        kind = Argument.POSITIONAL_OR_KEYWORD
+        return Signature([Argument(name, kind, default=x) for name, x in self._defaults.items()])
+
+    @cached_property
+    def _optional(self) -> dict[str, Any]:
+        return {name: x for name, x in self._defaults.items() if x is not Argument.empty}
 
     def _bound(self, args: tuple[Any, ...], kwds: dict[str, Any]) -> dict[str, Any]:
         # `Signature.bind` costs as much as a small `logpdf`, so it only words the errors.
-        passed = dict(zip(self._keywords, args), **kwds)
-        given = self._defaults | passed
-        if len(passed) != len(args) + len(kwds) or given.keys() != self._keywords.keys():
+        passed = dict(zip(self._defaults, args), **kwds)
+        given = self._optional | passed
+        if len(passed) != len(args) + len(kwds) or given.keys() != self._defaults.keys():
             try:
                 self.__signature__.bind(*args, **kwds)
             except TypeError as error:
@@ -147,7 +151,7 @@ class JointFamily(JointFitting, Seeded):
         values = {name: float(value) for name, value in self._model.values(joint).items()}
         groups = {key: tuple(map(values.get, names)) for key, names in self._placing.items()}
         found = values | groups | {"dim": self.dim}
-        return tuple(found[name] for name in self.__signature__.parameters if name != "seed")
+        return tuple(found[name] for name in self._defaults if name != "seed")
 
     def _marginal(self, joint: Joint, components: Sequence[int]) -> "JointFamily":
         """The family of `joint`, which is the law of these components of one of this family's."""
@@ -175,7 +179,7 @@ class JointFamily(JointFitting, Seeded):
 
     def rvs(self, *args: Any, **kwds: Any) -> Array:
         """See `JointDistribution.rvs`. Its ``size`` and ``random_state`` follow the parameters."""
-        count = len(self._keywords) - 1  # all but the seed
+        count = len(self._defaults) - 1  # all but the seed
         drawing = {name: kwds.pop(name) for name in ("size", "random_state") if name in kwds}
         dist = self(*args[:count], **{"seed": self._random_state} | kwds)
         return dist.rvs(*args[count:], **drawing)

@@ -8,7 +8,7 @@ from .._inference.storage import files
 from .._inference.storage.fits import from_plain
 from .._results.result import FitResult
 from .._results.tobit.result import TobitResult
-from . import copula, copulas, elliptical
+from . import copulas, elliptical
 from .bivariate import bphn, bpn
 from .copula_family import CopulaFamily
 from .joint_family import JointFamily
@@ -53,14 +53,12 @@ def _family(model: Model, values: dict[str, Any], entry: Any) -> Any:
     if model.dim == 1:
         return family_of(model.laws[0])
     name, frozen = entry["name"], entry["frozen"]
-    modules = (vars(module).values() for module in (copula, copulas, elliptical))
-    named = [own for module in modules for own in module if isinstance(own, CopulaFamily)]
+    public = vars(copulas) | vars(elliptical)
     base, _, rotation = str(name).partition(".rotated(")
     if base in (bphn.name, bpn.name):
         return bphn if base == bphn.name else bpn
-    for family in named:
-        if base == family.name:
-            return family._variant(model.dim, int(rotation.removesuffix(")") or 0))
+    if isinstance(family := public.get(base), CopulaFamily):
+        return family._variant(model.dim, int(rotation.removesuffix(")") or 0))
     leading = "alpha" if str(name).startswith("bphf(") else None
     own = Model.multivariate(str(name), model.laws, model.dependence, leading)
     current = own.values(model.joint(values))

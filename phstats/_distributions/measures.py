@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data.arrays import as_parameter
-from .._data.labels import position_of
 from .._dependence.copulas.clayton import ParetoCopula
+from .._inference.quantities.requests import read_pair
 from .._joint import measures
 from .._joint.joint import Joint
 
@@ -32,24 +32,10 @@ def _read(d: Any, data: tuple[Any, ...], alpha: ArrayLike | None) -> Joint:
     return Joint((), ParetoCopula(2), [value])
 
 
-def _read_pair(
-    d: Any, data: Any, alpha: ArrayLike | None, pair: Any
-) -> tuple[Joint, measures.Pair]:
+def _read_pair(d: Any, data: Any, alpha: Any, pair: Any) -> tuple[Joint, measures.Pair]:
     joint = _read(d, data, alpha)
-    dim = joint.dependence.dim
-    if pair is None:
-        if dim > 2 and not joint.dependence.exchangeable:
-            raise ValueError("This model's pairs differ, so name one, as in `pair=(0, 2)`.")
-        return joint, (0, 1)
-    columns = getattr(getattr(d, "dist", d), "columns", None)
-    needs = f"`pair` must be two different components, not {pair!r}."
-    try:
-        found = [position_of(key, dim, columns) for key in pair] if np.ndim(pair) == 1 else []
-    except ValueError as error:
-        raise ValueError(f"{needs} {error}") from None
-    if len(found) != 2 or found[0] == found[1]:
-        raise ValueError(needs)
-    return joint, (found[0], found[1])
+    columns = None if pair is None else getattr(getattr(d, "dist", d), "columns", None)
+    return joint, read_pair(joint.dependence, pair, columns, "pair")
 
 
 def kendall_tau(

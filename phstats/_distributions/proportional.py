@@ -150,6 +150,4 @@ def reflected(law: Any) -> Any:
     if is_frozen(law):
         inner, shapes, loc, scale = read_frozen(law)
         return reflected(family_of(inner))(*shapes, loc=0.0 - loc, scale=scale)
-    inner = read_law(law)
-    opposite = inner.baseline if isinstance(inner, Reflected) else Reflected(inner)
-    return Univariate(opposite, doc=reflected.__doc__)
+    return Univariate(Reflected.of(read_law(law)), doc=reflected.__doc__)

@@ -7,9 +7,8 @@ from .._data.formula.table import read_model
 from .._results.result import FitResult
 from .._results.tobit.result import TobitResult
 from .any_law import fit
-from .copula import joint
+from .copula import frailty_copula, joint
 from .fitting import JointFitting
-from .frailty import frailty_copula
 from .tobit import sur_tobit
 
 Formulas: TypeAlias = str | Sequence[str]

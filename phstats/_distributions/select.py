@@ -15,7 +15,7 @@ from .._inference.fitted import Fitted
 from .._inference.messages import warn
 from .._inference.resampling.workers import Workers
 from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
-from .._results.comparison.selection import Selection
+from .._results.comparison.comparison import Selection
 from .any_law import prepared
 from .candidates import are_positive, default_copulas, default_margins
 from .trials import Candidate, Trials
@@ -146,9 +146,8 @@ def _screened(trials: Trials, sample: Sample, margins: Any) -> list[list[tuple[A
         x, options = _as_arguments(own, trials.options.get("effect"))
         alone = replace(trials, x=x, options=options, fits={}, failures={}, untied={})
         fits = alone.fit([Candidate((law,), positive=True) for law in laws])
-        trials.failures |= {
-            f"{name} as margin {j + 1}": why for name, why in alone.failures.items()
-        }
+        for name, why in alone.failures.items():
+            trials.failures[f"{name} as margin {j + 1}"] = why
         scores = [trials.score(fit) for fit in fits]
         order = [k for k in np.argsort(scores, kind="stable") if fits[k]]
         if not order:

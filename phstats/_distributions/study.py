@@ -20,9 +20,9 @@ from .._inference.resampling.replicate import Schedule
 from .._inference.resampling.study import Study, refits_with_limits
 from .._inference.resampling.workers import Workers
 from .._numerics.jet import Array
+from .any_law import family_and_start
 from .baselines import is_frozen, read_frozen
 from .frozen_joint import JointDistribution
-from .univariate import family_of, named_parameters
 
 
 def simulation_study(
@@ -116,7 +116,7 @@ def simulation_study(
     return Study(spec, n, truth, level, schedule.run("study", spec, scheme, keep))
 
 
-def _read_truth(dist: Any) -> tuple[Family, Model, dict[str, Any]]:
+def _read_truth(dist: Any) -> tuple[Family, Model, Any]:
     if isinstance(dist, JointDistribution):
         return dist._subject(None)
     if not is_frozen(dist):
@@ -124,9 +124,8 @@ def _read_truth(dist: Any) -> tuple[Family, Model, dict[str, Any]]:
             "`dist` must be a frozen distribution, such as `bphn(1, 1, 0.5)` or a fit's `dist`, "
             f"not {type(dist).__name__}."
         )
-    margin = read_frozen(dist)
-    family = family_of(margin.law)
-    return family, family._model, named_parameters(margin)
+    family, values = family_and_start(dist)
+    return family, family._model, values
 
 
 def _read_coefficients(given: Any, model: Model) -> dict[str, Any]:

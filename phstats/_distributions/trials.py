@@ -12,11 +12,11 @@ from .._estimation.model.model import Model
 from .._inference.fitted import Fitted
 from .._inference.fitting import run
 from .._inference.messages import describe
-from .._inference.reporting.criteria import criteria
+from .._inference.reporting.parameter_table import criteria
 from .._inference.resampling.workers import Workers, run_jobs
 from .._joint.terms import INTERVAL, OBSERVED
 from .._numerics.threads import single_threaded
-from .._results.comparison.selection import Selection
+from .._results.comparison.comparison import Selection
 from .._results.log_likelihood import LogLikelihood
 from .._results.result import FitResult
 from .any_law import prepared

@@ -1,14 +1,13 @@
 """A margin as a `scipy.stats.rv_continuous`, unfrozen and frozen."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from .._data.arrays import as_flag, as_float, as_parameter
-from .._estimation.model.model import Model
 from .._joint.joint import Joint
 from .._margins import functions, scipy_internals
 from .._margins.expectation import expect
@@ -70,10 +69,6 @@ class Univariate(UnivariateMethods, UnivariateFitting, stats.rv_continuous):
 
     def _updated_ctor_param(self) -> dict[str, Any]:
         return super()._updated_ctor_param() | {"law": self._law, "doc": self.__doc__}
-
-    @cached_property
-    def _model(self) -> Model:
-        return Model.univariate(self._law)
 
     def _bind(self, args: Sequence[Any], kwds: Mapping[str, Any]) -> tuple[Margin, Value]:
         shapes, loc, scale = self._parse_args(*args, **kwds)
@@ -209,19 +204,13 @@ class FrozenUnivariate(UnivariateMethods, scipy_internals.FrozenContinuous):
 
     def rvs(self, size: Any = None, random_state: Any = None) -> Value:
         """Random draws, of shape `size`, from the generator or seed `random_state`."""
-        return _draw(
-            self._margin, self._valid, size, random_source(random_state, self.random_state)
-        )
+        rng = random_source(random_state, self.random_state)
+        return _draw(self._margin, self._valid, size, rng)
 
 
 @lru_cache(maxsize=128)
 def family_of(law: Law) -> Univariate:
     return Univariate(law)
-
-
-def named_parameters(margin: Margin) -> dict[str, Any]:
-    order = family_of(margin.law)._model.order
-    return dict(zip(order, (*margin.shapes, margin.loc, margin.scale)))
 
 
 def freeze_margin(margin: Margin, valid: Value = None) -> FrozenUnivariate:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from .._inference.fitting import prepare, run
 from .._inference.messages import warn
 from .._joint.joint import Joint
 from .._margins import scipy_internals
+from .._margins.law import Law
 from .._results.result import FitResult
 from .._results.stack import FitResults
 
@@ -32,10 +33,11 @@ _OPTIONS = {*_BY_ROW, "nan_policy", "effect", "shared", "cov_type", "frailty", "
 
 class UnivariateFitting:
     name: str
+    _law: Law
 
-    @property
+    @cached_property
     def _model(self) -> Model:
-        raise NotImplementedError
+        return Model.univariate(self._law)
 
     def _distribution(self, joint: Joint, columns: Any = None) -> Any:
         raise NotImplementedError
@@ -117,9 +119,7 @@ class UnivariateFitting:
             if any(part is not None for name, part in vars(sample).items() if name != "x"):
                 raise ValueError("`method='MM'` and `optimizer` need complete, unweighted data.")
             fixed, start = dict(spec.fixed), dict(spec.starts[0] if spec.starts else {})
-            external = partial(
-                _scipy_fit, self, fixed, start, "MM" if by_moments else "MLE", optimizer
-            )
+            external = partial(_scipy_fit, self, fixed, start, by_moments, optimizer)
             spec = replace(spec, method="MM" if by_moments else "optimizer", external=external)
             fitted = _settle(run(self, spec, sample, labels), fitted)
         assert fitted
@@ -149,14 +149,13 @@ def _read_scipy_parameters(
     return fixed, start
 
 
-def _scipy_fit(
-    law: Any, fixed: dict[str, Any], start: dict[str, Any], method: str, optimizer: Any, x: Any
-) -> Sequence[float]:
+def _scipy_fit(law: Any, fixed: Any, start: Any, by_moments: bool, optimizer: Any, x: Any) -> Any:
     """scipy's generic estimator, started from the maximum of the likelihood."""
     first = run(law, *prepare(law._model, x, fixed=fixed, scipy_call=True)).values | start
     *shapes, loc, scale = first.values()
     options = {f"f{name}": value for name, value in fixed.items()}
     options |= {"optimizer": optimizer} if optimizer is not None else {}
+    method = "MM" if by_moments else "MLE"
     return stats.rv_continuous.fit(law, x, *shapes, loc=loc, scale=scale, method=method, **options)
 
 
@@ -164,8 +163,7 @@ def _settle(external: Fitted, maximum: Fitted | None) -> Fitted:
     """An optimizer that reaches the maximum gets its errors. One that does not has failed."""
     if maximum is None:
         return external
-    short = (
-        ~(external.estimates.loglik > maximum.estimates.loglik - 1e-3) | ~maximum.estimates.success
-    )
+    best = maximum.estimates
+    short = ~(external.estimates.loglik > best.loglik - 1e-3) | ~best.success
     external.estimates.termination[short] = Termination.NOT_CONVERGED
     return external if short.any() else maximum

@@ -12,11 +12,13 @@ from scipy import special
 from .._data.sample import Sample
 from .._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from .._numerics.jet import Array
-from .clusters.ties import ACCIDENT, is_design, ties_within
+from .diagnostics.empirical import count_from
 from .fitted import Fitted
 
 #: Two times are one if they differ by less than this share, as after a sum and a difference.
 _ROUNDING = 1e-12
+#: Rounded times tie by accident. A pattern is a design if accident gives it less often than this.
+ACCIDENT = 1e-4
 
 
 def competing_risks(fitted: Fitted, only: int | None = None) -> str | None:
@@ -27,9 +29,8 @@ def competing_risks(fitted: Fitted, only: int | None = None) -> str | None:
     x, codes, counts = sample.x[:, 0], sample.codes[:, 0], _counts(sample)
     for code, sign in ((RIGHT, 1), (LEFT, -1)):
         for j, k in _pairs(codes == code):
-            if only in (None, j) and _stops_at_events(
-                sign * x[[j, k]], codes[[j, k]], code, counts
-            ):
+            pair = [j, k]
+            if only in (None, j) and _stops_at_events(sign * x[pair], codes[pair], code, counts):
                 return f"an event in {column(k)} censors {column(j)}"
     return None
 
@@ -91,7 +92,7 @@ def _stops_at_events(x: Array, codes: Array, code: int, counts: Array) -> bool:
             continue
         # By accident, a row would be lost at that time as often as the other rows are.
         lost, lost_later, at_risk = (
-            _count_from(own[rows & ~tied], counts[rows & ~tied], times[exposed])
+            count_from(own[rows & ~tied], counts[rows & ~tied], times[exposed])
             for rows, times in ((censored, early), (censored, late), (present, early))
         )
         expected = counts[exposed] @ ((lost - lost_later) / np.maximum(at_risk, 1))
@@ -100,7 +101,23 @@ def _stops_at_events(x: Array, codes: Array, code: int, counts: Array) -> bool:
     return False
 
 
-def _count_from(values: Array, counts: Array, times: Array) -> Array:
-    """How many of the values are at or after each time."""
-    order = values.argsort()
-    return np.append(counts[order][::-1].cumsum()[::-1], 0)[np.searchsorted(values[order], times)]
+def ties_within(
+    owner: Array, times: Array, other_owner: Array, others: Array, own: int = 0
+) -> tuple[Array, Array]:
+    """Whether each time is among the `others` of its cluster, and the chance of that by accident.
+
+    The chance is from the other clusters. Of a cluster's `others`, `own` are no candidates.
+    """
+    distinct, codes = np.unique(np.append(times, others), return_inverse=True)
+    time, other = codes[: len(times)], codes[len(times) :]
+    keys, wanted = np.sort(other_owner * len(distinct) + other), owner * len(distinct) + time
+    within = keys.searchsorted(wanted, "right") - keys.searchsorted(wanted)
+    fellows = np.bincount(other_owner, minlength=owner.max() + 1)[owner]
+    elsewhere = np.bincount(other, minlength=len(distinct))[time] - within
+    share = elsewhere / np.maximum(len(others) - fellows, 1)
+    return within > 0, 1 - (1 - share) ** (fellows - own)
+
+
+def is_design(ties: float, expected: float) -> bool:
+    """Whether so many ties are no accident. Rows are alike, so twice the `expected` are allowed."""
+    return bool(ties and special.pdtrc(ties - 1, 2 * expected) < ACCIDENT)

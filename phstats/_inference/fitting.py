@@ -38,6 +38,7 @@ def prepare(
     cov_type: str | None = None,
     join: Callable[[int], tuple[Dependence, str]] | None = None,
     scipy_call: bool = False,
+    bare_copula: bool = False,
     **data: Any,
 ) -> tuple[Specification, Sample, Labels]:
     """Check the arguments. `data` are those of `read_sample`.
@@ -63,7 +64,7 @@ def prepare(
     if model.dim == 1 and not scipy_call and model.laws[0].bounds[0] == 0:
         model = replace(model, held={model.names[0].loc: 0.0, **model.held})
     if found := labels.covariates:
-        if any(found.names[: model.dim]) and _is_bare_copula(model):
+        if any(found.names[: model.dim]) and bare_copula:
             raise ValueError("A copula has no margins for `exog` to act on. Use `on`.")
         model = with_predictors(model, effect, found.on, found.names, labels.responses, shared)
     if not isinstance(shared, bool):
@@ -71,22 +72,15 @@ def prepare(
         if unknown := [name for name in shared if name not in known]:
             raise ValueError(f"`shared` names {unknown}, which no margin has.")
     if method == "ranks":
-        sample = _as_ranks(model, sample)
-    ranks = method == "ranks" or (_is_bare_copula(model) and cov_type is None and are_ranks(sample))
+        sample = _as_ranks(sample, bare_copula)
+    ranks = method == "ranks" or (bare_copula and cov_type is None and are_ranks(sample))
     method, cov_type = ("ml", cov_type or "robust") if ranks else (method, cov_type)
     spec = Specification.checked(model, sample, fixed, start, method, other_start, cov_type)
     return replace(spec, ranks=True) if ranks else spec, sample, labels
 
 
-def _is_bare_copula(model: Model) -> bool:
-    return all(
-        law.name == "uniform" and (model.held.get(names.loc), model.held.get(names.scale)) == (0, 1)
-        for law, names in zip(model.laws, model.names)
-    )
-
-
-def _as_ranks(model: Model, sample: Sample) -> Sample:
-    if not _is_bare_copula(model):
+def _as_ranks(sample: Sample, bare_copula: bool) -> Sample:
+    if not bare_copula:
         raise ValueError("`method='ranks'` fits a copula alone, as in `gumbel_copula.fit`.")
     codes = sample.codes
     partial = (codes != OBSERVED).any(axis=0) & (codes != MISSING).any(axis=0)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._margins.halves import diverges, last_slopes
 from .._margins.law import nan_if_out_of_reach, refuse
+from .._margins.median_split import diverges, last_slopes
 from .._margins.normal import Normal
 from .._numerics.jet import Array
 from .._numerics.scores import KNOTS, Means, OfScores, score_means

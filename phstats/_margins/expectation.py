@@ -13,8 +13,8 @@ from .._numerics.breaks import elementwise_function, find_breaks
 from .._numerics.jet import Array
 from .._numerics.panels import integrate_panels
 from .._numerics.special import LOG_2, log_cdf, log_hazard_of_log_cdf
-from .halves import diverges, last_slopes
 from .law import Margin, nan_if_out_of_reach, refuse
+from .median_split import diverges, last_slopes
 
 #: Depths past the start of a tail. The weight exp(-depth) underflows soon after the last.
 _KNOTS = np.r_[0:4:0.25, 4:12:0.5, 12:40:2, np.geomspace(40, 700, 20)]

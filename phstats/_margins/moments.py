@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from .._numerics.jet import Array, Value
-from .halves import MedianSplit, last_slopes, over_members
 from .law import Law, nan_if_out_of_reach, refuse
+from .median_split import MedianSplit, last_slopes, over_members
 
 _MOMENT_EDGES = np.array([0.0, *2.0 ** np.arange(-2, 12)])
 _ENTROPY_EDGES = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 44])
@@ -34,28 +34,28 @@ def _refuse_unless(resolved: Array, law: Law, what: str) -> None:
         )
 
 
-def _has_atom(halves: MedianSplit, overflows: Array) -> Array:
+def _has_atom(split: MedianSplit, overflows: Array) -> Array:
     """Which halves have mass at infinity: their quantiles overflow where H has levelled off."""
     if not overflows.any():
         return overflows
-    side = np.where(halves.every < halves.count, -1.0, 1.0)[:, None]
+    side = np.where(split.every < split.count, -1.0, 1.0)[:, None]
     with nan_if_out_of_reach():
         far = side * np.array([1e150, 1e300])
-        logs = halves.law.log_cumulative_hazard(far, *halves.shapes_of(halves.every))
+        logs = split.law.log_cumulative_hazard(far, *split.shapes_of(split.every))
     return overflows & ~(side * np.diff(logs) > 1e-12)[:, 0]  # a smaller rise is rounding
 
 
-def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> tuple[Array, ...]:
+def _power_means(split: MedianSplit, orders: Sequence[int], centre: Value) -> tuple[Array, ...]:
     """E(Z - centre) ** order as a value and the log of its unit, and the centre.
 
     A centre of None is the median.
     """
-    every, count, edges = halves.every, halves.count, _MOMENT_EDGES
+    every, count, edges = split.every, split.count, _MOMENT_EDGES
     order = np.array(orders, dtype=float)[:, None]
     with nan_if_out_of_reach():
-        z = halves.quantile(edges, every)
+        z = split.quantile(edges, every)
     centre = np.where(np.abs(z[:count, 0]) > 1e305, 0.0, z[:count, 0]) if centre is None else centre
-    deviation = z - halves.column(centre, every)
+    deviation = z - split.column(centre, every)
     valid, log_size = _leading(np.abs(deviation) < 1e305), np.log(np.abs(deviation))
     log_terms = np.where(valid, order[..., None] * log_size - edges, -np.inf)
     log_unit = log_terms.reshape(len(order), 2, count, -1).max(axis=(1, 3))
@@ -64,7 +64,7 @@ def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> t
 
     def integrand(depth: Array, half: Array) -> Array:
         with nan_if_out_of_reach():
-            deviation = halves.quantile(depth, half) - halves.column(centre, half)
+            deviation = split.quantile(depth, half) - split.column(centre, half)
         shift = depth + log_unit[:, half % count, None]
         size = np.exp(order[..., None] * np.log(np.abs(deviation)) - shift)
         return np.where(order[..., None] % 2 * deviation < 0, -size, size)
@@ -72,18 +72,18 @@ def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> t
     matters: Value = (log_terms > _NEGLIGIBLE).any(axis=0)
     rounding = np.fmin(np.abs(np.spacing(z[:, 0]) / (z[:, 4] - z[:, 0])), 1e-4)
     used = (matters[:, 1:] | matters[:, :-1]) & valid[:, 1:]
-    body = halves.integrate(integrand, edges, used, _RTOL + rounding)
+    body = split.integrate(integrand, edges, used, _RTOL + rounding)
 
     last = np.maximum(valid.sum(axis=1) - 1, 0)
     _, slope, previous = last_slopes(log_size, edges, last)
-    bounded = np.isfinite(halves.ends()[:, 0])
+    bounded = np.isfinite(split.ends()[:, 0])
     decay = 1 - order * slope
     level = np.exp(log_terms[:, every, last])
     settling = order * np.maximum(previous - slope, 0.0)
     farthest = deviation[every, np.minimum(valid.sum(axis=1), len(edges) - 1)]
     overflows = np.abs(farthest) >= 1e305
     infinite = np.where(last < 3, overflows, ~bounded & (decay + 4 * settling < 1e-9))
-    infinite |= _has_atom(halves, overflows & (last < len(edges) - 3))
+    infinite |= _has_atom(split, overflows & (last < len(edges) - 3))
     rest = np.where(decay > 0, level / decay, np.inf)
     doubt = rest * order * np.abs(slope - previous) / np.abs(decay)
     vanishes = (level < 1e-15) & (last >= 3) & (bounded | ~(decay <= 0))
@@ -91,12 +91,12 @@ def _power_means(halves: MedianSplit, orders: Sequence[int], centre: Value) -> t
     total = body + sign * np.where(vanishes & ~(rest < 1), 0.0, rest)
     resolved = (vanishes | (doubt < _DOUBT * np.maximum(np.abs(total), 1))) & np.isfinite(total)
     total = np.where(infinite, sign * np.inf, np.where(resolved, total, np.nan))
-    _refuse_unless(infinite | resolved, halves.law, "A moment")
+    _refuse_unless(infinite | resolved, split.law, "A moment")
     return (total[:, :count] + total[:, count:]) / 2, log_unit, centre
 
 
-def _raw_moment(order: int, halves: MedianSplit, centre: Value) -> Array:
-    value, log_unit, _ = _power_means(halves, [order], centre)
+def _raw_moment(order: int, split: MedianSplit, centre: Value) -> Array:
+    value, log_unit, _ = _power_means(split, [order], centre)
     return np.sign(value) * np.exp(np.log(np.abs(value)) + log_unit)
 
 
@@ -107,9 +107,9 @@ def raw_moment(law: Law, order: int, *shapes: Value, centre: Value = 0.0) -> Arr
     return over_members(partial(_raw_moment, order), law, shapes, 1, centre)[0]
 
 
-def _describe(order: int, halves: MedianSplit) -> Array:
-    value, log_unit, median = _power_means(halves, range(1, order + 1), None)
-    described = np.full((4, halves.count), np.nan)
+def _describe(order: int, split: MedianSplit) -> Array:
+    value, log_unit, median = _power_means(split, range(1, order + 1), None)
+    described = np.full((4, split.count), np.nan)
     described[0] = mean = median + value[0] * np.exp(log_unit[0])
     if order == 1:
         return described
@@ -138,28 +138,28 @@ def describe(law: Law, *shapes: Value, order: int = 4) -> tuple[Value, ...]:
     return tuple(over_members(partial(_describe, order), law, shapes, 4))
 
 
-def _entropy(halves: MedianSplit) -> Array:
-    every, count, edges = halves.every, halves.count, _ENTROPY_EDGES
+def _entropy(split: MedianSplit) -> Array:
+    every, count, edges = split.every, split.count, _ENTROPY_EDGES
 
     def surprise(z: Array, half: Array) -> Array:
-        return -halves.law.log_density(z, *halves.shapes_of(half))
+        return -split.law.log_density(z, *split.shapes_of(half))
 
     def integrand(depth: Array, half: Array) -> Array:
-        return (surprise(halves.quantile(depth, half), half) * np.exp(-depth))[None]
+        return (surprise(split.quantile(depth, half), half) * np.exp(-depth))[None]
 
     with nan_if_out_of_reach():
-        z, end = halves.quantile(edges, every), halves.ends()
+        z, end = split.quantile(edges, every), split.ends()
         values = surprise(z, every)
         apart = np.abs(z - end) >= 1e-10 * np.abs(end) + 1e-300
         valid = _leading(apart & (np.isfinite(values) | (edges == 0)))
-        body = halves.integrate(integrand, edges, valid[:, 1:], np.full(2 * count, _RTOL))[0]
+        body = split.integrate(integrand, edges, valid[:, 1:], np.full(2 * count, _RTOL))[0]
     last = np.maximum(valid.sum(axis=1) - 1, 0)
     level, slope, previous = last_slopes(values, edges, last)
     beyond = np.exp(-edges[last])
     total = body + beyond * (level + slope)
     resolved = beyond * np.abs(slope - previous) < _DOUBT * np.maximum(np.abs(total), 1)
     resolved &= np.isfinite(total)
-    _refuse_unless(resolved, halves.law, "The entropy")
+    _refuse_unless(resolved, split.law, "The entropy")
     return np.where(resolved, total, np.nan).reshape(1, 2, count).mean(axis=1)
 
 

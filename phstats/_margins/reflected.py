@@ -16,6 +16,11 @@ from .wrapper import Wrapper
 
 
 class Reflected(Wrapper):
+    @classmethod
+    def of(cls, law: Law) -> Law:
+        """A second reflection undoes the first."""
+        return law.baseline if isinstance(law, cls) else cls(law)
+
     @property
     def name(self) -> str:
         return f"reflected({self.baseline.name})"

@@ -11,7 +11,13 @@ from .._data.arrays import as_flag, as_float, same_rows
 from .._data.frames import index_of
 from .._inference.intervals.intervals import profile_curve, read_level, read_method
 from .._inference.intervals.prediction import evaluator, likelihood_limits, predictions
-from .._inference.quantities import requests
+from .._inference.quantities.requests import (
+    as_requested,
+    read_at,
+    read_functional,
+    read_quantities,
+    read_rows,
+)
 from .._inference.resampling.bootstrap import bootstrap
 from .._inference.resampling.replicate import Schedule
 from .._numerics.jet import Array
@@ -83,14 +89,14 @@ class Confidence(Fields):
         fitted = self._fitted
         fitted.require_success()
         quantities, method = (
-            requests.read_quantities(fitted, of, exog, on),
+            read_quantities(fitted, of, exog, on),
             read_method(fitted, method),
         )
         level, schedule = read_level(level), _schedule(method, n_resamples, rng)
         if method == "bootstrap":
             return bootstrap(fitted, schedule).confint(level, of=of, exog=exog, on=on)
         limits = likelihood_limits(fitted, quantities, level, method, schedule)
-        return requests.as_requested(of, quantities, limits)
+        return as_requested(of, quantities, limits)
 
     def profile(self, name: str) -> tuple[Array, Array]:
         """Values of a parameter across its 99.5% interval, and the profile log-likelihood there."""
@@ -170,13 +176,13 @@ class Confidence(Fields):
         """
         fitted, average = self._fitted, as_flag(average, "average")
         fitted.require_success()
-        method, at = read_method(fitted, method), requests.read_at(fitted, of, at, component)
+        method, at = read_method(fitted, method), read_at(fitted, of, at, component)
         if not average:
             own = fitted.labels.index if exog is None else index_of(exog)
             same_rows(own if np.size(own) > 1 else None, index_of(reference), "reference")
         given = [exog] if reference is None else [exog, reference]
-        sets = [requests.read_rows(fitted, of, component, x, on) for x in given]
-        build = partial(requests.read_functional, of, at, component)
+        sets = [read_rows(fitted, of, component, x, on) for x in given]
+        build = partial(read_functional, of, at, component)
         evaluate = evaluator(fitted, level, method, _schedule(method, n_resamples, rng))
         table = predictions(build, sets, average, contrast, evaluate, method != "wald")
         title = ("mean " if average else "") + getattr(of, "__name__", str(of))

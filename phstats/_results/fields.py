@@ -9,8 +9,8 @@ import numpy as np
 from .._inference.fitted import Fitted
 from .._inference.intervals.wald import Moments, transformed
 from .._inference.messages import describe, flagged
-from .._inference.reporting.criteria import criteria
-from .._inference.reporting.tables import Printed
+from .._inference.reporting.parameter_table import criteria
+from .._inference.reporting.tables import FixedMapping, Printed
 from .._numerics.jet import Array
 
 
@@ -81,9 +81,8 @@ class Fields(Printed):
     def nobs(self) -> Any:
         """The number of rows that were used, or the sum of their weights."""
         nobs = self._fitted.estimates.nobs
-        return self._field(
-            nobs.astype(int) if (nobs % 1 == 0).all() and nobs.max() < 1e18 else nobs
-        )
+        whole = (nobs % 1 == 0).all() and nobs.max() < 1e18
+        return self._field(nobs.astype(int) if whole else nobs)
 
     @property
     def success(self) -> Any:
@@ -119,20 +118,6 @@ class Fields(Printed):
     def message(self) -> Any:
         """How the fit ended, and what that means, in plain words."""
         fitted = self._fitted
-        single = fitted.sample.count == 1
-        return self._each(
-            lambda i: fitted.message if single else describe(fitted.spec, fitted.estimates, i)
-        )
-
-
-class FixedMapping(dict[str, Any]):
-    """A dictionary that cannot be changed, and that pandas, json and pickle still take."""
-
-    def _refuse(self, *args: Any, **kwds: Any) -> Any:
-        raise TypeError("A fit's result cannot be changed. Copy this mapping with `dict`.")
-
-    __setitem__ = __delitem__ = __ior__ = _refuse
-    clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (dict(self),)
+        if fitted.sample.count == 1:
+            return self._each(lambda _: fitted.message)
+        return self._each(lambda i: describe(fitted.spec, fitted.estimates, i))

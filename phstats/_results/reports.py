@@ -9,7 +9,7 @@ from .._inference.diagnostics.residuals import residuals
 from .._inference.reporting.parameter_table import parameter_table
 from .._inference.reporting.summary import summarise
 from .._inference.reporting.tables import Report, frame
-from .._inference.reporting.wald_tests import TermTests, wald_test
+from .._inference.reporting.wald_tests import TermTests, wald_test, wald_test_terms
 from .._inference.resampling.significance import Significance
 from .._numerics.jet import Array
 from .fields import Fields
@@ -112,4 +112,4 @@ class Reports(Fields):
         Without a formula, each covariate is a term. The result maps the terms to their tests,
         prints as a table and has ``to_frame``. A term with no valid errors has a NaN statistic.
         """
-        return TermTests(self._fitted)
+        return wald_test_terms(self._fitted)

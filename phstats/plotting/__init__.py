@@ -12,11 +12,10 @@ the same quantile of the law there, which keeps its censoring and its dependence
 
 from .curves import hazard, survival
 from .diagnostics import residuals
-from .effects import forest
-from .likelihood import profile
 from .margins import density, probability, qq
 from .overview import panel
 from .pairs import conditional_quantiles, contour
+from .parameters import forest, profile
 
 __all__ = [
     "conditional_quantiles",

@@ -8,8 +8,6 @@ import numpy as np
 from .._numerics.jet import Array, Value
 
 MODEL, DATA, CENSORED = "C0", "0.25", "C1"
-#: A scatter shows no more rows than this.
-MOST_DOTS = 5000
 
 
 class Axis(NamedTuple):
@@ -59,7 +57,7 @@ def legend(ax: Any, place: str, entries: Mapping[str, Any] | None = None) -> Non
         text.set(text=label, parse_math=False)
 
 
-def thinned(rows: Array, most: int) -> Array:
+def thinned(rows: Array, most: int = 5000) -> Array:
     """A random few, always the same, where a picture could not show more."""
     if len(rows) <= most:
         return rows

@@ -1,14 +1,13 @@
 """Fitted survival and hazard functions, with their bands, over what the data alone give."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .._inference.diagnostics.empirical import Empirical
 from .._inference.intervals.intervals import normal_quantile
 from .._numerics.jet import Array
 from .canvas import DATA, Axis, legend, prepare_axes
-from .empirical import Empirical
 from .groups import Stratum, curve, groups_of
 from .view import Result, View
 
@@ -57,7 +56,7 @@ def survival(
     >>> result = phn.fit(x.clip(max=2), censored=x > 2)
     >>> ax = plotting.survival(result, ax=Figure().subplots())
     """
-    ax = _curves("sf", _survival_steps, View.of(result, exog), component, by, exog, level, log, ax)
+    ax = _curves("sf", result, component, by, exog, level, log, ax)
     ax.set_ylim(-0.02, 1.02)
     return ax
 
@@ -83,8 +82,7 @@ def hazard(
     >>> result = phn.fit(phn.rvs(0.5, size=200, random_state=2))
     >>> ax = plotting.hazard(result, ax=Figure().subplots())
     """
-    view = View.of(result, exog)
-    ax = _curves("hazard", _hazard_steps, view, component, by, exog, level, log, ax)
+    ax = _curves("hazard", result, component, by, exog, level, log, ax)
     # A spike at the origin must not flatten the rest.
     usual = np.nanquantile(np.concatenate([line.get_ydata() for line in ax.lines]), 0.95)
     ax.set_ylim(0, min(ax.get_ylim()[1], 3 * usual))
@@ -107,16 +105,9 @@ def _hazard_steps(data: Empirical, span: tuple[float, float]) -> tuple[Array, Ar
 
 
 def _curves(
-    of: str,
-    steps: Callable[..., tuple[Array, Array]],
-    view: View,
-    component: int | str,
-    by: Any,
-    exog: Any,
-    level: float | None,
-    log: bool | None,
-    ax: Any,
+    of: str, result: Result, component: Any, by: Any, exog: Any, level: Any, log: Any, ax: Any
 ) -> Any:
+    view, steps = View.of(result, exog), _survival_steps if of == "sf" else _hazard_steps
     if by is not None and exog is not None:
         raise ValueError("Groups are shown at their own covariates, so `by` takes no `exog`.")
     j, z = view.index(component), 0.0 if level is None else normal_quantile(level)

@@ -12,19 +12,8 @@ from .._joint.terms import OBSERVED
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
-from .canvas import (
-    CENSORED,
-    DATA,
-    MODEL,
-    MOST_DOTS,
-    Axis,
-    dots,
-    legend,
-    prepare_axes,
-    tails_kept,
-    thinned,
-)
-from .columns import read_column
+from .canvas import CENSORED, DATA, MODEL, Axis, dots, legend, prepare_axes, tails_kept, thinned
+from .groups import read_column
 from .view import Result, View
 
 _KINDS = {"quantile": "quantile", "cox-snell": "Cox-Snell", "martingale": "martingale"}
@@ -100,7 +89,7 @@ def residuals(
         x = as_float(read_column(fitted, against, "against"), "against")
         across = Axis(against if isinstance(against, str) else str(getattr(against, "name", "")))
     ax, known = prepare_axes(ax, across, up), np.flatnonzero(np.isfinite(x[rows]))
-    shown = thinned(known, MOST_DOTS)
+    shown = thinned(known)
     _scatter(ax, x[rows[shown]], found[rows[shown]], codes[shown])
     ax.axhline(0, color=DATA, linestyle="--", linewidth=1)
     ax.errorbar(*_means(x[rows[known]], found[rows[known]], weights[known]), fmt="o-", color=MODEL)

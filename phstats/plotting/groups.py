@@ -1,4 +1,4 @@
-"""A group of rows: what its data alone give, and the mean of its fitted curves."""
+"""Groups of rows, by a covariate's name or a column: their data, and their mean fitted curves."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,22 +7,85 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data.arrays import same_rows
+from .._data.frames import index_of
 from .._estimation.estimate import trial_arithmetic
+from .._inference.diagnostics.empirical import Empirical
+from .._inference.fitted import Fitted
 from .._inference.intervals.wald import delta_method
 from .._inference.quantities.contrasts import Average, Contrast
-from .._inference.quantities.curves import marginal, of_margin
+from .._inference.quantities.curves import of_margin
 from .._inference.quantities.functionals import CovariateRows
 from .._inference.quantities.quantities import Smooth
 from .._joint.terms import MISSING
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
-from .columns import read_groups
-from .empirical import Empirical
 from .view import View
 
+#: As many as there are colours.
+_MOST_GROUPS = 10
 #: A group's curve is the mean of at most this many rows' curves.
 _MOST_AVERAGED = 400
+
+
+def _covariate(fitted: Fitted, name: str, argument: str) -> dict[str, Array]:
+    """The columns of a covariate or of a formula's term, by name."""
+    covariates, known = fitted.labels.covariates, set[str]()
+    matrices = zip(covariates.names, covariates.terms, fitted.covariates()) if covariates else ()
+    for names, terms, matrix in matrices:
+        if found := [name] if name in names else terms.get(name):
+            return {column: matrix[names.index(column)] for column in found}
+        known.update(terms)
+    raise ValueError(
+        f"`{argument}` names {name!r}, but the fit's covariates are {sorted(known)}. Pass the "
+        "column itself."
+    )
+
+
+def read_column(fitted: Fitted, given: Any, argument: str) -> Array:
+    """A value for each fitted row, from one for each of the user's."""
+    if isinstance(given, str):
+        column, *others = _covariate(fitted, given, argument).values()
+        if others:
+            raise ValueError(f"The term {given!r} has several columns. Pass the column itself.")
+        return column
+    same_rows(fitted.labels.index, index_of(given), argument)
+    column, kept = np.asarray(given), fitted.labels.kept
+    size = fitted.sample.size if kept is None else len(kept)
+    if column.shape != (size,):
+        raise ValueError(
+            f"`{argument}` must name a covariate, or have a value for each of the data's {size} "
+            f"rows, but its shape is {column.shape}."
+        )
+    return column if kept is None else column[kept]
+
+
+def _reference(fitted: Fitted, term: str) -> str:
+    """What a formula would call the level that has no column."""
+    assert fitted.labels.covariates
+    matrices = fitted.labels.covariates.matrices
+    factors = (f for m in matrices for f in getattr(m.encoding, "factors", ()) if f.levels)
+    return next((f"{term}[{f.reference}]" for f in factors if f.label == term), "reference")
+
+
+def read_groups(fitted: Fitted, by: Any) -> dict[str, Array]:
+    """The fitted rows of each group, by its label."""
+    columns = _covariate(fitted, by, "by") if isinstance(by, str) else {}
+    if columns and list(columns) != [by]:
+        if not np.isin(sum(columns.values()), (0, 1)).all():
+            raise ValueError(f"The term {by!r} does not sort rows into groups. Pass a column.")
+        flags = [u == 1 for u in columns.values()]
+        values = np.select(flags, list(columns), _reference(fitted, by))
+    else:
+        values = read_column(fitted, by, "by")
+    values = values.astype(str) if values.dtype == object else values
+    levels, codes = np.unique(values, return_inverse=True)
+    if len(levels) > _MOST_GROUPS:
+        raise ValueError(f"`by` has {len(levels)} groups, and a picture takes {_MOST_GROUPS}.")
+    prefix = f"{by} = " if isinstance(by, str) and by in columns else ""
+    labels = [prefix + str(level).removesuffix(".0") for level in levels.tolist()]
+    return {label: np.flatnonzero(codes == k) for k, label in enumerate(labels)}
 
 
 class Stratum(NamedTuple):
@@ -35,9 +98,8 @@ class Stratum(NamedTuple):
     @classmethod
     def whole(cls, view: View, j: int) -> "Stratum":
         assert view.fitted
-        return cls(
-            "fit", view.span(j, 0.5), view.empirical(j), CovariateRows(view.fitted, view.covariates)
-        )
+        rows = CovariateRows(view.fitted, view.covariates)
+        return cls("fit", view.span(j, 0.5), view.empirical(j), rows)
 
 
 def groups_of(view: View, j: int, by: Any) -> Iterator[Stratum]:
@@ -56,9 +118,8 @@ def groups_of(view: View, j: int, by: Any) -> Iterator[Stratum]:
             marks = (np.arange(_MOST_AVERAGED) + 0.5) / _MOST_AVERAGED * shares.sum()
             index = index[weights[index].cumsum().searchsorted(marks)]
             shares = np.ones(_MOST_AVERAGED)
-        rows = CovariateRows(
-            fitted, [u[:, index] if len(u) else u for u in fitted.covariates()], shares
-        )
+        exog = [u[:, index] if len(u) else u for u in fitted.covariates()]
+        rows = CovariateRows(fitted, exog, shares)
         data = Empirical.of(own, partial(_survival, rows, j)) if comparable else None
         yield Stratum(label, (own.x.min(), own.tops.max()), data, rows)
 
@@ -71,12 +132,12 @@ def curve(rows: CovariateRows, j: int, of: str, x: Array, z: float) -> list[Arra
     """The "sf" or "hazard" of the mixture of the rows' laws, and its limits at `z` errors."""
 
     def mean(name: str) -> Smooth:
-        each = of_margin(rows, name, x, marginal(j))
-        return each if rows.count == 1 else Average.of(each, rows)
+        each = of_margin(rows, name, x, j)
+        return each if rows.count == 1 else Average(each, rows)
 
     with trial_arithmetic():
         if of == "hazard" and rows.count > 1:
-            quantity: Smooth = Contrast(rows.fitted, [mean("pdf"), mean("sf")], "ratio", x.shape)
+            quantity: Smooth = Contrast([mean("pdf"), mean("sf")], "ratio")
         else:
             quantity = mean(of)
         value, _, low, high = delta_method(rows.fitted, quantity, z, widen=z > 0)

@@ -101,9 +101,8 @@ def probability(
     (low, high), ticks = ax.get_ylim(), dict[float, str]()
     room = (axis.position(high) - axis.position(low)) / 20
     for mark, percent in zip(marks, _PERCENTS):
-        if low < mark < high and all(
-            abs(axis.position(mark) - axis.position(other)) > room for other in ticks
-        ):
+        gaps = axis.position(np.array([*ticks])) - axis.position(max(mark, low))
+        if low < mark < high and (np.abs(gaps) > room).all():
             ticks[mark] = f"{percent:g}%"
     ax.set_yticks(list(ticks), list(ticks.values()))
     ax.set_yticks([], minor=True)
@@ -145,9 +144,8 @@ def density(
         heights = -np.diff(survival) / np.diff(axis.position(edges))
         ax.stairs(heights, edges, fill=True, color="0.8", label=data.name)
     x = axis.steps(*view.span(j, 0.002, axis.log), 402)[1:-1]
-    ax.plot(
-        x, quietly(functions.pdf, view.margin(j), x) * axis.stretch(x), color=MODEL, label="fit"
-    )
+    heights = quietly(functions.pdf, view.margin(j), x) * axis.stretch(x)
+    ax.plot(x, heights, color=MODEL, label="fit")
     ax.set_ylim(bottom=0)
     legend(ax, "upper left" if axis.log else "upper right")
     return ax

@@ -13,9 +13,9 @@ from .._inference.fitted import Fitted
 from .canvas import pyplot, thinned
 from .curves import hazard, survival
 from .diagnostics import residuals
-from .likelihood import profile
 from .margins import density, qq
 from .pairs import conditional_quantiles, contour
+from .parameters import profile
 from .view import Result, View
 
 _MOST_COMPONENTS = 6

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from .._data.arrays import as_float
 from .._data.sample import Sample
 from .._inference.diagnostics.records import partial_log_terms
+from .._inference.quantities.requests import read_pair
+from .._joint.measures import Pair
 from .._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from .._margins import functions
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
-from .canvas import CENSORED, DATA, MODEL, MOST_DOTS, Axis, dots, legend, prepare_axes, thinned
+from .canvas import CENSORED, DATA, MODEL, Axis, dots, legend, prepare_axes, thinned
 from .view import View
 
 #: The usual levels of each kind of contour.
@@ -136,7 +138,7 @@ def conditional_quantiles(
     return ax
 
 
-def _read_pair(result: Any, components: Sequence[int | str], exog: Any) -> tuple[View, list[int]]:
+def _read_pair(result: Any, components: Sequence[int | str], exog: Any) -> tuple[View, Pair]:
     if hasattr(result, "marginal"):  # a frozen joint distribution
         if result._joint.shape or exog is not None:
             raise ValueError("A distribution needs one value for each parameter, and no `exog`.")
@@ -146,10 +148,7 @@ def _read_pair(result: Any, components: Sequence[int | str], exog: Any) -> tuple
         view = View.of(result, exog)
     if len(view.names) < 2:
         raise ValueError("This picture is of two components, but the fit has one.")
-    pair = [view.index(component) for component in components]
-    if len(pair) != 2 or pair[0] == pair[1]:
-        raise ValueError(f"`components` must be two different ones, not {components!r}.")
-    return view, pair
+    return view, read_pair(view.joint.dependence, components, view.names, "components")
 
 
 def _read_levels(levels: ArrayLike) -> Array:
@@ -168,7 +167,7 @@ def _grid(view: View, j: int, axis: Axis, tail: float) -> Array:
 
 
 def _scatter(ax: Any, one: Sample, other: Sample) -> None:
-    rows = thinned(np.flatnonzero((one.codes != MISSING) & (other.codes != MISSING)), MOST_DOTS)
+    rows = thinned(np.flatnonzero((one.codes != MISSING) & (other.codes != MISSING)))
     low, high, codes = (
         np.array([getattr(sample, name)[0, 0, rows] for sample in (one, other)])
         for name in ("x", "tops", "codes")

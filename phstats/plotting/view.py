@@ -11,6 +11,7 @@ from .._data.arrays import as_flag
 from .._data.labels import position_of
 from .._data.sample import Sample
 from .._inference.dependent_censoring import competing_risks, gap_times
+from .._inference.diagnostics.empirical import Empirical
 from .._inference.fitted import Fitted
 from .._joint.joint import Joint
 from .._joint.terms import MISSING, RIGHT
@@ -19,7 +20,6 @@ from .._margins.law import Margin
 from .._numerics.jet import Array
 from .._numerics.threads import quietly
 from .canvas import Axis
-from .empirical import Empirical
 
 
 @runtime_checkable
@@ -106,9 +106,8 @@ class View:
         if log and not positive:
             raise ValueError(f"A log axis needs positive values, but {self.names[j]!r} has others.")
         skewed = positive and low > 0 and high > 9 * median - 8 * low
-        return Axis(
-            self.names[j] + self.qualifier, bool(skewed) if log is None else as_flag(log, "log")
-        )
+        log = bool(skewed) if log is None else as_flag(log, "log")
+        return Axis(self.names[j] + self.qualifier, log)
 
     def margin(self, j: int) -> Margin:
         return self.joint.component(j)

@@ -89,14 +89,8 @@ def ridges(
         lost[strayed] = ~ascent.converged[strayed]
     wider = points[rows, coordinates] + (outward * size)[:, 0]
     wider[~judge()[0] | (pace[:, 0] < 1)] = np.nan
-    return Ridges(
-        rows,
-        coordinates,
-        ends,
-        flat.reshape(path.shape),
-        wider,
-        lost.reshape(len(rows), -1).max(axis=1),
-    )
+    lost = lost.reshape(len(rows), -1).max(axis=1)
+    return Ridges(rows, coordinates, ends, flat.reshape(path.shape), wider, lost)
 
 
 def crossings(objective: Objective, points: Array) -> Ridges:

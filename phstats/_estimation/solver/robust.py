@@ -26,9 +26,8 @@ def score_variance(
     sample, parts = objective.sample, []
     for batch in slices(len(points), max(BLOCK // sample.size, 1)):
         samples = np.arange(len(points))[batch]
-        totals, copies = _by_unit(
-            scores(points[batch], samples), sample, samples, objective.spec.model.clustered
-        )
+        own = scores(points[batch], samples)
+        totals, copies = _by_unit(own, sample, samples, objective.spec.model.clustered)
         unit = objective.unit[batch, None, None]
         parts.append(inner(totals * (unit / copies[:, None]), totals))
     return np.concatenate(parts)
@@ -40,19 +39,15 @@ def rank_scores(objective: Objective, points: Array, samples: Array) -> Array:
     This is the correction of Genest, Ghoudi and Rivest (1995).
     """
     sample, scores = objective.likelihood.sample, objective.scores(points, samples)
-    weights = (
-        np.ones((1, 1, sample.size))
-        if sample.weights is None
-        else pick(sample.weights, samples)[:, None]
-    )
+    weights = np.ones((1, sample.size)) if sample.weights is None else sample.weights
+    weights = pick(weights, samples)[:, None]
     total, effects = weights.sum(axis=-1, keepdims=True), 0.0
     for j, u in enumerate(sample.x):
         moved, step = sample.x.copy(), _STEP * u * (1 - u)
         moved[j] += step
         likelihood = replace(objective.likelihood, sample=replace(sample, x=moved))
-        slopes = (objective.scores(points, samples, likelihood) - scores) / pick(step, samples)[
-            :, None
-        ]
+        change = objective.scores(points, samples, likelihood) - scores
+        slopes = change / pick(step, samples)[:, None]
         effects = effects + sum_from(pick(u, samples)[:, None], slopes) / total
     return scores + weights * (effects - np.vecdot(effects, weights)[..., None] / total)
 

@@ -6,9 +6,9 @@ from ..._data.labels import Labels
 from ..._data.sample import Sample
 from ..._dependence.entries import MOST_INTERVALS
 from ..._estimation.model.model import Model
-from ..._joint.terms import LEFT
-from ..._numerics.jet import Value
-from .ties import continued_entries
+from ..._joint.terms import LEFT, MISSING
+from ..._numerics.jet import Array, Value
+from ..dependent_censoring import is_design, ties_within
 
 
 def refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
@@ -21,7 +21,7 @@ def refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
         owner: Value = sample.cluster if model.clustered else np.arange(sample.size)
         owner = owner + sample.size * np.arange(sample.count)[:, None]
         labels.refuse(
-            continued_entries(sample, owner),
+            _continued_entries(sample, owner),
             "An `entry` starts where another time with the same frailty ends. For recurrent events "
             "or covariates that change, pass those starts as `at_risk`; `entry` is truncation",
             sample.entry,
@@ -32,6 +32,26 @@ def refuse_misfits(model: Model, sample: Sample, labels: Labels) -> None:
         _refuse_unlike_members(model, sample.filled_from_fellows(), labels)
         if not model.dependence.additive:
             _refuse_many_intervals(model, sample)
+
+
+def _continued_entries(sample: Sample, owner: Array) -> Array:
+    """Mark the entry times at which a fellow member's follow-up ends, if they do so by design.
+
+    `owner` numbers the cluster of each of `sample.x`.
+    """
+    assert sample.entry is not None
+    present = sample.codes != MISSING
+    entry = np.broadcast_to(sample.entry, present.shape)[present]
+    owner, entered = np.broadcast_to(owner, present.shape)[present], entry > -np.inf
+    ends = sample.tops[present]  # one that is censored at its own entry continues nothing
+    found, chances = ties_within(owner, entry, owner, np.where(ends > entry, ends, np.inf), own=1)
+    first = np.full(owner.max() + 1, np.inf)
+    np.minimum.at(first, owner, entry)
+    # Follow-up that is split at set times ties in every cluster, so accident seems to explain it.
+    chained = found[entry > first[owner]].all()
+    marks = np.zeros(present.shape, bool)
+    marks[present] = found & (chained or is_design(found[entered].sum(), chances[entered].sum()))
+    return marks
 
 
 def _refuse_unlike_members(model: Model, sample: Sample, labels: Labels) -> None:

@@ -79,9 +79,8 @@ def _histories(fitted: Fitted) -> tuple[History, Values]:
     # A cluster takes its parameters from its first row, so omitted rows come last.
     order = np.lexsort((sample.codes[0, 0] == MISSING, sample.cluster[0]))
     clusters = Clusters(sample.cluster[0, order])
-    cumulative, observed, bounded, log_width = (
-        x[order] for x in _entries(fitted, joint.margins[0], 0)
-    )
+    entries = _entries(fitted, joint.margins[0], 0)
+    cumulative, observed, bounded, log_width = (x[order] for x in entries)
     theta = [cut(value, order[clusters.starts]) for value in joint.theta]
     members = Members(cumulative, observed, bounded if bounded.any() else None, log_width)
     return joint.dependence.history(members, theta, clusters)[0], theta
@@ -153,9 +152,8 @@ class GivenHistory(Dependence):
         rest, model = iter(theta), self.model
         sizes = len(model.parameters), self.free, self.free, self.bounded, self.bounded
         own, old, events, starts, widths = ([next(rest) for _ in range(size)] for size in sizes)
-        events = [
-            np.asarray(count).astype(int if model.sums_by_cluster else bool) for count in events
-        ]
+        kind = int if model.sums_by_cluster else bool
+        events = [np.asarray(count).astype(kind) for count in events]
         history = History(old, events, starts, widths, np.asarray(next(rest)).astype(int))
         dim = None if model.open_ended else model.dim - 1
         return history.apply(joined, dim, [*H, *log_widths], own)

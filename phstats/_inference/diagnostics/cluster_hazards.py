@@ -88,9 +88,7 @@ def _given_truncation(fitted: Fitted, window: Box) -> Callable[[int, Array], Arr
     (owner,), joint = fitted.sample.cluster, fitted.joint()
     place = _earlier_sum(owner.argsort(kind="stable"), owner)(np.ones_like(owner))
     if place.max() >= _MOST_MEMBERS:
-        raise ValueError(
-            f"Residuals of this truncated model take {_MOST_MEMBERS} members a cluster."
-        )
+        raise ValueError(f"Under truncation, residuals take {_MOST_MEMBERS} members a cluster.")
     rows = np.zeros((place.max() + 1, owner.max() + 1), int)
     rows[place, owner] = np.arange(len(owner))
 

@@ -1,13 +1,66 @@
 """Estimates of a law from censored data, with no model."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from ..._data.sample import Sample
+from ..._joint.terms import LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
+from .records import Box
 
 #: Rows times iterations, past which a picture is not worth the wait.
 _MOST_WORK = 10**7
+
+
+class Empirical(NamedTuple):
+    """A law estimated with no model. It has mass at points, or somewhere within intervals."""
+
+    low: Array
+    high: Array
+    #: The survival function before the first step, and then after each.
+    survival: Array
+    name: str
+
+    @classmethod
+    def of(cls, sample: Sample, fitted_sf: Callable[[Array], Array]) -> "Empirical":
+        """Nothing is known outside the times of truncation, so those shares are the model's."""
+        present = sample.codes[0, 0] != MISSING
+        sample = sample.map(lambda array: array[..., present])
+        x, codes, weights = sample.x[0, 0], sample.codes[0, 0], sample.row_weights
+        (entry,), (cutoff,) = Box.window(sample)
+        start, end = fitted_sf(np.array([entry.min(), cutoff.max()]))
+        whole = np.isinf(entry).all()
+        if np.isinf(cutoff).all() and np.isin(codes, (OBSERVED, RIGHT)).all():
+            times, shares = product_limit(x, codes == OBSERVED, weights, entry)
+            name = "data" if whole and not codes.any() else "Kaplan-Meier"
+            return cls(times, times, start * np.append(1.0, 1 - shares).cumprod(), name)
+        end = end if np.isfinite(cutoff).all() else 0.0
+        if whole and np.isin(codes, (OBSERVED, LEFT)).all():  # the same, in reversed time
+            times, shares = product_limit(-x, codes == OBSERVED, weights, -cutoff)
+            survival = 1 - (1 - end) * np.append(1.0, 1 - shares).cumprod()[::-1]
+            return cls(-times[::-1], -times[::-1], survival, "Kaplan-Meier")
+        (low,), (high,) = Box.recorded(sample)
+        low, high, masses = turnbull(
+            low, high, weights, entry, cutoff, lambda t: (start - fitted_sf(t)) / (start - end)
+        )
+        survival = end + (start - end) * np.append(masses[::-1].cumsum()[::-1], 0.0)
+        first, stop = int(low[0] == -np.inf), len(low) - int(high[-1] == np.inf)
+        return cls(low[first:stop], high[first:stop], survival[first : stop + 1], "Turnbull")
+
+    @property
+    def masses(self) -> Array:
+        return -np.diff(self.survival)
+
+    @property
+    def middles(self) -> Array:
+        return (self.low + self.high) / 2
+
+    @property
+    def corners(self) -> tuple[Array, Array]:
+        """The survival function's path. It falls evenly across an interval that holds mass."""
+        return np.column_stack([self.low, self.high]).ravel(), self.survival.repeat(2)[1:-1]
 
 
 def product_limit(
@@ -23,16 +76,17 @@ def product_limit(
         entry = np.minimum(entry, np.nextafter(x, -np.inf))
     times, which = np.unique(x[event], return_inverse=True)
     events = np.bincount(which, weights[event], len(times))
-
-    def beyond(values: Array, weights: Array, inclusive: bool) -> Array:
-        order = values.argsort()
-        totals = np.append(weights[order][::-1].cumsum()[::-1], 0.0)
-        return totals[np.searchsorted(values[order], times, "left" if inclusive else "right")]
-
-    at_risk = beyond(x, weights, True) if ties_at_risk else beyond(x, weights, False) + events
+    at_risk = count_from(x, weights, times if ties_at_risk else np.nextafter(times, np.inf))
+    at_risk = at_risk if ties_at_risk else at_risk + events
     if entry is not None:
-        at_risk = at_risk - beyond(entry, weights, True)
+        at_risk = at_risk - count_from(entry, weights, times)
     return times, np.minimum(events / at_risk, 1.0)
+
+
+def count_from(values: Array, weights: Array, times: Array) -> Array:
+    """The weight of the values that are at or after each time."""
+    order = values.argsort()
+    return np.append(weights[order][::-1].cumsum()[::-1], 0)[np.searchsorted(values[order], times)]
 
 
 def turnbull(

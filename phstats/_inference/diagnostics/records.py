@@ -42,17 +42,15 @@ class Box(NamedTuple):
     def hazard(self, joint: Joint, j: int, x: Array) -> Array:
         """A component's cumulative hazard at `x`, given that the row lies in this box."""
         beyond = self.with_ends(j, x, self.high[j]).log_probability(joint)
-        return np.where(
-            x < self.high[j], np.maximum(self.log_probability(joint) - beyond, 0), np.inf
-        )
+        hazard = np.maximum(self.log_probability(joint) - beyond, 0)
+        return np.where(x < self.high[j], hazard, np.inf)
 
     def log_probability(self, joint: Joint) -> Array:
         """It is a density in the standardised values that are exact."""
         low, high = self
         below, above = low == -np.inf, high == np.inf
-        status = np.select(
-            [low == high, below & above, above, below], [OBSERVED, MISSING, RIGHT, LEFT], INTERVAL
-        )
+        cases = [low == high, below & above, above, below]
+        status = np.select(cases, [OBSERVED, MISSING, RIGHT, LEFT], INTERVAL)
         points = []
         for j, margin in enumerate(joint.margins):
             z = margin.standardise(np.where(below[j], high[j], low[j]))

@@ -40,7 +40,7 @@ def _follow(fitted: Fitted) -> Array:
         roots = roots * np.sqrt(np.square(weights).sum() / weights.sum())  # Kish's effective size
     each = [name for name in names for _ in roots]
     cutoffs = np.tile(roots, len(names)).repeat(2)
-    points = Profiler(fitted, roots[-1]).limits(ParameterTarget(fitted, each), True, cutoffs).points
+    points = Profiler(fitted, roots[-1]).limits(ParameterTarget(fitted, each), True, cutoffs)[1]
     inward = points[[2 * k + (sides[name] < 0) for k, name in enumerate(each)]]
     values = parameters_at(fitted, inward, np.zeros(len(each), int))
     return values.reshape(len(names), len(roots), -1)

@@ -1,6 +1,8 @@
 """Confidence intervals from the likelihood, for each of a stack of fits."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -13,10 +15,10 @@ from ..profile.constrained import constrained_fit
 from ..profile.function_target import FunctionTarget
 from ..profile.profiler import Profiler
 from ..profile.targets import Endpoints, ParameterTarget, is_shape
-from ..quantities.quantities import Quantity, Smooth
+from ..quantities.quantities import Quantities, Smooth
 from . import wald
 
-Profilers = Callable[[Fitted, float], Profiler]
+Limits = dict[str, Array]
 
 
 def read_level(level: float) -> float:
@@ -38,9 +40,8 @@ def read_method(fitted: Fitted, method: str | None) -> str:
         )
     robust = spec.cov_type == "robust"
     if method is None:
-        return (
-            "bootstrap" if spec.external else "wald" if spec.method != "ml" or robust else "profile"
-        )
+        usual = "wald" if spec.method != "ml" or robust else "profile"
+        return "bootstrap" if spec.external else usual
     if method == "wald" and spec.external:
         raise ValueError(f"A fit by {spec.method!r} has no errors. Use `method='bootstrap'`.")
     if method in ("profile", "calibrated"):
@@ -54,18 +55,16 @@ def read_method(fitted: Fitted, method: str | None) -> str:
 
 
 def intervals(
-    fitted: Fitted,
-    quantities: Mapping[str, Quantity],
-    level: float,
-    method: str | None,
-    profiler: Profilers = Profiler,
-) -> dict[str, Array]:
-    """Limits with the axes (sample, element, end). They are NaN for a fit that failed."""
+    fitted: Fitted, quantities: Quantities, level: float, method: str | None, kind: Any = Profiler
+) -> Limits:
+    """Limits with the axes (sample, element, end). They are NaN for a fit that failed.
+
+    `kind` makes the `Profiler`.
+    """
     z, method = normal_quantile(level), read_method(fitted, method)
     if method not in ("profile", "wald"):
-        raise ValueError(
-            f"{method.capitalize()} intervals are for one fit at a time: use `results[i]`."
-        )
+        raise ValueError(f"{method.title()} intervals take one fit at a time: use `results[i]`.")
+    find = _wald_limits if method == "wald" else partial(_profile_limits, kind)
     count = len(fitted.estimates.values)
     limits = {label: np.full((count, q.size, 2), np.nan) for label, q in quantities.items()}
 
@@ -74,20 +73,15 @@ def intervals(
         sound = chunk.start + np.flatnonzero(estimates.success & ~estimates.irregular.all(axis=1))
         if len(sound):
             part = fitted if len(sound) == count else fitted.select(sound)
-            found = (
-                _wald_limits(part, quantities, z)
-                if method == "wald"
-                else _profile_limits(part, quantities, z, profiler)
-            )
-            for label in limits:
-                limits[label][sound] = found[label]
+            for label, found in find(part, quantities, z).items():
+                limits[label][sound] = found
 
     with trial_arithmetic():
         map_threads(fill, chunks_of(fitted.sample) if count > 1 else [slice(0, 1)])
     return limits
 
 
-def _wald_limits(fitted: Fitted, quantities: Mapping[str, Quantity], z: float) -> dict[str, Array]:
+def _wald_limits(fitted: Fitted, quantities: Quantities, z: float) -> Limits:
     by_parameter, found = wald.parameter_limits(fitted, z)[2], {}
     for label, quantity in quantities.items():
         if isinstance(quantity, Smooth):
@@ -98,9 +92,7 @@ def _wald_limits(fitted: Fitted, quantities: Mapping[str, Quantity], z: float) -
     return found
 
 
-def _profile_limits(
-    fitted: Fitted, quantities: Mapping[str, Quantity], z: float, kind: Profilers
-) -> dict[str, Array]:
+def _profile_limits(kind: Any, fitted: Fitted, quantities: Quantities, z: float) -> Limits:
     values = fitted.estimates.values
     known = {k: q for k, q in quantities.items() if q.parameter or not fitted.spec.free}
     found = {label: q.values(values)[..., None].repeat(2, -1) for label, q in known.items()}
@@ -126,14 +118,14 @@ def _profile_limits(
 
 def _profile_parameters(
     profiler: Profiler, wanted: Collection[str], scouts: Collection[str] = ()
-) -> dict[str, Array]:
+) -> Limits:
     """Shapes go first, wanted or not: their limits show the edges that the others can reach.
 
     `scouts` are followed only roughly, for the points of the region that they leave as seeds.
     """
     fitted = profiler.fitted
     model, estimates = fitted.model, fitted.estimates
-    found: dict[str, Array] = {}
+    found: Limits = {}
     shapes = [name for name in fitted.spec.free if is_shape(model.parameters[name])]
     others = [n for n in fitted.spec.free if n not in shapes and (n in wanted or n in scouts)]
     wanted = {*wanted, *(fitted.objective.charts.shapes if wanted else ())}
@@ -167,9 +159,8 @@ def profile_curve(fitted: Fitted, name: str, count: int = 41) -> tuple[Array, Ar
         starts = np.tile(seeds[np.unique(known.round(6), return_index=True)[1]], (count, 1, 1))
         first, ones = np.zeros(count, int), np.ones(count)
         aims, stiffness = np.linspace(known.min(), known.max(), count), 3e3 / np.ptp(known) ** 2
-        found = constrained_fit(
-            target, Endpoints(first, first, ones), starts, aims, stiffness * ones
-        )
+        ends = Endpoints(first, first, ones)
+        found = constrained_fit(target, ends, starts, aims, stiffness * ones)
         values = target.natural(np.append(found.reach, known[0])[:, None])[:, 0]
     order = values.argsort()
     return values[order], fitted.estimates.loglik[0] - np.append(found.root, 0.0)[order] ** 2 / 2

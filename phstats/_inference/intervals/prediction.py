@@ -1,6 +1,6 @@
 """A quantity on rows of covariates, or its mean or contrast, as numbers with limits."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..._numerics.jet import Array
 from ..fitted import Fitted
 from ..quantities.contrasts import CONTRASTS, Average, Contrast
 from ..quantities.functionals import CovariateRows
-from ..quantities.quantities import Functional, Quantity, Smooth
+from ..quantities.quantities import Functional, Quantities, Smooth
 from ..resampling.bootstrap import bootstrap
 from ..resampling.calibration import Calibrated
 from ..resampling.replicate import Schedule
@@ -44,8 +44,8 @@ def predictions(
         raise ValueError("`reference` must have one row, or as many as `exog`.")
 
     def quantity(sets: Sequence[CovariateRows]) -> Smooth:
-        parts = [Average.of(build(rows), rows) if average else build(rows) for rows in sets]
-        return Contrast(first.fitted, parts, contrast, parts[0].shape) if parts[1:] else parts[0]
+        parts = [Average(build(rows), rows) if average else build(rows) for rows in sets]
+        return Contrast(parts, contrast) if parts[1:] else parts[0]
 
     sets = [rows.filled() for rows in sets]
     if average:
@@ -60,7 +60,7 @@ def predictions(
 
 
 def likelihood_limits(
-    fitted: Fitted, wanted: Mapping[str, Quantity], level: float, method: str, schedule: Schedule
+    fitted: Fitted, wanted: Quantities, level: float, method: str, schedule: Schedule
 ) -> list[Array]:
     """One fit's limits by any method but the bootstrap, each with the axes (end, element)."""
     if method == "calibrated":

@@ -20,9 +20,7 @@ class Moments(NamedTuple):
     cov: Array
 
 
-def transformed(
-    fitted: Fitted, transform: Callable[[Mapping[str, Value]], Mapping[str, Value]]
-) -> Moments:
+def transformed(fitted: Fitted, transform: Callable[..., Mapping[str, Value]]) -> Moments:
     """A transform of the parameters, such as `Model.reported`, with its errors."""
     estimates, order = fitted.estimates, fitted.model.order
     variables = {
@@ -77,9 +75,7 @@ def delta_method(fitted: Fitted, quantity: Smooth, z: float, widen: bool = True)
             limit[:, columns] = np.where(ended[:, columns], extreme, limit[:, columns])
     if fitted.estimates.edge.any():
         at_edge = fitted.estimates.edge.any(axis=1).repeat(len(linked) // count)[:, None]
-        held = (
-            at_edge & quantity.varies(linked) & (low == high)
-        )  # only the edge's parameter moves it
+        held = at_edge & quantity.varies(linked) & (low == high)  # only that parameter moves it
         if widen and count == 1:
             low, high = widened(fitted, quantity, z, error, low, high)
         error = np.where(held, np.nan, error)

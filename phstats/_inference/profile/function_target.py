@@ -38,9 +38,8 @@ class FunctionTarget(Target):
         return self.quantity.linked(parameters_at(self.fitted, points, samples))
 
     def own(self, points: Array, ends: Endpoints) -> Array:
-        return self.quantity.linked_each(
-            parameters_at(self.fitted, points, ends.samples), ends.elements
-        )
+        values = parameters_at(self.fitted, points, ends.samples)
+        return self.quantity.linked_each(values, ends.elements)
 
     def natural(self, values: Array) -> Array:
         scale = self.quantity.scale

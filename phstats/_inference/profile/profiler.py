@@ -1,7 +1,5 @@
 """The least and greatest value of any function g of the parameters within a likelihood region."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..._estimation.solver.diagnosis import Termination
@@ -21,13 +19,6 @@ _OVERSHOOT = 1.005
 _SCOUTING = 5
 #: Enough for a start on a higher branch to show that it is higher.
 _RIVAL_STEPS = 15
-
-
-class ProfileLimits(NamedTuple):
-    """A row for each of `Endpoints.every`: g's limit, and a point at which it is reached."""
-
-    limits: Array
-    points: Array
 
 
 class Profiler:
@@ -63,15 +54,15 @@ class Profiler:
 
     def interval(self, target: Target, wanted: Array | bool = True) -> Array:
         """The axes are (sample, element, end). Elements that are not `wanted` only leave seeds."""
-        return self.natural(target, self.limits(target, wanted).limits)
+        return self.natural(target, self.limits(target, wanted)[0])
 
     def natural(self, target: Target, limits: Array) -> Array:
         return target.natural(limits.reshape(-1, target.size, 2).mT).mT
 
     def limits(
         self, target: Target, wanted: Array | bool, cutoffs: Array | None = None
-    ) -> ProfileLimits:
-        """`cutoffs` has one for each endpoint."""
+    ) -> tuple[Array, Array]:
+        """For `Endpoints.every`, each with its cut-off: g's limit, and a point that reaches it."""
         ends = Endpoints.every(self.fitted.sample.count, target.size)
         cutoffs = np.full(len(ends.sides), self.z) if cutoffs is None else cutoffs
         reaches = self._reaches(target, ends, cutoffs)
@@ -87,7 +78,7 @@ class Profiler:
         self._resume(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
         self._try_other_branches(target, ends, bracket, reaches)
         reach = np.where(_passes(known, bracket), known, bracket.centre + bracket.distance)
-        return ProfileLimits(ends.sides * reach, bracket.safe)
+        return ends.sides * reach, bracket.safe
 
     def _resume(
         self,
@@ -125,10 +116,8 @@ class Profiler:
         for _ in range(min(self._starts.shape[1] - 1, 3)):
             points = np.concatenate([bracket.safe[:, None], seeds], axis=1)
             bounds = ((points <= low) | (points >= high)) & margins
-            doubtful = (
-                (bracket.distance > 0) & (bracket.distance < np.inf) & bounds.any(axis=(1, 2))
-            )
-            if not len(rows := rows[doubtful[rows]]):
+            finite = (bracket.distance > 0) & (bracket.distance < np.inf)
+            if not len(rows := rows[(finite & bounds.any(axis=(1, 2)))[rows]]):
                 break
             own, old = ends.take(rows), bracket.take(rows)
             other = (bounds[:, 1:] != bounds[:, :1]).any(axis=2) & ~np.isnan(reaches)
@@ -182,10 +171,8 @@ class Profiler:
             steps = np.fmin(0.5, cutoffs[:, None] ** 2 / 2 / np.abs(score[samples]))
             guess = np.where(guess > 0, guess, np.abs(slopes * steps).max(axis=1))
         slope = np.where(known - centre < guess, cutoffs**2 / guess, 0.0)
-        origin = self._starts[samples, 0]
-        bracket = Bracket(
-            cutoffs, centre, error, guess, points, estimate, box, origin, guess, slope
-        )
+        given = cutoffs, centre, error, guess, points, estimate, box, self._starts[samples, 0]
+        bracket = Bracket(*given, wanted=guess, slope=slope)
         runs_off = past_bounds(target, ends, bracket, farthest, np.isfinite(known))[0]
         known[runs_off | target.rounds_to_end(ends, known)] = np.inf
         blurred = target.rounded & target.rounds_to_end(ends._replace(sides=-sides), -known)

@@ -16,15 +16,13 @@ from ..fitted import Fitted
 _FAST, _SLOW = 1.3, 0.75
 #: A change along a ridge of less than this many standard errors may be rounding.
 _NOISE = 0.01
+#: A variance below this share of the squared move along flat directions is rounding.
+_PLATEAU = 1e-6
 
 
 def is_shape(parameter: Parameter) -> bool:
     """Whether the search has bounds for it, as it has for a dependence parameter too."""
     return bool(np.isfinite(parameter.search[1]))
-
-
-#: A variance below this share of the squared move along flat directions is rounding.
-_PLATEAU = 1e-6
 
 
 class Endpoints(NamedTuple):
@@ -120,10 +118,8 @@ class Target:
             g = self.linked(points, ends.take(rows.repeat(len(SHARES)))).reshape(len(rows), -1)
             # The change for each e-fold of distance: at the bound, before it and before that.
             local, last, before = (ends.sides[rows, None] * np.diff(g) / np.diff(np.log(SHARES))).T
-            grows = (before > _NOISE * errors[rows]) & (
-                last >= self._divergence(ridges, ends)[endless] * before
-            )
-            grows &= local >= _SLOW * last
+            grows = last >= self._divergence(ridges, ends)[endless] * before
+            grows &= (before > _NOISE * errors[rows]) & (local >= _SLOW * last)
             found[rows[grows | (last == np.inf)]] = True
         return found
 

@@ -1,13 +1,11 @@
 """Means of a quantity over rows, and its difference or ratio between two sets of rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ..._numerics.jet import Array, Jet, Value
-from ..fitted import Fitted
 from .functionals import CovariateRows
 from .linearisation import Linearisation
 from .quantities import Smooth
@@ -47,25 +45,15 @@ def _natural(quantity: Smooth, uncertainty: Uncertainty) -> Linearisation:
     return Linearisation(value, np.where(slope == 0, 0.0, slopes * slope), basis)
 
 
-@dataclass(frozen=True)
 class Average(Derived):
-    fitted: Fitted
-    part: Smooth
-    #: One for each row. They sum to 1.
-    weights: Array
-    shape: tuple[int, ...]
-
-    @classmethod
-    def of(cls, part: Smooth, rows: CovariateRows) -> Self:
+    def __init__(self, part: Smooth, rows: CovariateRows) -> None:
+        self.fitted, self.part, self.rows = rows.fitted, part, rows
+        self.shape, self.scale = part.shape[len(rows.shape) :], part.scale
         weights = np.ones(rows.count) if rows.weights is None else rows.weights
-        return cls(rows.fitted, part, weights / weights.sum(), part.shape[len(rows.shape) :])
-
-    @property
-    def scale(self) -> Scale:  # type: ignore[override]
-        return self.part.scale
+        self.weights = weights / weights.sum()
 
     def scaled(self, uncertainty: Uncertainty) -> Self:
-        return replace(self, part=self.part.scaled(uncertainty))
+        return type(self)(self.part.scaled(uncertainty), self.rows)
 
     def values(self, values: Array) -> Array:
         # A few sets of parameters at a time, since each may have many rows.
@@ -79,13 +67,11 @@ class Average(Derived):
         return (self.weights @ value)[None], gradient[None]
 
 
-@dataclass(frozen=True)
 class Contrast(Derived):
-    fitted: Fitted
-    #: The second has the rows of the first, or only one.
-    parts: Sequence[Smooth]
-    kind: str
-    shape: tuple[int, ...]
+    def __init__(self, parts: Sequence[Smooth], kind: str) -> None:
+        """The second of the `parts` has the rows of the first, or only one."""
+        self.parts, self.kind = parts, kind
+        self.fitted, self.shape = parts[0].fitted, parts[0].shape
 
     @property
     def scale(self) -> Scale:  # type: ignore[override]
@@ -97,7 +83,7 @@ class Contrast(Derived):
         return Scale.between(low, high, len(low))
 
     def scaled(self, uncertainty: Uncertainty) -> Self:
-        return replace(self, parts=[part.scaled(uncertainty) for part in self.parts])
+        return type(self)([part.scaled(uncertainty) for part in self.parts], self.kind)
 
     def values(self, values: Array) -> Array:
         first, second = (part.values(values) for part in self.parts)

@@ -12,7 +12,7 @@ from ..._margins.law import Margin
 from ..._margins.restricted_mean import restricted_mean
 from ..._numerics.jet import Array, Jet
 from ..._numerics.special import log_hazard_of_log_cdf
-from .functionals import CovariateRows, View, whole
+from .functionals import CovariateRows, whole
 from .quantities import Functional
 from .scales import Scale
 
@@ -55,22 +55,21 @@ NAMES = (*_LINKED, *_PLACED)
 WITHOUT_VALUES = ("median", "mean")
 
 
-def marginal(component: int) -> View:
-    return lambda joint: Joint([joint.component(component)], Independence(), ())
-
-
 def _link_scale(link: str, count: int) -> Scale:
     return Scale.between(0.0, np.inf if link == "log" else 1.0, count, link)
 
 
-def of_margin(rows: CovariateRows, name: str, at: Array, view: View) -> Functional:
+def of_margin(rows: CovariateRows, name: str, at: Array, j: int) -> Functional:
+    def marginal(joint: Joint) -> Joint:
+        return Joint([joint.component(j)], Independence(), ())
+
     x = at.reshape(1, -1)
     if name in _LINKED:
         link, function = _LINKED[name]
         scale = _link_scale(link, at.size)
     else:
         function = _PLACED[name]
-        low, high = _known_support(view(rows.example(jets=True)).margins[0])
+        low, high = _known_support(rows.example(jets=True).component(j))
         if name == "restricted_mean":
             low, high = np.minimum(low, x[0]), np.minimum(high, x[0])
         scale = Scale.between(low, high, at.size)
@@ -79,7 +78,7 @@ def of_margin(rows: CovariateRows, name: str, at: Array, view: View) -> Function
         values = np.atleast_2d(function(joint.margins[0], np.atleast_2d(x[0][columns])))
         return values if name in _LINKED else scale.link(values, columns)
 
-    return rows.functional(view, curve, at.shape, scale=scale, rounded=name not in _LINKED)
+    return rows.functional(marginal, curve, at.shape, scale=scale, rounded=name not in _LINKED)
 
 
 def _known_support(margin: Margin) -> list[float]:

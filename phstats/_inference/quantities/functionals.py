@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from math import prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from .quantities import Functional
 from .scales import ALL
 
 PLACING = real("loc"), Parameter("scale", search=(0.0, np.inf))
-#: From the whole joint law to the part that a function needs. It takes jets.
-View = Callable[[Joint], Joint]
 
 
 def whole(joint: Joint) -> Joint:
@@ -44,9 +42,7 @@ class CovariateRows:
         ]
 
     @classmethod
-    def read(
-        cls, fitted: Fitted, exog: Any, on: Any = None, component: int | None = None
-    ) -> "CovariateRows":
+    def read(cls, fitted: Fitted, exog: Any, on: Any = None, component: int | None = None) -> Self:
         """With no `exog`, the rows that were fitted. A `component` needs only its covariates."""
         model, covariates = fitted.model, fitted.covariates(exog, on, missing=True)
         for p in model.predictors if component is not None else ():
@@ -58,12 +54,11 @@ class CovariateRows:
         return rows
 
     @classmethod
-    def centre(cls, fitted: Fitted) -> "CovariateRows":
+    def centre(cls, fitted: Fitted) -> Self:
         """One row, for a function on which the covariates have no effect."""
         centres = {p.design: np.array(p.centre) for p in fitted.model.predictors}
-        return cls(
-            fitted, [centres.get(i, np.empty(0)) for i in range(max(centres, default=0) + 1)]
-        )
+        designs = range(max(centres, default=0) + 1)
+        return cls(fitted, [centres.get(i, np.empty(0)) for i in designs])
 
     @cached_property
     def complete(self) -> Array:
@@ -75,9 +70,8 @@ class CovariateRows:
         if (complete := self.complete).all():
             return self
         rows = np.where(complete, np.arange(self.count), complete.argmax()).reshape(self.shape)
-        return CovariateRows(
-            self.fitted, [np.nan_to_num(x[:, rows]) for x in self.exog], self.weights
-        )
+        exog = [np.nan_to_num(x[:, rows]) for x in self.exog]
+        return CovariateRows(self.fitted, exog, self.weights)
 
     def take(self, rows: Any) -> "CovariateRows":
         weights = None if self.weights is None else self.weights[rows].ravel()
@@ -91,17 +85,20 @@ class CovariateRows:
 
     def functional(
         self,
-        view: View,
+        part: Callable[[Joint], Joint],
         function: Callable[[Joint, Any], Array],
         shape: tuple[int, ...] = (),
         **options: Any,
     ) -> Functional:
-        """`function` takes a law with columns for parameters, and an index as a `Curve` does."""
-        model, example = self.fitted.model, view(self.example())
+        """`part` takes jets, and gives the part of the joint law that `function` needs.
+
+        `function` takes that with columns for parameters, and an index as a `Curve` does.
+        """
+        model, example = self.fitted.model, part(self.example())
         parameters = [p for margin in example.margins for p in (*margin.law.shapes, *PLACING)]
         return Functional(
             self.fitted,
-            lambda values, exog: _flatten(view(model.joint_at(values, exog))),
+            lambda values, exog: _flatten(part(model.joint_at(values, exog))),
             [*parameters, *example.dependence.parameters],
             lambda arguments, columns: function(_rebuild(example, arguments), columns),
             self.exog,
@@ -110,15 +107,9 @@ class CovariateRows:
             **options,
         )
 
-    def measure(self, name: str, pair: Sequence[int] | None = None) -> Functional:
-        dependence = self.fitted.model.dependence
-        if pair is None and dependence.dim > 2 and not dependence.exchangeable:
-            raise ValueError(
-                f"The pairs differ, so name one, as in `estimate({name!r}, component=(0, 2))`."
-            )
-
+    def measure(self, name: str, pair: Sequence[int]) -> Functional:
         def of_pair(joint: Joint) -> Joint:
-            return Joint((), *dependence.marginal(pair or (0, 1), joint.theta))
+            return Joint((), *joint.dependence.marginal(pair, joint.theta))
 
         return self.functional(of_pair, lambda joint, _: np.reshape(MEASURES[name](joint), (-1, 1)))
 

@@ -80,13 +80,10 @@ class UncertainArguments:
                 slope[:] = x
             pace = parameters[k].link(Jet.variable(jet.value, -1)).first[-1]
             pace = np.where(np.isfinite(pace), pace, 0.0)  # on a closed end of its domain
-            move[:] = pace[..., None] * (
-                np.moveaxis(slopes, 0, -1) @ root[:, [~i for i in jet.first]]
-            )
-        values = [as_column(value_of(x), shape) for x in jets]
-        return cls(
-            parameters, values, free, moves.reshape(len(free), rows * len(root), root.shape[-1])
-        )
+            own = root[:, [~i for i in jet.first]]
+            move[:] = pace[..., None] * (np.moveaxis(slopes, 0, -1) @ own)
+        by_row = moves.reshape(len(free), rows * len(root), root.shape[-1])
+        return cls(parameters, [as_column(value_of(x), shape) for x in jets], free, by_row)
 
     def take(self, rows: Any) -> Self:
         values = [x[rows] if np.ndim(x) else x for x in self.values]

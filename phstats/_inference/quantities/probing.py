@@ -48,9 +48,8 @@ def find_scale(curve: Curve, arguments: UncertainArguments, check: bool) -> Scal
     if unit.any():
         trend = np.nansum(curve(_moved_right(arguments), ALL) - value, axis=0) * unit
     low, high = np.where(trend, 0.0, low), np.where(unit & ((trend != 0) | (high > 1)), 1.0, high)
-    return Scale.between(
-        low + 0.0, high, count, np.select([trend > 0, trend < 0], ["sf", "cdf"], "")
-    )
+    links = np.select([trend > 0, trend < 0], ["sf", "cdf"], "")
+    return Scale.between(low + 0.0, high, count, links)
 
 
 def _upper_end(value: Array, inner: Array, far: Array, farther: Array) -> Array:
@@ -63,9 +62,8 @@ def _upper_end(value: Array, inner: Array, far: Array, farther: Array) -> Array:
     # The estimate itself may be the extreme only because it is on a bound of the search.
     settled &= (top > least) | (end == usual)
     # A correlation or a probability may near 1 too slowly to settle, but only it stops just there.
-    return np.select(
-        [(top > 0.9) & (top <= 1) & (doubt > 0), settled, top <= 0], [1.0, end, 0.0], np.inf
-    )
+    nears_one = (top > 0.9) & (top <= 1) & (doubt > 0)
+    return np.select([nears_one, settled, top <= 0], [1.0, end, 0.0], np.inf)
 
 
 def _distant(arguments: UncertainArguments, ring: int, axes: bool) -> Array:
@@ -124,9 +122,8 @@ def _require_smooth(
     for row, column in flat[[0, -1]] if len(flat) > 1 else flat:
         probe = np.flatnonzero(changes[:, row, column])[0]
         jump = _first_change(curve, arguments.take([row]), shifts[probe][:, [row]], column)
-        rough |= jump > _JUMP * changes[probe, row, column] + 4 * np.spacing(
-            abs(value[row, column])
-        )
+        rounding = 4 * np.spacing(abs(value[row, column]))
+        rough |= jump > _JUMP * changes[probe, row, column] + rounding
     if rough:
         raise ValueError(
             "`of` is random, or flat between jumps, as a share of simulated draws is, so it has no "

@@ -38,15 +38,17 @@ class Quantity:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
+Quantities = Mapping[str, Quantity]
+
+
 class Reported(Quantity):
     """A parameter as users know it."""
 
-    fitted: Fitted
-    parameter: str
+    def __init__(self, fitted: Fitted, parameter: str) -> None:
+        self.fitted, self.parameter = fitted, parameter
 
     def values(self, values: Array) -> Array:
-        return self.fitted.model.reported(self.fitted.named(values))[self.parameter][:, None]
+        return self.fitted.model.reported(self.fitted.named(values))[str(self.parameter)][:, None]
 
 
 class Smooth(Quantity):

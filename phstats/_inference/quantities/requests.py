@@ -6,21 +6,40 @@ from typing import Any
 import numpy as np
 
 from ..._data.arrays import as_float, by_name
+from ..._data.labels import position_of
+from ..._dependence.dependence import Dependence
 from ..._joint.measures import MEASURES
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from . import curves
 from .functionals import CovariateRows, of_all_rows
-from .quantities import Functional, Quantity, Reported
+from .quantities import Functional, Quantities, Quantity, Reported
+
+
+def read_pair(dependence: Dependence, pair: Any, names: Any, argument: str) -> tuple[int, int]:
+    """Two components, by position or name. None serves if all pairs are alike."""
+    if pair is None:
+        if dependence.dim > 2 and not dependence.exchangeable:
+            raise ValueError(
+                "This model's pairs differ, so name one: with `pair=(0, 2)` for a measure's own "
+                "function, or `component=(0, 2)` for `estimate`."
+            )
+        return 0, 1
+    needs = f"`{argument}` must be two different components, not {pair!r}."
+    try:
+        found = [position_of(x, dependence.dim, names) for x in pair] if np.ndim(pair) == 1 else []
+    except ValueError as error:
+        raise ValueError(f"{needs} {error}") from None
+    if len(found) != 2 or found[0] == found[1]:
+        raise ValueError(needs)
+    return found[0], found[1]
 
 
 def _measures(fitted: Fitted) -> list[str]:
     return list(MEASURES) if fitted.model.dim > 1 or fitted.model.clustered else []
 
 
-def read_quantities(
-    fitted: Fitted, of: Any, exog: Any = None, on: Any = None
-) -> dict[str, Quantity]:
+def read_quantities(fitted: Fitted, of: Any, exog: Any = None, on: Any = None) -> Quantities:
     """Read ``of``: a name or a function, a list of them, or a mapping from labels to them."""
     if of is None:
         of = fitted.model.order
@@ -34,7 +53,7 @@ def read_quantities(
     return {label: _quantity(fitted, item, exog, on) for label, item in of.items()}
 
 
-def as_requested(of: Any, quantities: Mapping[str, Quantity], limits: Iterable[Any]) -> Any:
+def as_requested(of: Any, quantities: Quantities, limits: Iterable[Any]) -> Any:
     """Each quantity's two rows of `limits` as users get them: by label, or alone for a function."""
     found = {k: tuple(map(q.shaped, ends)) for (k, q), ends in zip(quantities.items(), limits)}
     return next(iter(found.values())) if callable(of) else found
@@ -52,10 +71,10 @@ def _quantity(fitted: Fitted, item: Any, exog: Any, on: Any) -> Quantity:
         known = ", ".join([*model.order, *_measures(fitted)])
         raise ValueError(f"`of` takes functions and the names {known}, but got {item!r}.")
     if not model.predictors_of(None):
-        return CovariateRows.centre(fitted).measure(item)
+        return read_functional(item, None, None, CovariateRows.centre(fitted))
     if exog is None and on is None:
         raise ValueError(f"The dependence has covariates, so {item!r} needs `exog=`.")
-    return CovariateRows(fitted, fitted.covariates(exog, on)).measure(item)
+    return read_functional(item, None, None, CovariateRows(fitted, fitted.covariates(exog, on)))
 
 
 def read_rows(fitted: Fitted, of: Any, component: Any, exog: Any, on: Any) -> CovariateRows:
@@ -90,11 +109,7 @@ def read_at(fitted: Fitted, of: Any, at: Any, component: Any) -> Array | None:
 def read_functional(of: Any, at: Array | None, component: Any, rows: CovariateRows) -> Functional:
     fitted = rows.fitted
     if of in MEASURES:
-        if component is None:
-            return rows.measure(of)
-        pair = [*map(fitted.labels.position, component)] if np.ndim(component) == 1 else []
-        if len(pair) != 2 or pair[0] == pair[1]:
-            raise ValueError(f"For {of!r}, `component` is two different ones, not {component!r}.")
+        pair = read_pair(fitted.model.dependence, component, fitted.labels.responses, "component")
         return rows.measure(of, pair)
     j = 0 if component is None else fitted.labels.position(component)
     if callable(of):
@@ -104,4 +119,4 @@ def read_functional(of: Any, at: Array | None, component: Any, rows: CovariateRo
     at = np.zeros(()) if at is None else at
     if component is None and fitted.model.dim > 1:
         return curves.of_all_components(rows, of, at)
-    return curves.of_margin(rows, of, at, curves.marginal(j))
+    return curves.of_margin(rows, of, at, j)

@@ -41,11 +41,9 @@ def _correlations(fitted: Fitted, rows: dict[str, dict[str, Any]]) -> Table:
     errors = np.array([row["stderr"] for row in pairs.values()])
     if len(errors := errors[errors > 0]):
         title += f" (stderr {errors.min():.2g} to {errors.max():.2g}; see to_frame())"
+    figures = {pair: f"{row['estimate']:.2f}" for pair, row in pairs.items()}
     cells = [
-        [
-            f"{j + 1} {names[j]}",
-            *(f"{pairs[i, j]['estimate']:.2f}" if i < j else "" for i in range(shown - 1)),
-        ]
+        [f"{j + 1} {names[j]}", *(figures.get((i, j), "") for i in range(shown - 1))]
         for j in range(1, shown)
     ]
     return Table(title, ("", *map(str, range(1, shown))), cells)

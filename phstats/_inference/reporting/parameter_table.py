@@ -1,4 +1,4 @@
-"""A fit's parameters as users see them: the figures behind its fields, summary and data frame."""
+"""A fit's parameters and criteria: the figures behind its fields, summary and data frame."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ..._estimation.model.predictor import Predictor
-from ..._numerics.jet import Array
+from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
 from ..fitted import Fitted
 from ..intervals.intervals import normal_quantile
@@ -107,3 +107,14 @@ def _link_name(parameter: Parameter) -> str:
         return f"logit({parameter.name})"
     offset = f" {'-' if parameter.low > 0 else '+'} {abs(parameter.low):g}" if parameter.low else ""
     return f"log({parameter.name}{offset})"
+
+
+def criteria(fitted: Fitted) -> dict[str, Array]:
+    """AIC, BIC and HQIC for each sample. Every free parameter counts, also one at an edge."""
+    fitted.require_ml("Information criteria are")
+    estimates = fitted.estimates
+    deviance = np.where(estimates.success, -2 * estimates.loglik, np.nan)
+    with np.errstate(all="ignore"):
+        log_size = np.log(estimates.nobs)
+        penalties: dict[str, Value] = {"AIC": 2.0, "BIC": log_size, "HQIC": 2 * np.log(log_size)}
+        return {name: deviance + len(fitted.spec.free) * each for name, each in penalties.items()}

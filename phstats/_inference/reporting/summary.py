@@ -11,9 +11,8 @@ from ..._estimation.likelihood.assembly import as_columns, jacobian
 from ..._joint.measures import MEASURES
 from ..._numerics.jet import Jet
 from ..fitted import Fitted
-from .criteria import criteria
 from .many_components import condense
-from .parameter_table import effects, parameter_table, ratio_digits
+from .parameter_table import criteria, effects, parameter_table, ratio_digits
 from .tables import Report, Table
 
 METHODS = {
@@ -108,18 +107,15 @@ def _dependence(fitted: Fitted) -> Iterator[Table]:
         return
     joint, alike = model.joint(fitted.values), model.dim <= 2 or model.dependence.exchangeable
     pairs = [(0, 1)] if alike else list(combinations(range(min(model.dim, _MOST_LISTED)), 2))
-    rows = [
-        [f"{float(measure(joint, pair)):.3f}" for measure in MEASURES.values()] for pair in pairs
-    ]
+    rows = [[f"{float(f(joint, pair)):.3f}" for f in MEASURES.values()] for pair in pairs]
     title = "Dependence" + " within a cluster" * model.clustered
     title += " at the mean covariates" * bool(model.predictors_of(None))
     if alike:
         yield Table(title, tuple(MEASURES), rows)
     else:
         rows = [[f"{names[j]}, {names[k]}", *row] for (j, k), row in zip(pairs, rows)]
-        yield Table(
-            title + " of the first pairs" * (model.dim > _MOST_LISTED), ("", *MEASURES), rows
-        )
+        title += " of the first pairs" * (model.dim > _MOST_LISTED)
+        yield Table(title, ("", *MEASURES), rows)
 
 
 def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, float]]]]:
@@ -136,9 +132,8 @@ def limit_laws(fitted: Fitted) -> dict[str, tuple[str, dict[str, tuple[float, fl
         for names, (j, *_) in model.groups.items():
             placed = names.loc in fixed and names.scale in fixed  # then it cannot follow a limit
             for i, name in enumerate(() if placed else names.shapes):
-                if not sides[name] or not (
-                    limit := model.laws[j].limit(i, sides[name] > 0, margins[j])
-                ):
+                limit = sides[name] and model.laws[j].limit(i, sides[name] > 0, margins[j])
+                if not limit:
                     continue
                 values = list(limit.parameters.values())
                 errors = np.linalg.norm(jacobian(values, 1, len(model.order))[0] @ root, axis=1)

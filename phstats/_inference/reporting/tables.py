@@ -14,6 +14,19 @@ def read_only(array: Array) -> Array:
     return view
 
 
+class FixedMapping(dict[str, Any]):
+    """A dictionary that cannot be changed, and that pandas, json and pickle still take."""
+
+    def _refuse(self, *args: Any, **kwds: Any) -> Any:
+        raise TypeError("A fit's result cannot be changed. Copy this mapping with `dict`.")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
+
+
 def frame(columns: Mapping[str, Any], backend: Any = "pandas", index: str | None = None) -> Any:
     """A data frame of the library `backend`, in which the column `index` labels pandas' rows."""
     import narwhals

@@ -1,6 +1,5 @@
 """Wald tests of linear hypotheses about a fit's parameters."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..fitted import Fitted
 from ..intervals.wald import standard_errors, transformed
 from ..resampling.significance import Significance
 from .parameter_table import effects
-from .tables import Printed, Report, Table, frame
+from .tables import FixedMapping, Printed, Report, Table, frame
 
 #: Contrasts repeat one another if their correlation matrix has an eigenvalue below this.
 _SINGULAR = 1e-13
@@ -86,29 +85,21 @@ def _chi_square(subject: str, statistic: float, df: int) -> Significance:
     return Significance(f"Wald test of {subject}", statistic, pvalue, "chi-square", df)
 
 
-class TermTests(Printed, Mapping[str, Significance]):
+def wald_test_terms(fitted: Fitted) -> "TermTests":
+    fitted.require_success()
+    terms = {term: names for effect in effects(fitted) for term, names in effect.terms.items()}
+    if not terms:
+        raise ValueError("This fit has no covariates, so it has no terms to test.")
+    (estimate,), _, (cov,) = transformed(fitted, fitted.model.reported)
+    return TermTests(
+        (term, _chi_square(term, _statistic(estimate[k], cov[np.ix_(k, k)]), len(k)))
+        for term, names in terms.items()
+        if (k := [fitted.model.order.index(n) for n in names if n not in fitted.spec.fixed])
+    )
+
+
+class TermTests(Printed, FixedMapping):
     """The result of `FitResult.wald_test_terms`: a `Significance` for each term, by name."""
-
-    def __init__(self, fitted: Fitted) -> None:
-        fitted.require_success()
-        terms = {term: names for effect in effects(fitted) for term, names in effect.terms.items()}
-        if not terms:
-            raise ValueError("This fit has no covariates, so it has no terms to test.")
-        (estimate,), _, (cov,) = transformed(fitted, fitted.model.reported)
-        self._tests = {}
-        for term, names in terms.items():
-            if k := [fitted.model.order.index(n) for n in names if n not in fitted.spec.fixed]:
-                statistic = _statistic(estimate[k], cov[np.ix_(k, k)])
-                self._tests[term] = _chi_square(term, statistic, len(k))
-
-    def __getitem__(self, term: str) -> Significance:
-        return self._tests[term]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tests)
-
-    def __len__(self) -> int:
-        return len(self._tests)
 
     def to_frame(self, backend: Any = "pandas") -> Any:
         """A row for each term, with its ``statistic``, ``df`` and ``p``."""

@@ -48,7 +48,7 @@ class Calibrated(Profiler):
             null = partial(_roots, target, ends.elements[i], limits[i], distances[i], self.z)
             cutoffs[i] = max(self._critical_root(null, points[i]), self.z)
         if (cutoffs > self.z).any():
-            limits = np.where(cutoffs > self.z, self.limits(target, wanted, cutoffs).limits, limits)
+            limits = np.where(cutoffs > self.z, self.limits(target, wanted, cutoffs)[0], limits)
         return self.natural(target, limits)
 
     def _critical_root(self, statistic: Any, point: Array) -> float:

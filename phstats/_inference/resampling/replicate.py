@@ -7,7 +7,6 @@ same with any workers. A batch is drawn where it is fitted, and only its summary
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,9 +43,10 @@ class Schedule:
         progress: bool | None = None,
         argument: str = "n_resamples",
     ) -> None:
-        if not isinstance(count, Integral) or count < 1:
+        if not isinstance(count, int | np.integer) or count < 1:
             raise ValueError(f"`{argument}` must be a positive integer, not {count!r}.")
-        self.count, self._rng, self._workers, self._progress = int(count), rng, workers, progress
+        self.count: int = int(count)
+        self._rng, self._workers, self._progress = rng, workers, progress
 
     def run(self, label: str, spec: Specification, scheme: Scheme, summary: Summary) -> list[Array]:
         """Fit `spec` to the samples of `scheme`, and join the arrays that `summary` returns."""

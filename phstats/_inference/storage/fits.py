@@ -46,13 +46,9 @@ def save(fitted: Fitted, path: str | os.PathLike[str]) -> None:
     try:
         model = from_plain(json.loads(text)["fit"]).model
     except ValueError as error:
-        raise ValueError(
-            f"This fit cannot be saved, since `load` would refuse it: {error}"
-        ) from None
+        raise ValueError(f"This fit cannot be saved, as `load` would refuse it: {error}") from None
     if (model.laws, model.dependence) != (fitted.model.laws, fitted.model.dependence):
-        raise ValueError(
-            f"`{model.name}` cannot be saved, since `load` would restore another model."
-        )
+        raise ValueError(f"`{model.name}` cannot be saved, as `load` would restore another model.")
     files.write(text, path)
 
 
@@ -64,10 +60,7 @@ def to_plain(fitted: Fitted) -> dict[str, Any]:
     return {
         "model": model_to_plain(fitted.model),
         "family": family if fitted.model.dim > 1 else None,
-        "responses": {
-            "argument": labels.argument,
-            "columns": labels.columns and list(labels.columns),
-        },
+        "responses": {"argument": labels.argument, "columns": labels.columns and [*labels.columns]},
         "covariates": labels.covariates and covariates_to_plain(labels.covariates),
         "thresholds": fitted.thresholds and plain(_constant_thresholds(fitted.thresholds)),
         **({"dummies": fitted.dummies} if fitted.thresholds else {}),
@@ -110,9 +103,8 @@ def from_plain(fit: Any) -> Fitted:
 
 def _restore(fit: Any) -> Fitted:
     dim, responses, method = len(fit["model"]["margins"]), fit["responses"], fit["method"]
-    covariates = (
-        None if fit["covariates"] is None else covariates_from_plain(fit["covariates"], dim)
-    )
+    entry = fit["covariates"]
+    covariates = None if entry is None else covariates_from_plain(entry, dim)
     model = model_from_plain(fit["model"], covariates)
     size, values = len(model.order), numbers([fit["values"][name] for name in model.order], -1)
     named = dict(zip(model.order, values))
@@ -144,11 +136,8 @@ def _restore(fit: Any) -> Fitted:
         point_cov=nothing,
         point_flat=nothing,
     )
-    (argument, message), columns = (
-        texts([responses["argument"], fit["message"]]),
-        responses["columns"],
-    )
-    if columns is not None and len(columns := texts(columns)) != dim:
+    argument, message = texts([responses["argument"], fit["message"]])
+    if (columns := responses["columns"]) is not None and len(columns := texts(columns)) != dim:
         raise ValueError("the responses do not match the margins")
     limits = None
     if fit["thresholds"] is not None:
@@ -162,9 +151,8 @@ def _restore(fit: Any) -> Fitted:
     fitted = Fitted(cast(Family, None), spec, cast(Sample, NoRows()), labels, estimates, limits)
     counts = numbers([fit["censoring"][kind] for kind in _COUNTS], len(_COUNTS), dim)
     clusters = None if fit["clusters"] is None else int(fit["clusters"])
-    root, flat = (
-        numbers(fit[key], size, -1)[None] for key in ("covariance_root", "flat_directions")
-    )
+    root = numbers(fit["covariance_root"], size, -1)[None]
+    flat = numbers(fit["flat_directions"], size, -1)[None]
     vars(fitted).update(
         message=message,
         census=Census(int(fit["rows"]), clusters, bool(fit["sampling_weights"]), counts),

@@ -85,9 +85,8 @@ def covariates_to_plain(covariates: Covariates) -> dict[str, Any]:
 def covariates_from_plain(entry: Any, dim: int) -> Covariates:
     matrices, on = [], texts(entry["on"])
     for design in entry["designs"]:
-        (argument,), given, used = map(
-            texts, ([design["argument"]], design["columns"], design["used"])
-        )
+        (argument,) = texts([design["argument"]])
+        given, used = texts(design["columns"]), texts(design["used"])
         formula = None if design["formula"] is None else Formula.from_plain(design["formula"])
         made = [name for names in formula.terms.values() for name in names] if formula else given
         if not set(used) <= set(given) & set(made):

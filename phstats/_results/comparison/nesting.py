@@ -4,8 +4,9 @@ No family is named. A parameter that only the full model has is tried at the val
 families meet, and the two laws are then compared at a few points.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -22,18 +23,14 @@ Place = dict[str, str | float]
 
 def count_edges(null: Fitted, full: Fitted) -> int | None:
     """How many dependence parameters `null` holds at an edge, or None if no theory applies."""
-    doubts = [
-        fit.estimates.irregular.any() or fit.estimates.unidentified.any() for fit in (null, full)
-    ]
-    if np.any(doubts) or null.estimates.edge.any():
+    doubts = [fit.estimates.irregular | fit.estimates.unidentified for fit in (null, full)]
+    if any(flags.any() for flags in (*doubts, null.estimates.edge)):
         return None
     with trial_arithmetic():
         place = _locate(null, full)
     if place is None:
         return None
-    held = {
-        name: null.spec.fixed.get(at) if isinstance(at, str) else at for name, at in place.items()
-    }
+    held = {n: null.spec.fixed.get(at) if isinstance(at, str) else at for n, at in place.items()}
     if any(held.get(name, value) != value for name, value in full.spec.fixed.items()):
         return None
     dependence = [parameter.name for parameter in full.model.dependence.parameters]
@@ -88,18 +85,11 @@ def _trials(full: Fitted, known: Place, names: Sequence[str], edges: bool) -> It
     return (known | dict(zip(extra, values)) for values in product(*map(candidates, extra)))
 
 
-def _first_match(
-    trials: Iterator[Place],
-    null: Fitted,
-    probe: Callable[[Mapping[str, float]], Array],
-    wanted: Array,
-    tolerance: float,
-) -> Place | None:
+def _first_match(trials: Iterator[Place], null: Fitted, miss: Any, limit: float) -> Place | None:
+    """`miss` takes the full model's values, and gives how far its law is from the null's."""
     for place in trials:
-        values = {
-            name: null.values[at] if isinstance(at, str) else at for name, at in place.items()
-        }
-        if np.allclose(probe(values), wanted, rtol=0, atol=tolerance):
+        values = {n: null.values[at] if isinstance(at, str) else at for n, at in place.items()}
+        if np.abs(miss(values)).max() <= limit:
             return place
     return None
 
@@ -112,13 +102,14 @@ def _locate_margin(null: Fitted, full: Fitted, j: int) -> Place | None:
     logs = np.log([0.05, 0.4, 1.0, 3.0])
     z = null.model.laws[j].inverse(logs, *(null.values[name] for name in inner.shapes))
 
-    def probe(values: Mapping[str, float]) -> Array:
-        return full.model.laws[j].log_cumulative_hazard(z, *(values[n] for n in outer.shapes))
+    def miss(values: Mapping[str, float]) -> Array:
+        shapes = [values[name] for name in outer.shapes]
+        return full.model.laws[j].log_cumulative_hazard(z, *shapes) - logs
 
     known: Place = dict(zip(outer.all[::-1], inner.all[::-1]))
     if null.model.laws[j] == full.model.laws[j]:
         return known
-    return _first_match(_trials(full, known, outer.shapes, edges=False), null, probe, logs, 1e-8)
+    return _first_match(_trials(full, known, outer.shapes, edges=False), null, miss, 1e-8)
 
 
 def _locate_dependence(null: Fitted, full: Fitted) -> Place | None:
@@ -131,14 +122,12 @@ def _locate_dependence(null: Fitted, full: Fitted) -> Place | None:
         return None
     hazards = list(np.random.default_rng(0).uniform(0.1, 2, (outer.dim, 8)))
     beyond = [False] * outer.dim
-
-    def probe(values: Mapping[str, float]) -> Array:
-        return outer.log_term(hazards, beyond, [values[name] for name in names])
-
     wanted = inner.log_term(hazards, beyond, [null.values[p.name] for p in inner.parameters])
-    return _first_match(
-        _trials(full, known, names, edges=True), null, probe, wanted, 1e-4 * outer.dim
-    )
+
+    def miss(values: Mapping[str, float]) -> Array:
+        return outer.log_term(hazards, beyond, [values[name] for name in names]) - wanted
+
+    return _first_match(_trials(full, known, names, edges=True), null, miss, 1e-4 * outer.dim)
 
 
 def _by_target(fit: Fitted) -> dict[tuple[int | None, str], Predictor]:
@@ -166,9 +155,8 @@ def _spans_covariates(
         return matrix[[name in fit.spec.free for name in names]], held
 
     (inner, inner_held), (outer, outer_held) = columns(null, smaller), columns(full, larger)
-    targets, basis = (
-        _standardised(u) for u in (np.vstack([inner, inner_held - outer_held]), outer)
-    )
+    targets = _standardised(np.vstack([inner, inner_held - outer_held]))
+    basis = _standardised(outer)
     return bool(np.abs(targets - basis @ np.linalg.lstsq(basis, targets)[0]).max() < 1e-7)
 
 

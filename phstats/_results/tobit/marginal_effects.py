@@ -69,10 +69,9 @@ def marginal_effects(fitted: Fitted, exog: Any, limits: Thresholds, z: float) ->
             for change, name in _named_changes(encoders).items():
                 after, before, width = _apply(change, encoders, rows, j)
                 gain = _gain(rows, j, after, before, low, high)
-                value, gradient = Average.of(gain, rows).natural(fitted.uncertainty)
-                found.setdefault((name, bool(change.levels)), []).append(
-                    (value / width, gradient / width)
-                )
+                value, gradient = Average(gain, rows).natural(fitted.uncertainty)
+                parts = found.setdefault((name, bool(change.levels)), [])
+                parts.append((value / width, gradient / width))
     effects = MarginalEffects()
     for (name, discrete), parts in found.items():  # a shared coefficient has one for each response
         linear = Linearisation.of(*(np.mean(part, axis=0) for part in zip(*parts)))
@@ -108,17 +107,12 @@ def _apply(
             pace = max(pace, np.max(sizes @ np.abs(slope)) / unit)
         width = _STEP / (pace or 1.0)
         for p, slope in slopes.items():
-            after[p.design], before[p.design] = (
-                rows.exog[p.design] + h * slope for h in (width / 2, -width / 2)
-            )
+            after[p.design] = rows.exog[p.design] + width / 2 * slope
+            before[p.design] = rows.exog[p.design] - width / 2 * slope
     unidentified = fitted.named(fitted.estimates.unidentified[0])
     for p, *_ in encoders:
-        if any(
-            unidentified[name]
-            for name in np.compress(
-                (after[p.design] != before[p.design]).any(axis=1), p.coefficients
-            )
-        ):
+        moved = np.compress((after[p.design] != before[p.design]).any(axis=1), p.coefficients)
+        if any(unidentified[name] for name in moved):
             width = np.nan
     return after, before, width
 

@@ -67,13 +67,13 @@ def diverges(slope: Array, previous: Array) -> Array:
 def over_members(
     function: Callable[..., Array], law: Law, shapes: Sequence[Value], outputs: int, *others: Value
 ) -> Array:
-    """Broadcast, and call ``function(halves, *others)`` on blocks. It puts its `outputs` first."""
+    """Broadcast, and call ``function(split, *others)`` on blocks. It puts its `outputs` first."""
     shape = shape_of(*shapes, *others)
     flat = [flatten(np.asarray(x)[()], shape) for x in (*shapes, *others)]
 
     def block(rows: slice) -> Array:
         values = [cut(x, rows) for x in flat]
-        halves = MedianSplit(law, values[: len(shapes)], rows.stop - rows.start)
-        return function(halves, *values[len(shapes) :]).T
+        split = MedianSplit(law, values[: len(shapes)], rows.stop - rows.start)
+        return function(split, *values[len(shapes) :]).T
 
     return np.moveaxis(fill(block, shape, outputs, block=128), -1, 0)

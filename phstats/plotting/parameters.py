@@ -1,12 +1,13 @@
-"""A regression's coefficients, side by side."""
+"""Pictures of parameters: a regression's coefficients, and a profile likelihood."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from .._inference.intervals.intervals import normal_quantile
 from .._inference.reporting.parameter_table import effects, parameter_table, ratio_digits
-from .canvas import DATA, MODEL, Axis, prepare_axes
+from .canvas import DATA, MODEL, Axis, legend, prepare_axes
 from .view import Result, fitted_of
 
 
@@ -64,9 +65,8 @@ def forest(
         step = np.log(ticks[1] / ticks[0])
         digits = int(np.clip(1.5 - np.log10(3 * step), 1, 15))
         ticks = ticks[:: 1 + digits // 3]  # long numbers need room
-        ticks = np.array(
-            [float(f"{x:.{digits}g}") for x in ticks if abs(np.log(x)) > step / 1.5] + [1]
-        )
+        ticks = ticks[np.abs(np.log(ticks)) > step / 1.5]
+        ticks = np.array([*(float(f"{x:.{digits}g}") for x in ticks), 1])
         ax.set_xticks(ticks, [f"{x:.15g}" for x in ticks])
         ax.set_xticks([], minor=True)
     ax.set_ylim(len(names) - 0.5, -0.5)
@@ -76,4 +76,43 @@ def forest(
     text = "{0:#.{3}g} ({1:#.{3}g}, {2:#.{3}g})".format
     figures.set_yticks(places, list(map(text, value, low, high, shown)))
     figures.tick_params(length=0)
+    return ax
+
+
+def profile(result: Result, name: str, *, level: float = 0.95, ax: Any = None) -> Any:
+    """Plot a parameter's profile log-likelihood, less its maximum.
+
+    The interval is where the curve is above the dashed line. At an edge, the curve stays there.
+
+    Parameters
+    ----------
+    result : FitResult
+        A fit by maximum likelihood.
+    name : str
+        A free parameter.
+    level : float, optional
+        The interval's confidence level.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from phstats import phn, plotting
+    >>> result = phn.fit(phn.rvs(0.5, size=200, random_state=2))
+    >>> ax = plotting.profile(result, "beta", ax=Figure().subplots())
+    """
+    fitted = fitted_of(result)
+    cut = -(normal_quantile(level) ** 2) / 2
+    values, logliks = result.profile(name)
+    across = Axis(name, 0 < 30 * values[0] < values[-1])
+    ax = prepare_axes(ax, across, Axis("profile log-likelihood"))
+    ax.plot(values, logliks - fitted.estimates.loglik[0], color=MODEL)
+    ax.plot(fitted.model.reported(fitted.values)[name], 0, "o", color=MODEL)
+    ax.axhline(cut, color=DATA, linestyle="--", linewidth=1, label=f"{level * 100:g}% interval")
+    ax.set_ylim(np.minimum(-4.2, 1.1 * cut), 0.3)
+    legend(ax, "lower center")
     return ax
