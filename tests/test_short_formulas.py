@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from scipy import stats
 
 from phstats import bphn, bpn, frailty_copula, pareto_copula, phn
-from phstats._numerics import special
+from phstats._numerics import normal, special
 
 from . import oracle
 from .frailty_cases import FRAILTIES
@@ -154,3 +155,16 @@ def test_conditional_quantiles_by_newton_and_by_bracketing(frailty, copula, thet
     assert_close(law.cdf(law.ppf(q)), q, 1e-10)
     assert_close(law.sf(law.isf(q)), q, 1e-10)
     np.testing.assert_array_equal(law.ppf([0, 1, np.nan]), [[0, np.inf, np.nan]] * 4)
+
+
+@pytest.mark.parametrize("size", [(), (3,), (5000,)])
+@pytest.mark.parametrize("far", [7.0, 1e6])
+def test_the_normal_hazard_keeps_its_slope_far_right(far, size):
+    z = np.zeros(size)
+    z.flat[0] = far
+    with mp.workdps(50):
+        hazard = mp.npdf(far) / mp.ncdf(-far)
+        expected = float(mp.log(hazard)), float(hazard - far)
+    with np.errstate(all="ignore"):
+        _, log_hazard, _, slope = normal.hazards_and_slope(z[()])
+    assert_allclose([np.ravel(log_hazard)[0], np.ravel(slope)[0]], expected, rtol=1e-13)

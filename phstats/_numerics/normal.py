@@ -98,7 +98,7 @@ def _split_hazards(z: Array) -> tuple[Array, Array, Value, Value]:
     if len(far) > max(z.size - 4 * FEW, 0) // 8:
         cumulative, log_hazard, excess = hazards(z)
         return cumulative, log_hazard, far, excess.take(far)
-    cumulative, log_hazard, excess = cumulative_hazard(z), log_density(z), z[:0]
+    cumulative, log_hazard, excess = cumulative_hazard(z), log_density(z), far
     log_hazard += cumulative
     if len(far):
         _, exact, excess = hazards(z.take(far))
@@ -113,7 +113,7 @@ def cumulative_and_log_hazard(z: Array) -> tuple[Array, Array]:
 def hazards_and_slope(z: Array) -> tuple[Array, Array, Array, Array]:
     """Return L(z), log w(z), w(z) and the slope of log w, w(z) - z, which cancels far right."""
     cumulative, log_hazard, far, excess = _split_hazards(z)
-    slope = (hazard := np.exp(log_hazard)) - z
+    slope = np.asarray((hazard := np.exp(log_hazard)) - z)
     if len(far):
         slope.put(far, excess)
     return cumulative, log_hazard, hazard, slope

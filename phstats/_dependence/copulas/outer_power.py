@@ -10,7 +10,7 @@ from operator import add, mul
 
 import numpy as np
 
-from ..._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of
+from ..._numerics.jet import Array, Jet, Value, any_jet, compose, localise, value_of, wants_hessian
 from ..._numerics.special import log_cdf, log_softplus
 from ..entries import Values, observed_sum
 from ..frailties.power_derivatives import by_low_order, log_power_sum
@@ -80,6 +80,8 @@ def _log_norm(logs: Values, power: Value) -> Value:
     shares, gaps = [part / total for part in parts], [value_of(value) - norm for value in logs]
     mean = reduce(add, map(mul, shares, gaps))
     jet, scatter = Jet(norm, {**dict(enumerate(shares)), own: mean / exponent}, {}), 0.0
+    if not wants_hessian(power, *logs):
+        return compose(jet, [*logs, power])
     for j, share in enumerate(shares):
         bent, deviation = exponent * share, gaps[j] - mean
         jet.second[j, j] = bent * (1.0 - share)
