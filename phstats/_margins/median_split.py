@@ -1,7 +1,6 @@
 """A law cut at its median, with each half indexed by depth: exp(-depth) / 2 lies farther out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,17 +12,11 @@ from .._numerics.subsets import shape_of
 from .law import Law
 
 
-@dataclass(frozen=True)
 class MedianSplit:
     """`count` members of a family. Half i is the lower one of member i, or i - count's upper."""
 
-    law: Law
-    shapes: Sequence[Value]
-    count: int
-
-    @property
-    def every(self) -> Array:
-        return np.arange(2 * self.count)
+    def __init__(self, law: Law, shapes: Sequence[Value], count: int) -> None:
+        self.law, self.shapes, self.count, self.every = law, shapes, count, np.arange(2 * count)
 
     def column(self, value: Value, half: Array) -> Value:
         """A value for each member, as one for each of these halves."""

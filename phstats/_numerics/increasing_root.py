@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import elementwise
 
 from .jet import Array, Value
 from .subsets import recompute, shape_of, take
@@ -77,6 +76,8 @@ def increasing_root(
         return np.where(x > _LARGEST_LOG, 1e4, np.clip(found, -1e4, 1e4))
 
     start = np.where(np.isfinite(start), np.minimum(start, _LARGEST_LOG - 2), 0.0)
+    from scipy.optimize import elementwise  # scipy.stats does not load it
+
     bracket = elementwise.bracket_root(gap, start - 0.5, start + 1.0, factor=4, args=args)
     tolerances = {"xatol": 1e-14, "xrtol": 4e-16, "fatol": 4e-16}
     root = elementwise.find_root(gap, bracket.bracket, args=args, tolerances=tolerances).x

@@ -18,10 +18,8 @@ from .._inference.resampling.goodness import goodness_of_fit
 from .._inference.resampling.replicate import Schedule
 from .._inference.resampling.significance import Significance
 from .._inference.resampling.workers import Workers
-from .._inference.storage.fits import save
 from .._joint.joint import Joint
 from .._numerics.jet import Array
-from ..plotting import panel
 from .confidence import Confidence
 from .frailties import Frailties
 from .log_likelihood import LogLikelihood
@@ -100,6 +98,8 @@ class FitResult(Confidence, Reports, Sequence[Any]):
         The file holds no rows of data. A fit that `load` could not restore is refused, and a
         failure leaves any earlier file as it was.
         """
+        from .._inference.storage.fits import save  # on first use, like `load`
+
         save(self._fitted, path)
 
     def predict(self, exog: Any = None, *, on: Any = None, cluster: Any = None) -> Any:
@@ -276,4 +276,6 @@ class FitResult(Confidence, Reports, Sequence[Any]):
 
     def plot(self, *, exog: Any = None, log: bool | None = None, figure: Any = None) -> Any:
         """Draw the fit against its data, and return the figure. See `phstats.plotting.panel`."""
+        from ..plotting import panel  # on first use
+
         return panel(self, exog=exog, log=log, figure=figure)

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import Any, NamedTuple
 
 from ..._numerics.jet import Array
@@ -100,6 +99,8 @@ def _as_text(part: Table | str) -> str:
 
 
 def _as_html(part: Table | str) -> str:
+    from html import escape  # only notebooks need its large tables
+
     if isinstance(part, str):
         return f"<p>{escape(part)}</p>"
     rows = []
