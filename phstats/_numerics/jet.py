@@ -7,7 +7,7 @@ states its own with `compose` or `Jet.chain`.
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -311,14 +311,20 @@ _DERIVATIVES: dict[np.ufunc, Callable[[Array, Array], tuple[Value, Value]]] = {
 }
 
 
-def _where(condition: Array, a: Value, b: Value) -> Jet:
+def spliced(choose: Callable[[Value, Value], Value], a: Value, b: Value) -> Value:
+    """Apply a function that takes each element from one of two arrays, also to jets."""
+    if not any_jet(a, b):
+        return choose(a, b)
     a, b = as_jet(a), as_jet(b)
 
-    def choose(left: dict[Any, Value], right: dict[Any, Value]) -> dict[Any, Value]:
-        return {k: np.where(condition, left.get(k, 0.0), right.get(k, 0.0)) for k in left | right}
+    def entries(left: dict[Any, Value], right: dict[Any, Value]) -> dict[Any, Value]:
+        return {k: choose(left.get(k, 0.0), right.get(k, 0.0)) for k in left | right}
 
-    value = np.where(condition, a.value, b.value)
-    return Jet(value, choose(a.first, b.first), choose(a.second, b.second))
+    return Jet(choose(a.value, b.value), entries(a.first, b.first), entries(a.second, b.second))
+
+
+def _where(condition: Array, a: Value, b: Value) -> Jet:
+    return spliced(partial(np.where, condition), a, b)
 
 
 def _on_values(ufunc: np.ufunc) -> Callable[..., Array]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .jet import Array, Jet, Value, any_jet, apply_linear, value_of
+from .jet import Array, Jet, Value, apply_linear, spliced, value_of
 from .ranges import greatest, least
 
 
@@ -81,9 +81,10 @@ def recompute(
     shape = shape_of(result, where)
     where = where if np.shape(where) == shape else np.broadcast_to(where, shape)
     index = where.ravel().nonzero()[0]
-    replacement = function(*take(arguments, shape, index))
-    if any_jet(result, replacement):
-        return np.where(where, merge(shape, [(index, replacement)]), result)
-    replaced = np.full(shape, result, dtype=float)
-    replaced.reshape(-1)[index] = replacement
-    return replaced
+
+    def replaced(old: Value, new: Value) -> Array:
+        whole = np.full(shape, old, dtype=float)
+        whole.reshape(-1)[index] = new
+        return whole
+
+    return spliced(replaced, result, function(*take(arguments, shape, index)))
