@@ -61,3 +61,11 @@ def test_import_needs_only_numpy_and_scipy():
     optional = {"formulaic", "matplotlib", "narwhals", "pandas", "tqdm"}
     check = f"import sys, phstats; assert not {optional} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_what_builds_on_a_fit_is_loaded_on_first_use():
+    later = {"phstats.plotting", "phstats._data.formula", "phstats._inference.storage"}
+    check = f"import sys, phstats; assert not {later} & set(sys.modules); from phstats import *"
+    subprocess.run([sys.executable, "-c", check], check=True)
+    assert set(phstats.__all__) <= set(dir(phstats))
+    assert not hasattr(phstats, "no_such_name")

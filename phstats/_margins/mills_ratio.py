@@ -1,6 +1,6 @@
 """The mass of a tail over the density at its start, from the log density alone.
 
-A tail is walked in y, the log of the distance from a pivot: the end of the support if that is
+A tail is integrated in y, the log of the distance from a pivot: the end of the support if that is
 finite, else a point behind the start. Light and power-law tails alike then fall like exp(-rate*y).
 """
 
@@ -23,21 +23,21 @@ _NEGLIGIBLE = -45.0
 
 
 @dataclass
-class _Walk:
-    """Tails in rows, with the points of each along the second axis."""
+class _Integrand:
+    """The integrands of tails, in rows, with the points of each along the second axis."""
 
     log_density: Callable[..., Array]
     z: Array
     start: Array
     pivot: Array
-    #: 1 where the walk leaves the pivot, -1 where it nears it.
+    #: 1 where the tail leaves the pivot, -1 where it nears it.
     sense: Array
     shapes: list[Value]
 
-    def rows(self, index: Array) -> "_Walk":
+    def rows(self, index: Array) -> "_Integrand":
         z, start, pivot, sense = (x[index] for x in (self.z, self.start, self.pivot, self.sense))
         shapes = [shape[index] if np.ndim(shape) else shape for shape in self.shapes]
-        return _Walk(self.log_density, z, start, pivot, sense, shapes)
+        return _Integrand(self.log_density, z, start, pivot, sense, shapes)
 
     def at(self, y: Array) -> tuple[Array, Array, Array]:
         """The log integrand over that at z; the y to which x was rounded; x itself."""
@@ -71,32 +71,32 @@ def log_mills_ratio(
     pivot = np.where(np.isfinite(end), end, behind)
     sense = np.where(np.isfinite(end), -1.0, 1.0) + np.zeros_like(z)
     columns = [x[:, None] if np.ndim(x) else x for x in take(shapes, z.shape, np.arange(len(z)))]
-    walk = _Walk(log_density, z[:, None], start[:, None], pivot[:, None], sense[:, None], columns)
+    tails = _Integrand(log_density, *(x[:, None] for x in (z, start, pivot, sense)), columns)
     ratio, error = np.full(len(z), np.nan), np.full(len(z), np.inf)
     far = start < _ASYMPTOTIC
     for method, chosen in (_laplace, far), (_integrate, ~far):
         index = np.flatnonzero(chosen & np.isfinite(start))
         for rows in slices(len(index), 1024) if len(index) else ():
-            ratio[index[rows]], error[index[rows]] = method(walk.rows(index[rows]))
+            ratio[index[rows]], error[index[rows]] = method(tails.rows(index[rows]))
     return ratio + np.log(np.abs(z - pivot)), np.where(np.isfinite(ratio), error, np.inf)
 
 
-def _laplace(walk: _Walk) -> tuple[Array, Array]:
+def _laplace(tails: _Integrand) -> tuple[Array, Array]:
     """Two terms of the expansion, from differences of log(-log integrand), which is smooth."""
-    step, depth = 2.0**-10, -walk.start[:, 0]
-    fall = walk.at(step * np.array([1.0, -1.0, 2.0, -2.0]))[0]
-    up, down, far_up, far_down = np.log1p(fall / walk.start).T
+    step, depth = 2.0**-10, -tails.start[:, 0]
+    fall = tails.at(step * np.array([1.0, -1.0, 2.0, -2.0]))[0]
+    up, down, far_up, far_down = np.log1p(fall / tails.start).T
     slope = (8 * (up - down) - (far_up - far_down)) / (12 * step)
     rate = depth * slope + slope + (up + down) / step**2 / slope
     return -np.log(rate), ((up - down) / (2 * step * slope) - 1) ** 2 / 100
 
 
-def _decay_rate(walk: _Walk) -> Array:
+def _decay_rate(tails: _Integrand) -> Array:
     """The slope of a chord that reaches back over about one e-fold."""
-    least = np.maximum(1e-7, 4 * np.abs(np.spacing(walk.z) / (walk.z - walk.pivot)))
-    fall, y, _ = walk.at(-least)
+    least = np.maximum(1e-7, 4 * np.abs(np.spacing(tails.z) / (tails.z - tails.pivot)))
+    fall, y, _ = tails.at(-least)
     local = -fall / y
-    fall, y, _ = walk.at(-np.fmax(np.minimum(1 / np.abs(local), 0.25), least))
+    fall, y, _ = tails.at(-np.fmax(np.minimum(1 / np.abs(local), 0.25), least))
     return np.where(fall > 0, -fall / y, local)
 
 
@@ -108,23 +108,23 @@ def _rule(step: float) -> tuple[Array, Array]:
     return u, step * u * (1 + np.exp(-t))
 
 
-def _integrate(walk: _Walk) -> tuple[Array, Array]:
-    rate = _decay_rate(walk)
+def _integrate(tails: _Integrand) -> tuple[Array, Array]:
+    rate = _decay_rate(tails)
     total, error = np.empty(len(rate)), np.empty(len(rate))
     index = np.arange(len(rate))
     for step in _STEPS:
-        total[index], error[index] = _trapezoid(walk.rows(index), rate[index], step)
+        total[index], error[index] = _trapezoid(tails.rows(index), rate[index], step)
         index = index[~(error[index] < CONVERGED)]
         if not len(index):
             break
     return np.log(total), np.where(np.isnan(error), np.inf, error)
 
 
-def _trapezoid(walk: _Walk, rate: Array, step: float) -> tuple[Array, Array]:
+def _trapezoid(tails: _Integrand, rate: Array, step: float) -> tuple[Array, Array]:
     u, weights = _rule(step)
     unit = 1 / np.where(rate > 1e-3, rate, np.fmax(-rate, 1.0))
     y = u * unit
-    fall, rounded, x = walk.at(y)
+    fall, rounded, x = tails.at(y)
     fall = fall - rate * (y - rounded)
     # Formulas often return noise far beyond where the mass has ended.
     ended = np.logical_or.accumulate((fall < _NEGLIGIBLE) & (fall > -np.inf), axis=1)
@@ -134,11 +134,11 @@ def _trapezoid(walk: _Walk, rate: Array, step: float) -> tuple[Array, Array]:
         # Where float64 gives out, go on as a power law, and see how well one has held so far.
         first = lost.argmax(axis=1)[:, None]
         level, reach = (np.take_along_axis(a, np.maximum(first - 1, 0), axis=1) for a in (fall, y))
-        arm = np.abs(np.take_along_axis(x, first, axis=1) - walk.pivot)
+        arm = np.abs(np.take_along_axis(x, first, axis=1) - tails.pivot)
         fall = np.where(lost, level - rate * (y - reach), fall)
         # Anywhere else, the density has truly dropped to zero.
-        at_limit = (arm > 1e100) | (arm < 1e-13 * np.abs(walk.pivot) + 1e-50)
-        at_limit |= level + walk.start < -600
+        at_limit = (arm > 1e100) | (arm < 1e-13 * np.abs(tails.pivot) + 1e-50)
+        at_limit |= level + tails.start < -600
         doubt = np.where(at_limit, np.minimum(np.abs(level + rate * reach), 1.0), 1.0)
     terms = np.where(ended, 0.0, np.exp(fall)) * weights
     total = terms.sum(axis=1)
