@@ -71,7 +71,8 @@ def log_mills_ratio(
     pivot = np.where(np.isfinite(end), end, behind)
     sense = np.where(np.isfinite(end), -1.0, 1.0) + np.zeros_like(z)
     columns = [x[:, None] if np.ndim(x) else x for x in take(shapes, z.shape, np.arange(len(z)))]
-    tails = _Integrand(log_density, *(x[:, None] for x in (z, start, pivot, sense)), columns)
+    given = z[:, None], start[:, None], pivot[:, None], sense[:, None]
+    tails = _Integrand(log_density, *given, columns)
     ratio, error = np.full(len(z), np.nan), np.full(len(z), np.inf)
     far = start < _ASYMPTOTIC
     for method, chosen in (_laplace, far), (_integrate, ~far):
