@@ -140,3 +140,20 @@ def test_posterior_quantiles_of_a_gamma_frailty(variance):
         found = np.exp([posterior(order=ORDERS, level=level)[0] for level in levels])
     law = stats.gamma(1 / variance + ORDERS, scale=1 / (1 / variance + s))
     assert_close(found, law.ppf(levels[:, None]), 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("frailty", "shape", "law"),
+    [
+        (FoldedNormalFrailty(), 2.0, stats.foldnorm(2)),
+        (LognormalFrailty(), 4.0, stats.lognorm(2)),
+        (InverseGaussianFrailty(), 1.0, stats.invgauss(1)),
+    ],
+)
+def test_rank_correlations_are_means_over_two_and_three_frailties(frailty, shape, law):
+    z = np.exp(np.arange(-35, 20, 0.05))
+    weights, lower = 0.05 * z * law.pdf(z), z[:, None] / np.add.outer(z, z)
+    with np.errstate(all="ignore"):
+        found = frailty.kendall_tau(np.float64(shape)), frailty.spearman_rho(np.float64(shape))
+    expected = 4 * weights @ lower**2 @ weights - 1, 12 * weights @ (lower @ weights) ** 2 - 3
+    assert_close(found, expected, 1e-10)

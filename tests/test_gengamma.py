@@ -4,7 +4,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from phstats import FitWarning, fit, phf
 
@@ -76,3 +76,23 @@ def test_intervals_cross_the_lognormal_law():
         start = [0.3 if limit < result.dist.ppf(0.99) else -0.3, 1]
         best = optimize.minimize(loss, start, method="Nelder-Mead")
         assert_allclose(2 * (result.loglik + best.fun), stats.chi2.ppf(0.95, 1), atol=0.01)
+
+
+def test_a_limit_of_the_mean_that_lies_near_the_lognormal_law():
+    t = np.random.default_rng(4).lognormal(2, 0.7, 50)
+    limit = np.quantile(t, 0.75)
+    result = fit(stats.gengamma, t.clip(max=limit), censored=t > limit)
+    mean = result.estimate("mean", method="profile").low
+
+    def loglik(p):
+        q, sigma = p
+        a, c = q**-2, q / sigma
+        logs = c * np.log(np.r_[t[t <= limit], limit] / mean)
+        logs += c * (special.gammaln(a + 1 / c) - special.gammaln(a))
+        beyond = (special.gammaincc if q > 0 else special.gammainc)(a, np.exp(logs[-1]))
+        seen = stats.loggamma.logpdf(logs[:-1], a) + np.log(abs(c) / t[t <= limit])
+        return seen.sum() + np.sum(t > limit) * np.log(beyond)
+
+    best = optimize.minimize(lambda p: -loglik(p), [0.1, 0.6], method="Nelder-Mead")
+    assert abs(best.x[0]) < 0.03
+    assert_allclose(2 * (result.loglik + best.fun), stats.chi2.ppf(0.95, 1), atol=0.005)

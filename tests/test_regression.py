@@ -217,3 +217,14 @@ def test_raw_powers_of_a_year_are_not_collinear():
     raw = phstats.fit(stats.norm, y, exog=np.c_[year, year**2, year**3])
     cubic = np.polynomial.Polynomial.fit(year, y, 3)
     assert_allclose(raw.dist.mean(), cubic(year), atol=1e-6)
+
+
+def test_errors_follow_a_covariates_units_as_far_as_they_are_taken():
+    def fit(unit):
+        return phstats.fit(stats.weibull_min, TIMES["left"], exog=EXOG * [unit, 1])
+
+    for unit in 1e-130, 1e130:
+        assert_allclose(fit(unit).stderr["age"] * unit, fit(1).stderr["age"], rtol=1e-6)
+    for unit in 1e-200, 1e200:
+        with pytest.raises(ValueError, match=r"\['age'\] of `exog` have sizes outside"):
+            fit(unit)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.blocks import cut
+from .._numerics.blocks import cut, elementwise
 from .._numerics.jet import Array, Value, any_jet, localise, value_of
 from .._numerics.quadrature import exponential_rule, legendre
 from .._numerics.ranges import least
@@ -236,6 +236,23 @@ class Archimedean(Dependence):
         (nodes, weights), theta = exponential_rule(), on_new_axis(theta)
         log_t = self._log_own(nodes, theta)
         return 1 - 4 * weighted_mean(np.exp(log_t + self.log_derivative(1, log_t, theta)), weights)
+
+    def spearman_rho(self, theta: Values) -> Array:
+        """12 E (S - u v) for independent u and v.
+
+        The variables are the lesser H and the other's excess over it. Logs of those resolve the
+        ridge that strong dependence has on the diagonal.
+        """
+
+        def mean(_: Array, *theta: Value) -> Array:
+            nodes, weights = exponential_rule()
+            lesser, excess = np.exp(nodes)[:, None] / 2, np.exp(nodes)
+            H = np.broadcast_arrays(lesser, lesser + excess)
+            log_survival = self.log_term(H, [False] * 2, on_new_axis(on_new_axis(theta)))
+            gaps = np.exp(log_survival) * -np.expm1(-(H[0] + H[1]) - log_survival)
+            return 12 * gaps @ weights @ weights
+
+        return elementwise(mean, np.zeros(()), *theta, size=8)  # each takes 10,000 nodes
 
 
 def _log_quadrant(fall: Callable[..., Array], starts: Values, log_widths: Values) -> Array:

@@ -11,19 +11,18 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..._numerics.blocks import elementwise
 from ..._numerics.jet import Array, Value, localise, value_of
 from ..._numerics.parameter import Parameter
 from ..._numerics.ranges import greatest, within
 from ..._numerics.rising import log_rising
 from ..._numerics.special import LOG_2, log_cdf, log_expm1_exp, log_softplus, softplus
+from ..._numerics.subsets import recompute
 from ..archimedean import INDEPENDENT, PERFECT, Archimedean
 from ..dependence import Dependence, Given, Values
 from ..differences import log_fastest_rate, log_given_frailty
 from ..entries import Logs
 from ..frailties.gamma import GammaFrailty
 from . import clayton_terms, gamma_boxes
-from .clayton_rho import spearman_rho
 from .clayton_terms import is_plain, split_total
 
 #: The least probabilities that are taken from a product, and from each term of an alternating sum.
@@ -154,7 +153,10 @@ class Clayton(Archimedean):
         return 1 / (2 * self._alpha(theta) + 1)
 
     def spearman_rho(self, theta: Values) -> Array:
-        return elementwise(spearman_rho, self._alpha(theta), size=8)  # each takes 10,000 nodes
+        """3 (3F2(1, 1, alpha; 2 alpha + 1, 2 alpha + 1; 1) - 1), which keeps its digits near 0."""
+        alpha, k = np.asarray(self._alpha(theta))[..., None], np.arange(120.0)
+        series = 3 * np.cumprod((k + 1) * (alpha + k) / (2 * alpha + 1 + k) ** 2, -1).sum(axis=-1)
+        return recompute(series, alpha[..., 0] <= 5, super().spearman_rho, theta)
 
     def medial_correlation(self, theta: Values) -> Array:
         alpha = self._alpha(theta)

@@ -14,6 +14,7 @@ from ..._numerics.quadrature import exponential_rule
 from ..._numerics.special import softplus
 from ..dependence import Values
 from ..entries import exponentials
+from ..logs import log_add
 from .gaussian import GaussianCopula
 
 DF = Parameter(
@@ -105,7 +106,7 @@ def _spearman_rho(rho: float, df: float) -> float:
     reach = 4.5 + np.log1p(1 / df)
     nodes = np.arange(-reach, reach, 0.05 * np.clip(df, 0.2, 1.0))
     x, log_step = np.sinh(nodes) * 2 / np.sqrt(1 + df), np.log(np.cosh(nodes))
-    log_total = np.logaddexp(0.0, np.logaddexp.outer(x, x))
+    log_total = log_add(softplus(x)[:, None], x)
     log_density = df / 2 * (np.add.outer(x, x) - 3 * log_total)
     weights = special.softmax(log_density + np.add.outer(log_step, log_step))
     shares = np.sqrt(special.expit(x))

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import special
 
 from ..._numerics.increasing_root import increasing_root
 from ..._numerics.jet import Array, Value, value_of
 from ..._numerics.parameter import Parameter
-from ..._numerics.quadrature import exponential_rule
-from ..._numerics.special import log1mexp, log_cdf, log_hazard_of_log_cdf
+from ..._numerics.special import LOG_2, log1mexp, log_cdf, log_hazard_of_log_cdf
 from ..._numerics.subsets import by_case, recompute, shape_of
 from ..._numerics.trapezoid import log_integral, quantile, rule
 from ..hazard_range import localise_in_range
@@ -191,12 +191,30 @@ class Frailty:
     def log_marginal_inverse(self, log_target: Array, shape: Value) -> Array:
         return increasing_root(self.log_marginal, log_target, log_target, shape)
 
+    # Measures of components that are independent given Z. They depend on w, the log ratio of two
+    # rows' frailties: each component is the lower in the first row with chance expit(w).
+
     def kendall_tau(self, shape: Array) -> Array:
-        """Of components that are independent given Z: 1 - 4 E s f(s), for marginal density f."""
-        nodes, weights = exponential_rule()
-        shape = np.asarray(shape)[..., None]
-        log_s = self.log_marginal_inverse(nodes, shape)
-        return 1 - 4 * np.exp(log_s + self.log_moment(1, np.exp(log_s), shape)) @ weights
+        """E tanh(w / 2)**2."""
+
+        def given(log_z: Array, shape: Array) -> Array:
+            return self._log_mean_beside(lambda w: np.log(np.tanh(w / 2) ** 2), log_z, shape)
+
+        return np.exp(self.log_mean(given, np.zeros(()), shape, shape))
+
+    def spearman_rho(self, shape: Array) -> Array:
+        """3 E (2 p - 1)**2, where p is the mean of expit(w) given the first frailty."""
+
+        def given(log_z: Array, shape: Array) -> Array:
+            return np.log(
+                np.expm1(LOG_2 + self._log_mean_beside(special.log_expit, log_z, shape)) ** 2
+            )
+
+        return 3 * np.exp(self.log_mean(given, np.zeros(()), shape, shape))
+
+    def _log_mean_beside(self, function: Callable[..., Array], log_z: Array, shape: Array) -> Array:
+        """log E exp(function(w)), given the first frailty."""
+        return self.log_mean(lambda other, log_z: function(log_z - other), -log_z, shape, log_z)
 
 
 def standardised(u: Array, variance: Value) -> tuple[Value, Array, Value]:

@@ -79,6 +79,11 @@ class SharedFrailty(Mixture):
     def kendall_tau(self, theta: Values) -> Array:
         return self.frailty.kendall_tau(theta[0])
 
+    def spearman_rho(self, theta: Values) -> Array:
+        if not self.frailty.has_mean:  # its own law spans too many decades to be integrated twice
+            return super().spearman_rho(theta)
+        return self.frailty.spearman_rho(theta[0])
+
     def tail_dependence(self, theta: Values) -> tuple[Array, Array]:
         upper, lower = self.frailty.tail_indices(theta[0])
         return power_tail(1 / lower), np.exp2(-upper)

@@ -14,6 +14,9 @@ from ..._numerics.products import inner, product
 from .model import Model
 from .predictor import Predictor
 
+#: Beyond this size of data, or below its reciprocal, an estimate's variance would leave float64.
+LARGEST_SIZE = 1e140
+SIZES = f"{1 / LARGEST_SIZE:g} to {LARGEST_SIZE:g}".replace("+", "")
 #: A combination of columns that is this small beside the columns themselves is mostly rounding.
 _COLLINEAR = 1e-12
 #: A Gram matrix resolves variances down to the first. Above the second, one pass is enough.
@@ -92,7 +95,19 @@ def _basis(parts: Sequence[tuple[Array, Array]], names: Sequence[str], user: Pre
     sizes = reduce(
         np.maximum, (np.maximum(u.max(1, initial=0), -u.min(1, initial=0)) for u, _ in parts)
     )
-    basis = np.diag(1 / np.where(sizes > 0, sizes, 1.0))
+    sizes = np.where(sizes > 0, sizes, 1.0)
+
+    def refuse(involved: Array, fault: str) -> None:
+        labels = dict(zip(user.coefficients, user.columns))
+        columns = [labels[name] for name, used in zip(names, involved) if used]
+        argument = "exog" if user.design == user.component else "on"
+        raise ValueError(f"The columns {columns} of `{argument}` {fault}.")
+
+    if (extreme := np.maximum(sizes, 1 / sizes) > LARGEST_SIZE).any():
+        refuse(
+            extreme, f"have sizes outside {SIZES}, so variances would overflow. Change their units"
+        )
+    basis = np.diag(1 / sizes)
     if count <= len(names):  # too few rows, which the fit reports
         return basis
     # Raw powers of a year are so nearly collinear that it takes a second pass to part them.
@@ -108,13 +123,8 @@ def _basis(parts: Sequence[tuple[Array, Array]], names: Sequence[str], user: Pre
         basis = basis / deviations @ (directions / np.sqrt(np.maximum(variances, _UNRESOLVED)))
         if variances[0] > _RESOLVED:
             break
-    shares = np.abs(basis) * np.where(sizes > 0, sizes, 1.0)[:, None]
+    shares = np.abs(basis) * sizes[:, None]
     if shares.max() > 1 / _COLLINEAR:
         involved = shares.max(axis=1) > 1e-4 * shares.max()
-        labels = dict(zip(user.coefficients, user.columns))
-        columns = [labels[name] for name, used in zip(names, involved) if used]
-        raise ValueError(
-            f"The columns {columns} of `{'exog' if user.design == user.component else 'on'}` are "
-            "collinear, with each other or with the intercept. Drop one of them."
-        )
+        refuse(involved, "are collinear, with each other or with the intercept. Drop one of them")
     return basis

@@ -1,6 +1,6 @@
 """The margins that a search moves in other parameters than their own: see `Chart`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from operator import mul
 from typing import Any
@@ -89,10 +89,8 @@ class Charts:
         It narrows the bounds of any sample whose point is not `nameable`.
         """
         starts, narrowed = [point], False
-        for chart, shapes, _ in self._charts:
-            index = [self.spec.positions[name] for name in shapes]
+        for chart, index, values in self._at(point):
             parameters, k = chart.law.shapes[-chart.count :], index[0]
-            values = [p.from_search(x) for p, x in zip(parameters, point.T[index])]
             least, most = chart.nameable(values)
             low[:, k] = np.where(below := values[0] < least, least, low[:, k])
             high[:, k] = np.where(above := values[0] > most, most, high[:, k])
@@ -101,6 +99,23 @@ class Charts:
                 starts.append(point.copy())
                 starts[-1].T[index] = [p.to_search(x) for p, x in zip(parameters, escape)]
         return np.stack(starts, axis=1) if narrowed or len(starts) > 1 else None
+
+    def near_poles(self, points: Array) -> Array:
+        """Where a coordinate is too near zero to be `nameable`, the least size that is. Else 0."""
+        sizes = np.zeros(points.shape)
+        for chart, index, values in self._at(points):
+            nameable = np.clip(values[0], *chart.nameable(values))
+            sizes[:, index[0]] = np.where(nameable == values[0], 0.0, np.abs(nameable))
+        return np.nan_to_num(sizes)
+
+    def _at(self, points: Array) -> Iterator[tuple[Chart, list[int], list[Array]]]:
+        """Each chart, with the positions of its shapes and their values."""
+        for chart, shapes, _ in self._charts:
+            index, own = (
+                [self.spec.positions[name] for name in shapes],
+                chart.law.shapes[-chart.count :],
+            )
+            yield chart, index, [p.from_search(x) for p, x in zip(own, points.T[index])]
 
     @property
     def shapes(self) -> set[str]:

@@ -11,11 +11,8 @@ from ..._dependence.pairwise import Pairwise
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
 from ..._numerics.ranges import within
+from ..model.orthogonal import LARGEST_SIZE, SIZES
 from ..model.specification import Specification
-
-#: Beyond this size, or below its reciprocal, an estimate's variance would leave float64.
-LARGEST_SIZE = 1e140
-_SIZES = f"{1 / LARGEST_SIZE:g} to {LARGEST_SIZE:g}".replace("+", "")
 
 
 class Termination(IntEnum):
@@ -55,12 +52,12 @@ EXPLANATIONS = {
     Termination.TOO_FEW_ROWS: "There are fewer rows than free parameters.",
     Termination.CONSTANT: "A column is constant.",
     Termination.NO_EVENT: "A column has no observed event: every value is censored or missing.",
-    Termination.OUT_OF_RANGE: f"A column's typical size is outside {_SIZES}. Change its units.",
+    Termination.OUT_OF_RANGE: f"A column's typical size is outside {SIZES}. Change its units.",
 }
 _COMPLAINTS = {
     Termination.CONSTANT: "is constant",
     Termination.NO_EVENT: "has no observed event",
-    Termination.OUT_OF_RANGE: f"has a typical size outside {_SIZES}, so variances would overflow",
+    Termination.OUT_OF_RANGE: f"has a typical size outside {SIZES}, so variances would overflow",
 }
 
 

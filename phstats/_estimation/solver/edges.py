@@ -100,10 +100,8 @@ def crossings(objective: Objective, points: Array) -> Ridges:
     The axes of `points` are (sample, point, coordinate).
     """
     flat = points.reshape(-1, points.shape[-1])
-    low, high = np.full((2, *flat.shape), np.inf) * np.array([-1, 1])[:, None, None]
-    objective.charts.restarts(flat, low, high)  # it bounds the points that are too near
-    nearest = np.minimum(np.abs(low), np.abs(high))
-    rows, coordinates = (index.repeat(2) for index in np.nonzero(nearest < np.inf))
+    nearest = objective.charts.near_poles(flat)
+    rows, coordinates = (index.repeat(2) for index in np.nonzero(nearest))
     ends = np.resize([0, 1], len(rows))
     steps = ((1 - 2 * ends) * nearest[rows, coordinates])[:, None] / SHARES
     own = np.eye(flat.shape[1], dtype=bool)[coordinates, None]

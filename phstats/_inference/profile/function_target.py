@@ -1,5 +1,7 @@
 """A function of the distribution as the target of a profile, differenced."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..._estimation.likelihood.assembly import Sums, as_columns, jacobian, pull_back
@@ -15,6 +17,8 @@ _STEP, _ONE_SIDED, _TOUCHING = 3e-4, 1e-6, 1e-7
 _TRUSTED = 0.03, 0.2
 #: Nearer than this to an end of its range, relatively, a value has too few digits to difference.
 _UNRESOLVED = 1e-10
+#: A function that gets this large overflows within its next step.
+_HUGE = 1e300
 
 
 def parameters_at(fitted: Fitted, points: Array, samples: Array) -> Array:
@@ -35,11 +39,31 @@ class FunctionTarget(Target):
         self._radius = np.minimum(_TRUSTED[0], _TRUSTED[1] * errors)
 
     def values(self, points: Array, samples: Array) -> Array:
-        return self.quantity.linked(parameters_at(self.fitted, points, samples))
+        def table(points: Array, rows: Array) -> Array:
+            return self.quantity.linked(parameters_at(self.fitted, points, samples[rows]))
+
+        return self._across_poles(table, points, np.arange(len(points)))
 
     def own(self, points: Array, ends: Endpoints) -> Array:
-        values = parameters_at(self.fitted, points, ends.samples)
-        return self.quantity.linked_each(values, ends.elements)
+        def each(points: Array, rows: Array) -> Array:
+            values = parameters_at(self.fitted, points, ends.samples[rows])
+            return self.quantity.linked_each(values, ends.elements[rows])
+
+        return self._across_poles(each, points, np.arange(len(points)))
+
+    def _across_poles(
+        self, g: Callable[[Array, Array], Array], points: Array, rows: Array
+    ) -> Array:
+        """g is smooth where a parameter has a pole. Join its values on either side by a line."""
+        sizes = self.objective.charts.near_poles(points)
+        if not sizes.any():
+            return g(points, rows)
+        k = sizes.any(axis=0).argmax()
+        near, sides = sizes[:, k] > 0, np.array([points, points])
+        sides[:, near, k] = [-sizes[near, k], sizes[near, k]]
+        below, above = (self._across_poles(g, side, rows).T for side in sides)
+        share = (1 + points[:, k] / sizes[:, k]) / 2
+        return np.where(near, (1 - share) * below + share * above, below).T
 
     def natural(self, values: Array) -> Array:
         scale = self.quantity.scale
@@ -50,7 +74,8 @@ class FunctionTarget(Target):
         columns = ends.elements % len(scale.low)
         end = np.where(ends.sides > 0, scale.high[columns], scale.low[columns])
         value = scale.inverse(ends.sides * reach, columns)
-        return (value == end) | (np.abs(value - end) < _UNRESOLVED * np.abs(end) * self.rounded)
+        passes = (value == end) | (np.sign(end) * value > _HUGE)
+        return passes | (np.abs(value - end) < _UNRESOLVED * np.abs(end) * self.rounded)
 
     def has_no_slope(self) -> bool:
         """Whether an estimate is at an end of its range, or so near that it has no slope."""
@@ -80,7 +105,7 @@ class FunctionTarget(Target):
         """With steps that shrink near a bound. `rough` ones are one-sided, and see no curvature."""
         room = np.abs(self.box(ends) - points[:, None]).min(axis=1)
         steps = np.where(room < _TOUCHING, 0.0, np.minimum(_STEP, room / 30))
-        (count, dim), value = points.shape, self.own(points, ends)
+        count, dim = points.shape
         # g changes only along the gradients of its few inputs. All that follows is in `steps`.
         inputs = self.quantity.inputs(self.objective.natural(points, ends.samples), ends.elements)
         jets = [x for x in inputs if isinstance(x, Jet)]
@@ -89,20 +114,18 @@ class FunctionTarget(Target):
             slopes = np.nan_to_num(jacobian(jets, count, dim) * steps[:, None], posinf=0, neginf=0)
             axes = np.linalg.qr(slopes.mT).Q.mT
 
-        def change(moves: Array) -> Array:
-            stencil = (points[:, None] + steps[:, None] * moves).reshape(-1, points.shape[1])
-            rows = np.arange(len(points)).repeat(moves.shape[1])
-            return self.own(stencil, ends.take(rows)).reshape(moves.shape[:2]) - value[:, None]
-
-        if rough:
-            down = -(up := change(axes))
-        else:
-            up, down = np.split(change(np.concatenate([axes, -axes], axis=1)), 2, axis=1)
+        # One call takes the whole stencil, since a costly g is often no dearer on many rows.
+        i, j = np.triu_indices(0 if rough else axes.shape[1], 1)
+        moves = [0 * points[:, None], axes] + [-axes, axes[:, i] + axes[:, j]] * (not rough)
+        stencil = points[:, None] + steps[:, None] * np.concatenate(moves, axis=1)
+        found = self.own(
+            stencil.reshape(-1, dim), ends.take(np.arange(count).repeat(stencil.shape[1]))
+        )
+        value, found = np.split(found.reshape(count, -1), [1], axis=1)
+        up, down, across = np.split(found - value, [axes.shape[1], 2 * axes.shape[1]], axis=1)
+        value, down = value[:, 0], -up if rough else down
         bends = (up + down)[..., None] * np.eye(axes.shape[1])
-        active = ((up != 0) | (down != 0)).any(axis=0) & (not rough)
-        i, j = np.nonzero(np.triu(np.outer(active, active), 1))
-        if len(i):
-            bends[:, i, j] = bends[:, j, i] = change(axes[:, i] + axes[:, j]) - up[:, i] - up[:, j]
+        bends[:, i, j] = bends[:, j, i] = across - up[:, i] - up[:, j]
         gradient, hessian = (up - down)[:, None] @ axes / 2, axes.mT @ bends @ axes
         if few:  # across the axes, g bends only as its inputs do
             sizes = np.abs(slopes).max(axis=2, keepdims=True).clip(1e-300)
