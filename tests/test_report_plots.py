@@ -52,6 +52,23 @@ def test_a_groups_hazard_is_that_of_its_survivors(ax):
     ax.figure.savefig(io.BytesIO(), dpi=20)
 
 
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda gaps: np.ma.array(EXOG.arm.to_numpy(), mask=gaps),
+        lambda gaps: EXOG.arm.astype("Int64").mask(gaps),
+        lambda gaps: EXOG.arm.mask(gaps),
+    ],
+)
+def test_a_row_with_no_label_or_value_is_left_out_of_a_picture(hide):
+    gaps = DATA["x"] > 0.8
+    left, right = Figure().subplots(2)
+    assert legend(plotting.survival(RESULT, by=hide(gaps), ax=left)) == ["0", "1", "data"]
+    assert max(line.get_xdata().max() for line in left.lines) == DATA["x"][~gaps].max()
+    plotting.residuals(RESULT, against=hide(gaps), rng=0, ax=right)
+    assert len(right.collections[0].get_offsets()) == (~gaps).sum()
+
+
 def test_moved_data_are_not_called_kaplan_meier(ax):
     assert legend(plotting.survival(RESULT, ax=ax)) == ["fit", "adjusted data"]
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._data.arrays import as_float
 from .._inference.diagnostics import residuals as inference
 from .._inference.diagnostics.empirical import product_limit
 from .._joint.terms import OBSERVED
@@ -86,7 +85,7 @@ def residuals(
         x = quietly(functions.cdf, fitted.joint().component(j), middle)
         across = Axis(f"fitted probability of at most {middle[0]:.3g}")
     else:
-        x = as_float(read_column(fitted, against, "against"), "against")
+        x = read_column(fitted, against, "against")
         across = Axis(against if isinstance(against, str) else str(getattr(against, "name", "")))
     ax, known = prepare_axes(ax, across, up), np.flatnonzero(np.isfinite(x[rows]))
     shown = thinned(known)

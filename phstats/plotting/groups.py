@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.arrays import same_rows
+from .._data.arrays import as_float, same_rows
 from .._data.frames import index_of
+from .._data.groups import read_groups, used_groups
 from .._estimation.estimate import trial_arithmetic
 from .._inference.diagnostics.empirical import Empirical
 from .._inference.fitted import Fitted
@@ -44,14 +45,18 @@ def _covariate(fitted: Fitted, name: str, argument: str) -> dict[str, Array]:
 
 
 def read_column(fitted: Fitted, given: Any, argument: str) -> Array:
-    """A value for each fitted row, from one for each of the user's."""
-    if isinstance(given, str):
-        column, *others = _covariate(fitted, given, argument).values()
-        if others:
-            raise ValueError(f"The term {given!r} has several columns. Pass the column itself.")
-        return column
+    """A number for each fitted row: a covariate, or one for each of the user's rows."""
+    if not isinstance(given, str):
+        return _fitted_rows(fitted, as_float(given, argument), given, argument)
+    column, *others = _covariate(fitted, given, argument).values()
+    if others:
+        raise ValueError(f"The term {given!r} has several columns. Pass the column itself.")
+    return column
+
+
+def _fitted_rows(fitted: Fitted, column: Array, given: Any, argument: str) -> Array:
     same_rows(fitted.labels.index, index_of(given), argument)
-    column, kept = np.asarray(given), fitted.labels.kept
+    kept = fitted.labels.kept
     size = fitted.sample.size if kept is None else len(kept)
     if column.shape != (size,):
         raise ValueError(
@@ -69,23 +74,23 @@ def _reference(fitted: Fitted, term: str) -> str:
     return next((f"{term}[{f.reference}]" for f in factors if f.label == term), "reference")
 
 
-def read_groups(fitted: Fitted, by: Any) -> dict[str, Array]:
-    """The fitted rows of each group, by its label."""
-    columns = _covariate(fitted, by, "by") if isinstance(by, str) else {}
-    if columns and list(columns) != [by]:
-        if not np.isin(sum(columns.values()), (0, 1)).all():
-            raise ValueError(f"The term {by!r} does not sort rows into groups. Pass a column.")
+def _members(fitted: Fitted, by: Any) -> dict[str, Array]:
+    """The fitted rows of each group, by its label. A row with no label is in none."""
+    columns, prefix = _covariate(fitted, by, "by") if isinstance(by, str) else {}, ""
+    if not columns:
+        codes, levels = read_groups(by, "by")
+        codes, levels = used_groups(_fitted_rows(fitted, codes, by, "by"), levels)
+    elif list(columns) == [by]:
+        (codes, levels), prefix = read_groups(columns[by], "by"), f"{by} = "
+    elif np.isin(sum(columns.values()), (0, 1)).all():
         flags = [u == 1 for u in columns.values()]
-        values = np.select(flags, list(columns), _reference(fitted, by))
+        codes, levels = read_groups(np.select(flags, list(columns), _reference(fitted, by)), "by")
     else:
-        values = read_column(fitted, by, "by")
-    values = values.astype(str) if values.dtype == object else values
-    levels, codes = np.unique(values, return_inverse=True)
-    if len(levels) > _MOST_GROUPS:
-        raise ValueError(f"`by` has {len(levels)} groups, and a picture takes {_MOST_GROUPS}.")
-    prefix = f"{by} = " if isinstance(by, str) and by in columns else ""
-    labels = [prefix + str(level).removesuffix(".0") for level in levels.tolist()]
-    return {label: np.flatnonzero(codes == k) for k, label in enumerate(labels)}
+        raise ValueError(f"The term {by!r} does not sort rows into groups. Pass a column.")
+    if not 0 < len(levels) <= _MOST_GROUPS:
+        raise ValueError(f"`by` has {len(levels)} groups, and a picture takes 1 to {_MOST_GROUPS}.")
+    labels = [f"{level:.15g}" if isinstance(level, float) else level for level in levels.tolist()]
+    return {f"{prefix}{label}": np.flatnonzero(codes == k) for k, label in enumerate(labels)}
 
 
 class Stratum(NamedTuple):
@@ -108,7 +113,7 @@ def groups_of(view: View, j: int, by: Any) -> Iterator[Stratum]:
     weights, comparable = sample.row_weights, not view.obstacle(j)
     middle = np.full(sample.size, np.median(sample.x))
     risks = quietly(functions.cumulative_hazard, fitted.joint().margins[j], middle)
-    for label, index in read_groups(fitted, by).items():
+    for label, index in _members(fitted, by).items():
         if not len(index := index[sample.codes[0, 0, index] != MISSING]):
             continue
         own, shares = sample.map(itemgetter((..., index))), weights[index]
