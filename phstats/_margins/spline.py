@@ -19,9 +19,9 @@ from .law import Law
 from .lifetimes import log_deviation
 from .logistic import Logistic
 
-#: The law of the spline's value, by the scale on which covariates act in proportion.
 #: Python compiles a signature with every shape, and a fit's work grows as their square.
 MOST_KNOTS = 100
+#: The law of the spline's value, by the scale on which covariates act in proportion.
 SCALES: dict[str, Law] = {"hazard": GumbelLeft(), "odds": Logistic()}
 #: Stands in for the log of zero or infinity, which the basis would turn into NaN.
 _FARTHEST = 1e5

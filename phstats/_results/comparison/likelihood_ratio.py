@@ -17,7 +17,7 @@ from ..._inference.resampling.workers import Workers
 from ..._numerics.jet import Array
 from ..result import FitResult
 from .nesting import count_edges
-from .same_data import read_rivals, same_clusters, same_rows
+from .same_data import read_rivals, rows_aligned, same_clusters
 
 
 def likelihood_ratio_test(
@@ -86,7 +86,7 @@ def likelihood_ratio_test(
             "`null` has the higher likelihood. Either it is not nested in `full`, and `compare` "
             "serves, or `full` missed its maximum and needs a `start`."
         )
-    aligned = same_rows(inner.sample, outer.sample)
+    aligned = rows_aligned(inner.sample, outer.sample)
     if not aligned and (inner.model.predictors or outer.model.predictors):
         raise ValueError("With covariates, `null` and `full` need their rows in the same order.")
     if inner.model.clustered and not (aligned and same_clusters(inner.sample, outer.sample)):

@@ -32,7 +32,7 @@ def read_rivals(results: Mapping[str, Any], subject: str) -> dict[str, Fitted]:
     first, *others = fits
     for name in others:
         one, other = fits[first].sample, fits[name].sample
-        if not (same_rows(one, other) or np.array_equal(_tally(one), _tally(other))):
+        if not (rows_aligned(one, other) or np.array_equal(_tally(one), _tally(other))):
             raise ValueError(
                 f"{first!r} and {name!r} were fitted to different data, so their likelihoods "
                 "cannot be compared. The responses, their units, censoring, truncation, weights "
@@ -41,7 +41,7 @@ def read_rivals(results: Mapping[str, Any], subject: str) -> dict[str, Fitted]:
     return fits
 
 
-def same_rows(one: Sample, other: Sample) -> bool:
+def rows_aligned(one: Sample, other: Sample) -> bool:
     """Whether two single samples record the same things in the same order. Covariates aside."""
     return np.array_equal(_records(one), _records(other))
 
