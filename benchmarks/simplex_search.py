@@ -11,8 +11,10 @@ from scipy import optimize, special, stats
 
 #: Shapes stay within this of zero, and its reciprocal of their domain's ends, as in a fit.
 LIMIT = 1e6
-#: A step along a ridge: a tenth of a positive shape.
-_STRIDE = 0.1
+#: The first and the longest step along a ridge, as shares of a positive shape.
+_FIRST_STRIDE, _STRIDE = 1e-5, 0.1
+#: A fall in log-likelihood that is no valley.
+_ROUNDING = 1e-6
 
 
 def loglik(law, x, rows):
@@ -65,6 +67,8 @@ class Space:
 
     def __init__(self, law, truth, x):
         self.law, self.truth, self.spread = law, np.array(truth, float), _spread(x)
+        #: How far the coordinates go: twice as far for a `truth` that is past `LIMIT` already.
+        self.reach = 2 if np.abs(truth[:-2]).max(initial=0) > LIMIT else 1
         self.marks = np.quantile(x, [0, 1, 0.5])
         infos = law._shape_info()
         self.domains = {i: info.endpoints for i, info in enumerate(infos) if not info.integrality}
@@ -73,7 +77,8 @@ class Space:
 
     def shapes(self, points):
         shapes = np.tile(self.truth[:-2], (len(points), 1))
-        for (i, (low, high)), u in zip(self.domains.items(), _fold(points.T, np.log(LIMIT))):
+        linked = _fold(points.T, self.reach * np.log(LIMIT))
+        for (i, (low, high)), u in zip(self.domains.items(), linked):
             if np.isfinite(low):
                 shapes[:, i] = low + (
                     (high - low) * special.expit(u) if high < np.inf else np.exp(u)
@@ -86,7 +91,8 @@ class Space:
         shapes, scale = self.shapes(points), self.spread * np.exp(points[:, -1])
         loc = self.marks[2] + self.spread * np.sinh(_fold(points[:, -2], 12))
         if self.sides:
-            ends, gaps = self.law.support(*shapes.T), np.sinh(_fold(points[:, -2:].T, 6)) ** 2
+            ends = self.law.support(*shapes.T)
+            gaps = np.sinh(_fold(points[:, -2:].T, 6 * self.reach)) ** 2
             at = [
                 self.marks[k] + (2 * k - 1) * self.spread * (gap + 1e-13)
                 for k, gap in zip(self.sides, gaps)
@@ -103,7 +109,7 @@ class Space:
             above = shapes[i] - low
             bounded = special.logit(above / (high - low)) if high < np.inf else np.log(above)
             linked = bounded if np.isfinite(low) else np.arcsinh(shapes[i])
-            columns.append(linked.clip(-np.log(LIMIT), np.log(LIMIT)))
+            columns.append(linked.clip(*self.reach * np.log([1 / LIMIT, LIMIT])))
         placing = [np.arcsinh((loc - self.marks[2]) / self.spread), np.log(scale / self.spread)]
         for i, k in enumerate(self.sides):
             placing[i] = np.arcsinh(np.sqrt(np.abs(ends[k] - self.marks[k]) / self.spread))
@@ -200,13 +206,22 @@ def search(law, x, truth, given, count, seconds):
     return space.rows(points), bool(spikes.all())
 
 
-def rises_to_spike(law, x, row):
-    """Whether a path leads from `row` onto a spike and rises at every step: it is no maximum then.
+class _ExponWeib(type(stats.exponweib)):
+    """scipy's log density is inf once ``x**c`` underflows, as it does on the way to a spike."""
+
+    def _logpdf(self, x, a, c):
+        log_cdf = c * np.log(x) + np.log(special.exprel(-(x**c)))
+        return np.log(a * c) + (a - 1) * log_cdf + (c - 1) * np.log(x) - x**c
+
+
+def rises_to_spike(law, x, row, seconds=10):
+    """Whether a path leads from `row` onto a spike and never falls: it is no maximum then.
 
     A simplex can stall on a narrow ridge. So each path holds one coordinate, moves it in short
     steps, and lets the others climb.
     """
-    space = Space(law, row, x)
+    law = _ExponWeib(a=0.0) if law is stats.exponweib else law
+    space, deadline = Space(law, row, x), time.process_time() + seconds
 
     def fall(others, i, held):
         value = loglik(law, x, space.rows(np.insert(others, i, held)[None]))[0]
@@ -219,18 +234,25 @@ def rises_to_spike(law, x, row):
         end = optimize.minimize(fall, others, (i, point[i]), "Nelder-Mead", options=options)
         return np.insert(end.x, i, point[i]), -end.fun
 
+    def path(point, height, i, side):
+        step = side * _FIRST_STRIDE * np.eye(len(point))[i]
+        while time.process_time() < deadline:
+            ahead, value = climbed(point + step, i)
+            if not value > height:  # the simplex may have collapsed
+                ahead, value = climbed(ahead, i)
+            if not value > height - _ROUNDING:
+                return
+            step = (ahead - point) * min(3, _STRIDE / abs(step[i]))
+            point, height = ahead, max(value, height)
+            yield point, height
+
     with np.errstate(all="ignore"):
-        start = space.points(row[None])[0]
-        for i, side in product(range(len(start)), (-1, 1)):
-            point, height = start, loglik(law, x, row)[0]
-            step = side * _STRIDE * np.eye(len(start))[i]
-            for _ in range(200):
-                ahead, value = climbed(point + step, i)
-                if not value > height:  # the simplex may have collapsed
-                    ahead, value = climbed(ahead, i)
-                if not value > height:
-                    break
-                point, height, step = ahead, value, ahead - point
-                if on_spike(law, x, space.rows(point[None])[0]):
-                    return True
+        top, highest, before = space.points(row[None])[0], loglik(law, x, row)[0], -np.inf
+        while highest > before + 1e-3:
+            before = highest
+            for i, side in product(range(len(top)), (-1, 1)):
+                for point, height in path(top, highest, i, side):
+                    if on_spike(law, x, space.rows(point[None])[0]):
+                        return True
+                    top, highest = (point, height) if height > highest else (top, highest)
     return False
