@@ -5,9 +5,10 @@ import pickle
 import mpmath as mp
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from scipy import stats
 
-from phstats import bst, kwg, phf, reflected
+from phstats import bst, kwg, likelihood, phf, reflected
 from phstats._distributions.baselines import read_law
 from phstats._margins.law import nan_if_out_of_reach
 from phstats._margins.mills_ratio import log_mills_ratio
@@ -314,3 +315,18 @@ def test_the_gauss_hypergeometric_density_at_large_shapes(c, z):
     density = x ** (a - 1) * (1 - x) ** (b - 1) / (1 + z * x) ** c
     expected = mp.log(density / mp.beta(a, b) / mp.hyp2f1(c, a, a + b, -z))
     assert_close(reflected(stats.gausshyper).logpdf(-0.8, a, b, c, z), float(expected), 1e-9)
+
+
+@pytest.mark.parametrize("law", [stats.ncx2(4, 3), stats.genhyperbolic(0.5, 1.5, -0.5)])
+def test_derivatives_of_many_rows_are_the_sums_over_a_few_at_a_time(law):
+    """Those of many rows are interpolated, but for values as far out as the first."""
+    x, point = np.r_[1e-9, law.rvs(299, random_state=0)], [*law.args, 1.0]
+    whole, *parts = (likelihood(law.dist, rows, floc=0) for rows in (x, *x.reshape(5, -1)))
+    assert_allclose(whole(point), law.logpdf(x).sum(), rtol=1e-13)
+    assert_allclose(whole.gradient(point), sum(part.gradient(point) for part in parts), atol=1e-6)
+    assert_allclose(whole.hessian(point), sum(part.hessian(point) for part in parts), atol=1e-4)
+
+
+def test_gausshyper_is_normalised_where_its_series_is_slow():
+    shapes, x = (24.37, 30.0, 29.89, -0.922), np.linspace(0, 1, 401)[1:-1]
+    assert_allclose(phf(stats.gausshyper).pdf(x, 1, *shapes).sum() / 400, 1, rtol=1e-9)

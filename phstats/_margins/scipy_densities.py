@@ -50,17 +50,12 @@ def _exponweib(x: Value, a: Value, c: Value) -> Value:
     return np.log(a * c) + (a - 1) * log_cdf(log_power) + log_power - np.exp(log_power) - log_x
 
 
-def _hyp2f1(a: Value, b: Value, c: Value, x: Value) -> Value:
-    """scipy's complex routine keeps its digits to larger parameters than its real one."""
-    return special.hyp2f1(a, b, c, x + 0j).real
-
-
 def _gausshyper(x: Value, a: Value, b: Value, c: Value, z: Value) -> Value:
     """Pfaff's or Euler's transformation makes 2F1(c, a; a + b; -z) a series that cannot cancel."""
     second = np.where((z > 0) == (c > 0), b, a)
     first, point = np.where(c > 0, c, a + b - c), np.where(z > 0, z / (1 + z), -z)
     power = np.where(z > 0, np.where(c > 0, -c, -a), np.where(c > 0, 0.0, b - c))
-    series = by_differences(_hyp2f1, first, second, a + b, point)
+    series = by_differences(special.hyp2f1, first, second, a + b, point)
     constant = special.betaln(a, b) + np.log(series) + power * np.log1p(z)
     return (a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - c * np.log1p(z * x) - constant
 

@@ -34,6 +34,14 @@ class ScipyLaw(ScipyValues):
         return self._tails.density_jet(z, *shapes)
 
     @cached_property
+    def unimodal(self) -> bool:
+        """With no shapes, a log-concave density gives a likelihood only one maximum."""
+        if self.shapes or not is_scipys_own(self.dist):  # nothing is known of another's far tails
+            return False
+        z = np.linspace(*np.clip(self.bounds, -4.0, 4.0), 50)[1:-1]
+        return bool((np.diff(self._density(z), 2) < 0).all())
+
+    @cached_property
     def _costly_jets(self) -> bool:
         """Whether the density is differenced at each point, or a Bessel function in it is."""
         traced = takes_jets(self._density_jet, 1 + len(self.shapes))
