@@ -67,6 +67,18 @@ class TestLimits:
         half_normal = stats.halfnorm.logpdf(x, *stats.halfnorm.fit(x)).sum()
         assert_allclose(result.loglik, half_normal, atol=1e-3)
 
+    @pytest.mark.parametrize("law", [stats.gennorm, stats.halfgennorm])
+    def test_a_generalised_normal_law_reaches_its_uniform_limit(self, law):
+        x = np.linspace(0, 1, 15) ** 1.1
+        result = fit(law, x)
+        assert_edge(result, "beta")
+        assert_allclose(result.loglik, 0, atol=1e-3)
+
+    def test_a_rise_towards_a_spike_is_no_limit(self):
+        rng = np.random.default_rng([32, 15, 0])
+        x = stats.gengamma.rvs(4.4162385429431925, -3.119309167924276, 3, 2, 15, random_state=rng)
+        assert fit(stats.gengamma, x).at_boundary == ("loc",)
+
     def test_a_cliff_in_the_density_closes_on_the_data(self):
         x = np.r_[np.linspace(-0.5, 0.5, 12), np.linspace(19, 22, 14)]
         result = fit(stats.skewcauchy, x)
@@ -141,6 +153,25 @@ class TestSeveralMaxima:
         assert best > stats.norm.logpdf(x, x.mean(), x.std()).sum() + 1
         assert fit(stats.t, x).loglik > best - 1e-5
 
+    def test_a_large_sample_finds_the_best_gap_between_values(self):
+        x = stats.dgamma.rvs(1.1023, 3, 2, size=5000, random_state=101)
+        best = stats.dgamma.logpdf(x, 1.095, np.linspace(2.9, 3.1, 201)[:, None], 1.987).sum(axis=1)
+        assert fit(stats.dgamma, x).loglik > best.max()
+
+    @pytest.mark.parametrize(
+        ("law", "shapes", "seed", "best"),
+        # The best of the many simplex searches in benchmarks/law_sweep.py.
+        [
+            (stats.kappa4, (0, 0), [55, 200, 0], -464.792),
+            (stats.dpareto_lognorm, (3, 1.2, 1.5, 2), [15, 200, 0], -1164.485),
+            (stats.dgamma, (1.1023326088288166,), [14, 200, 1], -500.145),
+        ],
+    )
+    def test_a_maximum_that_the_likeliest_starts_miss(self, law, shapes, seed, best):
+        result = fit(law, law.rvs(*shapes, 3, 2, 200, random_state=np.random.default_rng(seed)))
+        assert result.success
+        assert_allclose(result.loglik, best, atol=0.01, rtol=0)
+
     def test_no_held_pair_of_shapes_beats_kwg(self):
         law = phstats.kwg(stats.norm)
         samples = law.rvs(2, 0.5, size=(6, 40), random_state=0)
@@ -162,6 +193,15 @@ class TestSeveralMaxima:
 
 
 class TestEndsThatShapesSet:
+    def test_a_shape_moves_on_once_both_ends_rest_on_the_data(self):
+        x = stats.tukeylambda.rvs(3, size=60, random_state=1)
+        middle, half = (x.max() + x.min()) / 2, np.ptp(x) / 2 * (1 + 1e-12)
+        lam = np.linspace(2, 5, 61)[:, None]
+        best = stats.tukeylambda.logpdf(x, lam, middle, lam * half).sum(axis=1).max()
+        result = fit(stats.tukeylambda, x)
+        assert result.success
+        assert result.dist.logpdf(x).sum() > best - 1e-5
+
     def test_an_interior_maximum_is_found_beside_a_spike(self):
         x = [7.3, 7.3, 9.2, 9.7, 10.7, 10.8, 11, 11.8, 11.9, 12.9, 13.4, 15, 17, 17.7, 18.6]
         result = fit(stats.pearson3, x)

@@ -27,7 +27,7 @@ class Incumbent:
     def __init__(self, climber: Multistart, starts: Array) -> None:
         """`starts` has the axes (sample, start, coordinate)."""
         self.climber, count = climber, len(starts)
-        self.ascent, self.terminations = self._best_of(starts, np.arange(count), -np.inf)
+        self.ascent, self.terminations = self._best_of(starts, np.arange(count), -np.inf, True)
         self.note_limits(None)
 
     def note_limits(self, limits: Array | None) -> None:
@@ -39,8 +39,11 @@ class Incumbent:
         """The value of each sample's best maximum, or -inf."""
         return np.where(_RANKS[self.terminations] == 0, self.ascent.value, -np.inf)
 
-    def restart(self, starts: Array, samples: Array) -> None:
-        """Climb from more starts, which may be padded with NaN, and keep what does better."""
+    def restart(self, starts: Array, samples: Array, far: bool = False) -> None:
+        """Climb from more starts, which may be padded with NaN, and keep what does better.
+
+        Only those that are `far` from a maximum gain by a pilot. It would lead the others astray.
+        """
         real = np.asarray(np.isfinite(starts).all(axis=2))
         if not real.any():
             return
@@ -49,7 +52,7 @@ class Incumbent:
         smooth = self.terminations[samples] == Termination.CONVERGED
         leaders = np.where(smooth[:, None], self.ascent.point[samples], np.nan)
         starts = np.concatenate([leaders[:, None], starts], axis=1)
-        found, kinds = self._best_of(starts, samples, self.peaks[samples])
+        found, kinds = self._best_of(starts, samples, self.peaks[samples], far)
         old, new = _RANKS[self.terminations[samples]], _RANKS[kinds]
         margin = np.where(smooth & (kinds == Termination.KINK), GAIN, _TIE)  # a kink has no errors
         better = (new < old) | (new == old) & (found.value > self.ascent.value[samples] + margin)
@@ -58,17 +61,24 @@ class Incumbent:
                 field[samples[better]] = values[better]
             self.note_limits(None)
 
-    def _best_of(self, starts: Array, samples: Array, peaks: Array | float) -> tuple[Ascent, Array]:
+    def _best_of(
+        self, starts: Array, samples: Array, peaks: Array | float, far: bool
+    ) -> tuple[Ascent, Array]:
         """The best ascent from each sample's starts. Any that stall near `peaks` are finished."""
         climber, (count, width, _) = self.climber, starts.shape
-        ascents, terminations = climber.all(starts, samples)
+        rows = starts.reshape(count * width, -1), samples.repeat(width), width
+        ascents, terminations = climber.all(starts, samples) if far else climber.climb(*rows)
         values, kinds = ascents.value.reshape(count, width), terminations.reshape(count, width)
         steep = np.abs(ascents.gradient).max(axis=1, initial=0.0) > STEEP
         if len(rows := np.flatnonzero(steep & (terminations == Termination.CONVERGED))):
             endless = has_no_limit(climber, ascents.take(rows), samples[rows // width])
             terminations[rows[endless]] = Termination.UNBOUNDED
+
+        def highest() -> Array:
+            return np.maximum(peaks, np.where(_RANKS[kinds] == 0, values, -np.inf).max(axis=1))
+
         if (stalled := kinds == Termination.NOT_CONVERGED).any():
-            wanted = np.maximum(peaks, np.where(_RANKS[kinds] == 0, values, -np.inf).max(axis=1))
+            wanted = highest()
             rows = np.flatnonzero(stalled & (values > wanted[:, None] - _BEHIND))
             rows = gather(climber, ascents, rows, samples.repeat(width))
             own = rows // width
@@ -76,11 +86,10 @@ class Incumbent:
         if width == 1:
             return ascents, terminations
         # Ascents that were given up for a leader which then failed have another chance.
-        misled = (kinds == Termination.GIVEN_UP) & _RANKS[kinds].all(axis=1, keepdims=True)
+        misled = (kinds == Termination.GIVEN_UP) & (values > (wanted := highest())[:, None])
         if len(again := np.flatnonzero(misled.any(axis=1))):
             points = np.where(misled[..., None], ascents.point.reshape(starts.shape), np.nan)
-            wanted = np.broadcast_to(peaks, count)[again]
-            found, kind = self._best_of(points[again], samples[again], wanted)
+            found, kind = self._best_of(points[again], samples[again], wanted[again], False)
             for field, new in zip((*ascents, terminations), (*found, kind)):
                 field[again * width + misled[again].argmax(axis=1)] = new
         ranks = _RANKS[kinds]

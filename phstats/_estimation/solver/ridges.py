@@ -27,8 +27,9 @@ _MOST_RUNGS, _MOST_MISSES, _STEPS = 7, 3, 8
 class Profiles(NamedTuple):
     """A row for each path."""
 
-    #: The highest point that seems to be near another maximum, or NaN.
+    #: The highest point that seems to be near another maximum, or NaN; and its value.
     promising: Array
+    promise: Array
     #: Whether the profile was seen to stay as high as it began, and how far it was seen to fall.
     holds: Array
     fall: Array
@@ -61,6 +62,7 @@ def follow_ridges(best: Incumbent, starts: Array, samples: Array) -> Array:
         (found.holds | remote[owners] | (np.vecdot(base.point, moves != 0) == ends))
         & (found.fall == 0)
         & ~lost
+        & (found.promise < best.peaks[own] + GAIN)  # or else it rises to a spike
     )
     limit = level & (found.fall.reshape(-1, 2)[:, ::-1].ravel() > GAIN)
     # The way back can be too long or too curved to trace. Then ask how high the start can get.
@@ -98,8 +100,8 @@ def _trace(climber: Multistart, base: Ascent, samples: Array, moves: Array) -> P
     low, high = climber.bounds(base.point, samples)
     pinned, last, moves = moves != 0, base.take(np.arange(count)), moves.copy()
     at_edge = ((base.point <= low) | (base.point >= high)) & (np.abs(base.point) < REMOTE)
-    found = Profiles(np.full((count, dim), np.nan), np.zeros(count, bool), np.zeros(count))
     promise, top, misses = np.full(count, -np.inf), base.value.copy(), np.zeros(count)
+    found = Profiles(np.full((count, dim), np.nan), promise, np.zeros(count, bool), np.zeros(count))
     for _ in range(_MOST_RUNGS):
         shift = np.clip(last.point + moves, low, high) - last.point
         rows = np.flatnonzero((misses < _MOST_MISSES) & (np.abs(shift) > 1e-9).any(axis=1))
@@ -107,9 +109,16 @@ def _trace(climber: Multistart, base: Ascent, samples: Array, moves: Array) -> P
             break
         here, own, bounds = last.take(rows), samples[rows], (low[rows], high[rows])
         tangent, shortfall = _ridge(climber, here, shift[rows], *bounds)
+        # A ridge ends where a gap that follows it is at its widest.
+        widening = climber.gaps & (tangent > 0)
+        room = np.where(widening, (bounds[1] - here.point) / tangent, 1.0).min(axis=1, initial=1.0)
+        shift[rows], tangent = shift[rows] * room[:, None], tangent * room[:, None]
         starts = _predict(climber, here.point + shift[rows], tangent, own, *bounds)
-        rung, kinds = climber.climb(starts, own, held=pinned[rows], goal=top[rows], steps=_STEPS)
+        goal = top[rows] + _LEVEL
+        rung, kinds = climber.climb(starts, own, held=pinned[rows], goal=goal, steps=_STEPS)
         spike, settled = kinds == Termination.UNBOUNDED, kinds == Termination.CONVERGED
+        widest = (climber.gaps & ~pinned[rows] & (rung.point >= bounds[1])).any(axis=1)
+        deep = rung.value < top[rows] - _VALLEY
         sound, fall = ~spike & (rung.value > -np.inf), base.value[rows] - rung.value
         for field, new in zip(last, rung):
             field[rows[sound]] = new[sound]
@@ -120,7 +129,7 @@ def _trace(climber: Multistart, base: Ascent, samples: Array, moves: Array) -> P
         highest = (np.maximum(slope, rise - shortfall) > _LEVEL) & (rung.value > promise[rows])
         # With no maximum known, the highest rungs lead back to a spike. So take the last to rise.
         latest = (slope > -_LEVEL) | (promise[rows] == -np.inf)
-        kept = sound & np.where(lost[rows], latest, highest)
+        kept = sound & (~widest | (fall < 0)) & np.where(lost[rows], latest, highest)
         found.promising[rows[kept]], promise[rows[kept]] = rung.point[kept], rung.value[kept]
 
         found.holds[rows] |= sound & (fall < _LEVEL)
@@ -131,7 +140,7 @@ def _trace(climber: Multistart, base: Ascent, samples: Array, moves: Array) -> P
 
         top[rows] = np.maximum(top[rows], np.where(settled, rung.value, -np.inf))
         at_lower_limit = np.abs(rise) < 0.01 * np.minimum(fall, 0.2)
-        ended = settled & (at_lower_limit | (rung.value < top[rows] - _VALLEY))
+        ended = settled & (at_lower_limit | deep) | widest & (deep | (room < 1))
         misses[rows] += np.where(ended, np.inf, ~settled & ~(lost[rows] & spike))
         # A path that has left the maxima for a spike turns back. One that has met none goes on.
         cases = [~sound & (here.value > -np.inf), sound & ~settled, lost[rows]]

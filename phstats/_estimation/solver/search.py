@@ -52,14 +52,15 @@ def _explore(best: Incumbent, starts: Array) -> Array:
     """Look for higher maxima. Return the side on which each coordinate rises to a limit, or 0."""
     climber, samples = best.climber, np.arange(len(starts))
     limits = np.zeros(best.ascent.point.shape, np.int8)
-    for more in () if climber.unimodal else _other_starts(best):
-        best.restart(more, samples)
     for turn in range(_MOST_ROUNDS):
         before = best.peaks
         if climber.rough.any():
             centres = best.ascent.point[samples, None]
-            centres = centres if turn else np.concatenate([centres, starts], axis=1)
+            if not turn and climber.pilot is None:  # a large sample's starts are too far away
+                centres = np.concatenate([centres, starts], axis=1)
             best.restart(scan(climber, centres, samples, before[samples] == -np.inf), samples)
+        if not (turn or climber.unimodal) and (more := [*_other_starts(best)]):
+            best.restart(np.concatenate(more, axis=1), samples, far=True)
         limits[samples] = follow_ridges(best, starts[samples, 0], samples)
         if not len(samples := np.flatnonzero(best.peaks > before + GAIN)):
             break
@@ -75,12 +76,14 @@ def _other_starts(best: Incumbent) -> Iterator[Array]:
         for kept in inliers(objective.spec, rows):
             yield objective.starts_from(replace(rows, weights=kept * weights))
     yield from clump_starts(climber, best.ascent.point)
-    # Several shapes have limits that none of them reaches alone, so start with all far out.
-    small = objective.sample.size <= _SMALL
-    unsure = (best.peaks == -np.inf) | small & best.information.edge.any(axis=1)
+    # Several shapes have limits that none of them reaches alone, so start with all far out. One
+    # shape is traced to its limits, except among kinks.
+    small, rough = objective.sample.size <= _SMALL, climber.rough.any()
+    unsure = (best.peaks == -np.inf) | small & (best.information.edge.any(axis=1) | rough)
+    fewest = 1 if rough else 2
     for own in objective.margins if unsure.any() and climber.pilot is None else ():
         free = [objective.spec.model.parameters[n] for n in own.names.shapes if n in own.free]
-        if len(free) > 1 and not own.law.unimodal and own.law in objective.spec.model.laws:
+        if len(free) >= fewest and not own.law.unimodal and own.law in objective.spec.model.laws:
             corners = [
                 objective.start_at({p.name: p.inverse_link(x) for p, x in zip(free, corner)})
                 for corner in islice(product((_CORNER, -_CORNER), repeat=len(free)), _MOST_CORNERS)
@@ -94,7 +97,12 @@ def _settle(best: Incumbent, limits: Array) -> None:
     if not climber.objective.spec.model.exact_derivatives:
         smooth = (terminations == Termination.CONVERGED) & ~limits.any(axis=1)
         rows = misled(climber, ascent, best.information, np.flatnonzero(smooth))
-        finish(climber, ascent, terminations, rows, rows, np.full(len(rows), -np.inf))
+        before = ascent.take(rows)
+        finish(climber, ascent, terminations, rows, rows)
+        # Among cusps a cloud can hop from a true maximum onto a spike.
+        hopped = (terminations[rows] == Termination.UNBOUNDED) & climber.rough.any()
+        for field, old in zip((*ascent, terminations), (*before, rows * 0 + Termination.KINK)):
+            field[rows[hopped]] = old[hopped]
     if len(rows := np.flatnonzero(terminations == Termination.KINK)):
         # Far out on a ridge, derivatives fail for lack of digits, and there need be no kink.
         point = ascent.point[rows]

@@ -14,7 +14,7 @@ from .objective import Objective
 
 #: A value is on a spike if, at one of these shares of the data's spread to both sides of it, the
 #: log density has fallen this far. A cusp of finite height falls by less.
-_SHARES, _FALLS = np.array([[1e-9, 1e-5], [0.02, 1.0]])[..., None, None]
+_SHARES, _NEAR_FALL, _FAR_FALL = np.array([1e-9, 1e-7, 1e-5])[:, None, None], 0.02, 1.0
 #: A shape's bound stands for an end of its domain if it is this far out on its logarithmic scale.
 FAR = 5.0
 #: A density that collapses gains about half a unit, or more, for each unit of a shape's logarithm.
@@ -41,8 +41,11 @@ def _falls(objective: Objective, points: Array, samples: Array) -> Iterator[Arra
 
 def on_spike(objective: Objective, points: Array, samples: Array) -> Array:
     """Whether a margin has a spike on an observed value: only so is a likelihood unbounded."""
-    peaked = (falls.min(axis=0) > _FALLS for falls in _falls(objective, points, samples))
-    return np.any([flags.any(axis=(0, 2)) for flags in peaked], axis=0)
+    found = np.zeros(len(points), bool)
+    for near, middle, far in (falls.min(axis=0) for falls in _falls(objective, points, samples)):
+        steady = ~(middle - near < 0.8 * (far - middle))
+        found |= ((near > _NEAR_FALL) & steady | (far > _FAR_FALL)).any(axis=1)
+    return found
 
 
 def on_wall(objective: Objective, points: Array, samples: Array) -> Array:
