@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .._numerics.chebyshev import NODES, as_variables, interpolate
+from .._numerics.chebyshev import as_variables, interpolate
 from .._numerics.differences import differentiate
 from .._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from .._numerics.ranges import within
@@ -27,6 +27,8 @@ _BODY = (-300.0, 6.0)
 _AT_ANCHOR, _HIGHEST = -np.expm1(-1.0), 1 - 1e-12
 #: Where an interpolant is this near the log density, its derivatives are as good as differences.
 _INTERPOLATED = 1e-9
+#: With fewer points times arguments than this, interpolating costs more than it saves.
+_MANY = 320
 
 
 class ScipyLaw(ScipyValues):
@@ -53,7 +55,7 @@ class ScipyLaw(ScipyValues):
         self._require_differentiable(shapes)
         values = [value_of(x) for x in (z, *shapes)]
         width, shape_width = ((1, *shape_of(*x))[-1] for x in (values[:1], values[1:]))
-        if not self._costly_jets or width < 3 * NODES or shape_width > 1:
+        if not self._costly_jets or width * len(values) < _MANY or shape_width > 1:
             return self._pointwise_density(z, *shapes)
 
         def stretched(y: Value, *shapes: Value) -> Value:

@@ -8,9 +8,9 @@ from numpy.polynomial import chebyshev
 from .jet import Jet, Value, compose, value_of
 
 #: Enough for ten digits of a log density over a sample's range.
-NODES = 40
-_POINTS = chebyshev.chebpts1(NODES)
-_TO_SERIES = np.linalg.inv(chebyshev.chebvander(_POINTS, NODES - 1))
+_NODES = 40
+_POINTS = chebyshev.chebpts1(_NODES)
+_TO_SERIES = np.linalg.inv(chebyshev.chebvander(_POINTS, _NODES - 1))
 
 
 def as_variables(*arguments: Value) -> list[Value]:
@@ -33,6 +33,6 @@ def interpolate(function: Callable[..., Value], x: Value, *constants: Value) -> 
     nodes = centre + radius * _POINTS
     seeds = as_variables(Jet(nodes, {}, {}) if isinstance(x, Jet) else nodes, *constants)
     jet = function(*seeds) + Jet(0.0, {}, {})
-    basis = chebyshev.chebvander(((points - centre) / radius).clip(-1, 1), NODES - 1)
+    basis = chebyshev.chebvander(((points - centre) / radius).clip(-1, 1), _NODES - 1)
     spread = jet.map(lambda y: (basis @ (_TO_SERIES @ (y + 0 * _POINTS)[..., None]))[..., 0])
     return compose(spread, (x, *constants))
