@@ -51,7 +51,8 @@ def judge(law, x, result, rows, settled):
     spikes[0] |= spikes[1]  # scipy stopped on its way up one
     best = -np.inf
     for i in np.flatnonzero(~spikes)[np.argsort(-values[~spikes])]:
-        if values[i] > ours + CLOSE and (best == -np.inf or i == 0):
+        decides = best == -np.inf and (settled or result.success)
+        if values[i] > ours + CLOSE and (decides or i == 0):
             values[i] = -np.inf if is_noise(law, x, rows[i]) else values[i]
             spikes[i] = values[i] > -np.inf and rises_to_spike(law, x, rows[i])
         best = best if spikes[i] else max(best, values[i])

@@ -17,6 +17,9 @@ _TIE = 1e-7
 GAIN = 1e-3
 #: An ascent that stalled this far below the best maximum is not finished.
 _BEHIND = 3.0
+#: Stalled ascents are finished as one if they are this close in log-likelihood; or, among the
+#: kinks of a large sample, in typical standard errors.
+_SAME_VALUE, _SAME_POINT = 1e-4, 0.5
 #: By termination. A spike is never an estimate, but it explains a failure better than a stall.
 _RANKS = np.full(len(Termination), 3)
 _RANKS[[Termination.CONVERGED, Termination.KINK]] = 0
@@ -50,7 +53,8 @@ class Incumbent:
         starts, samples = starts[real.any(axis=1)][:, real.any(axis=0)], samples[real.any(axis=1)]
         # The best maximum joins in, so that ascents which only return to it are given up.
         smooth = self.terminations[samples] == Termination.CONVERGED
-        leaders = np.where(smooth[:, None], self.ascent.point[samples], np.nan)
+        joins = smooth | (self.peaks[samples] > -np.inf) & self.climber.rough.any()
+        leaders = np.where(joins[:, None], self.ascent.point[samples], np.nan)
         starts = np.concatenate([leaders[:, None], starts], axis=1)
         found, kinds = self._best_of(starts, samples, self.peaks[samples], far)
         old, new = _RANKS[self.terminations[samples]], _RANKS[kinds]
@@ -77,12 +81,15 @@ class Incumbent:
         def highest() -> Array:
             return np.maximum(peaks, np.where(_RANKS[kinds] == 0, values, -np.inf).max(axis=1))
 
-        if (stalled := kinds == Termination.NOT_CONVERGED).any():
-            wanted = highest()
-            rows = np.flatnonzero(stalled & (values > wanted[:, None] - _BEHIND))
-            rows = gather(climber, ascents, rows, samples.repeat(width))
-            own = rows // width
-            finish(climber, ascents, terminations, rows, samples[own], wanted[own])
+        if (stalled := terminations == Termination.NOT_CONVERGED).any():
+            wanted, own = highest().repeat(width), samples.repeat(width)
+            hopeful = stalled & (ascents.value > wanted - _BEHIND)
+            if crowded := climber.pilot is not None and climber.rough.any():
+                gather(climber, ascents, np.flatnonzero(hopeful), own[hopeful])
+            hopeful &= ~(np.abs(ascents.value - wanted) < _SAME_VALUE)
+            reach = crowded * _SAME_POINT / np.sqrt(climber.objective.sample.size)
+            rows = np.flatnonzero(hopeful & ~_repeats(ascents, width, reach))
+            finish(climber, ascents, terminations, rows, own[rows], wanted[rows])
         if width == 1:
             return ascents, terminations
         # Ascents that were given up for a leader which then failed have another chance.
@@ -97,3 +104,12 @@ class Incumbent:
         choice = (ranked >= ranked.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
         choice += np.arange(count) * width
         return ascents.take(choice), terminations[choice]
+
+
+def _repeats(ascents: Ascent, width: int, reach: float) -> Array:
+    """The ascents that a rival is only just above, or is above and within `reach` of."""
+    values = ascents.value.reshape(-1, width)
+    points = ascents.point.reshape(*values.shape, -1)
+    lead = values[:, None] - values[..., None]
+    near = (np.abs(points[:, None] - points[:, :, None]) < reach).all(axis=-1)
+    return ((lead > 0) & (near | (lead < _SAME_VALUE))).any(axis=2).ravel()

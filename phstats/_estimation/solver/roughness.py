@@ -10,8 +10,6 @@ from .newton import Ascent, maximise
 #: The points of a scan along one coordinate, and the most peaks that are climbed from.
 _SCAN, _PEAKS = 96, 8
 _SCORING_STEPS = 10
-#: Ascents closer than this, in typical standard errors, are finished as one.
-_SAME = 0.5
 
 
 def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Array:
@@ -36,28 +34,22 @@ def scan(climber: Multistart, centres: Array, samples: Array, lost: Array) -> Ar
     return np.where(real[..., None], lines.reshape(count, -1, dim)[best], np.nan)
 
 
-def gather(climber: Multistart, ascents: Ascent, rows: Array, samples: Array) -> Array:
+def gather(climber: Multistart, ascents: Ascent, rows: Array, samples: Array) -> None:
     """Move on the `rows` of ascents that stalled among a large sample's kinks, in place.
 
     The scores' variance feels the curvature of a kink, which no Hessian does, so it stands in.
-    Most ascents then meet. Return the best row of each meeting.
+    Most ascents then meet.
     """
-    if not (climber.pilot and climber.rough.any()):
-        return rows
-    objective, own, points = climber.objective, samples[rows], ascents.point[rows]
+    objective, points = climber.objective, ascents.point[rows]
 
     def sums(points: Array, index: Array) -> Sums:
         # One point at a time, since scores take as much memory as the data.
-        pairs = zip(points[:, None], own[index, None])
+        pairs = zip(points[:, None], samples[index, None])
         scores = (objective.scores(*pair, climber.likelihood)[0] for pair in pairs)
         gradients, hessians = zip(*((each.sum(axis=1), -each @ each.T) for each in scores))
-        return Sums(climber.values(points, own[index]), np.array(gradients), np.array(hessians))
+        return Sums(climber.values(points, samples[index]), np.array(gradients), np.array(hessians))
 
-    size, (low, high) = objective.sample.size, climber.bounds(points, own)
+    size, (low, high) = objective.sample.size, climber.bounds(points, samples)
     found = maximise(sums, points, low, high, size, steps=_SCORING_STEPS)
     up = found.value > ascents.value[rows]
     ascents.point[rows[up]], ascents.value[rows[up]] = found.point[up], found.value[up]
-    rows = rows[np.argsort(-ascents.value[rows], kind="stable")]
-    points, own = ascents.point[rows], samples[rows]
-    near = (np.abs(points[:, None] - points) < _SAME / np.sqrt(size)).all(axis=2)
-    return rows[~np.tril(near & (own[:, None] == own), -1).any(axis=1)]
