@@ -29,6 +29,8 @@ _MOST_ROUNDS = 4
 _CORNER, _MOST_CORNERS = 4.0, 8
 #: Up to this many rows, a maximum at one edge often has a rival at another.
 _SMALL = 50
+#: The coordinate of a gap that costs next to nothing, but still holds a shape at its bound.
+_NARROW_GAP = 3e-3
 #: A step so short that only a wall makes the likelihood vanish within it.
 _NEAR = 1e-4
 
@@ -58,6 +60,9 @@ def _explore(best: Incumbent, starts: Array) -> Array:
             centres = best.ascent.point[samples, None]
             if not turn and climber.pilot is None:  # a large sample's starts are too far away
                 centres = np.concatenate([centres, starts], axis=1)
+            # A kink that moves onto an end of the support lets the gap there close.
+            closed = np.where(np.diag(climber.gaps)[climber.gaps], _NARROW_GAP, centres[:, :1])
+            centres = np.concatenate([centres, closed], axis=1)
             best.restart(scan(climber, centres, samples, before[samples] == -np.inf), samples)
         if not (turn or climber.unimodal) and (more := [*_other_starts(best)]):
             best.restart(np.concatenate(more, axis=1), samples, far=True)
@@ -79,7 +84,7 @@ def _other_starts(best: Incumbent) -> Iterator[Array]:
     # Several shapes have limits that none of them reaches alone, so start with all far out. One
     # shape is traced to its limits, except among kinks.
     small, rough = objective.sample.size <= _SMALL, climber.rough.any()
-    unsure = (best.peaks == -np.inf) | small & (best.information.edge.any(axis=1) | rough)
+    unsure = (best.peaks == -np.inf) | small & best.information.edge.any(axis=1)
     fewest = 1 if rough else 2
     for own in objective.margins if unsure.any() and climber.pilot is None else ():
         free = [objective.spec.model.parameters[n] for n in own.names.shapes if n in own.free]
