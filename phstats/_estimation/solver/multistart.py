@@ -38,7 +38,7 @@ class Multistart:
         self.likelihood, self.pilot = objective.likelihood, objective.pilot
         self.moving: Array | bool = True if held is None else ~held
         self._doubtful = [
-            m for m in objective.margins if not m.law.unimodal and self._among(m.free).any()
+            m for m in objective.margins if not m.law.unimodal and self.among(m.free).any()
         ]
         #: Whether the usual starts are known to reach every maximum.
         self.unimodal = not self._doubtful
@@ -46,28 +46,28 @@ class Multistart:
             self.likelihood = replace(self.likelihood, dependence=dependence)
             self.pilot = self.pilot and replace(self.pilot, dependence=dependence)
 
-    def _among(self, names: Iterable[str]) -> Array:
+    def among(self, names: Iterable[str]) -> Array:
         wanted = set(names)
         return np.array([name in wanted for name in self.objective.spec.free], bool) & self.moving
 
     @cached_property
     def shapes(self) -> Array:
         """Which coordinates are the margins' shapes, and move."""
-        return self._among(name for m in self.objective.margins for name in m.names.shapes)
+        return self.among(name for m in self.objective.margins for name in m.names.shapes)
 
     @cached_property
     def gaps(self) -> Array:
-        return self._among(name for m in self.objective.margins for name in m.gaps)
+        return self.among(name for m in self.objective.margins for name in m.gaps)
 
     @cached_property
     def scales(self) -> Array:
-        return self._among(m.names.scale for m in self.objective.margins) & ~self.gaps
+        return self.among(m.names.scale for m in self.objective.margins) & ~self.gaps
 
     @cached_property
     def rough(self) -> Array:
         """The shapes and loc of margins with a rough density: what can move it across the data."""
         rough = [m.names for m in self._doubtful if is_rough(m.law)]
-        return self._among(name for names in rough for name in (*names.shapes, names.loc))
+        return self.among(name for names in rough for name in (*names.shapes, names.loc))
 
     @cached_property
     def _patience(self) -> int:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ..._data.sample import Sample, own
+from ..._dependence.dependence import Values
 from ..._dependence.pairwise import Pairwise
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..likelihood.assembly import Sums, jacobian, pull_back
@@ -184,7 +186,7 @@ class Objective:
             firsts[coordinates.names] = inputs = margin_starts(coordinates, empirical, known, frail)
             parts.append(self._table(coordinates.point(inputs), len(inputs.loc)))
         if self._theta:
-            parts.append(self._dependence_starts(known))
+            parts.append(self.dependence_starts(self._usual_dependence(known), known))
         choices = _combinations([len(part) for part in parts])
         starts = np.fmax.reduce([part[choice] for part, choice in zip(parts, choices)])
         if self.spec.bases:
@@ -204,15 +206,22 @@ class Objective:
                 slopes[:, index] = self._slopes[:, index] / slope
         return slopes
 
-    def _dependence_starts(self, known: Mapping[str, Value]) -> Array:
-        dependence, points = self.spec.model.dependence, []
-        orders = [empirical.order for empirical in self._empiricals]
+    @cached_property
+    def tau(self) -> Array:
+        """A rough Kendall's tau of each sample, as a column."""
+        return rough_tau(self._plain, [empirical.order for empirical in self._empiricals])
+
+    def _usual_dependence(self, known: Mapping[str, Value]) -> Sequence[Values]:
+        dependence = self.spec.model.dependence
         if isinstance(dependence, Pairwise) and dependence.dim > 2:
-            guesses = [dependence.guess_from_pairs(score_correlations(self._plain), known)]
-        else:
-            guesses = [*dependence.guesses(rough_tau(self._plain, orders))]
+            return [dependence.guess_from_pairs(score_correlations(self._plain), known)]
+        return dependence.guesses(self.tau)
+
+    def dependence_starts(self, guesses: Sequence[Values], known: Mapping[str, Value]) -> Array:
+        """The axes are (guess, sample, coordinate). The margins' coordinates are NaN."""
+        names, points = [p.name for p in self.spec.model.dependence.parameters], []
         for guess in guesses:
-            values = {p.name: x for p, x in zip(dependence.parameters, guess)} | dict(known)
+            values = dict(zip(names, guess)) | dict(known)
             points.append(self._table({p.name: p.to_search(values[p.name]) for p in self._theta}))
         return np.stack(points)
 

@@ -20,6 +20,7 @@ from .kinks import finish, misled
 from .multistart import Multistart
 from .newton import Ascent
 from .ridges import follow_ridges
+from .rivals import try_other_strengths
 from .roughness import scan
 from .spikes import FAR, STEEP, on_wall
 from .trimming import inliers
@@ -38,6 +39,7 @@ _NEAR = 1e-4
 def search(climber: Multistart, starts: Array) -> tuple[Ascent, Array, Information]:
     """The best ascent of each sample, its termination and its information."""
     best = Incumbent(climber, starts)
+    try_other_strengths(best)
     inverse, flat, _, edge, _ = best.information
     if (
         not climber.unimodal
