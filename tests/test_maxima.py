@@ -11,6 +11,7 @@ from scipy import optimize, stats
 import phstats
 from phstats import FitWarning, fit
 
+from .awkward import draw_case
 from .fitting import edges_allowed
 
 pytestmark = edges_allowed
@@ -103,6 +104,12 @@ class TestSpikes:
         assert not result.success
         assert "without bound" in result.message
         assert "`loc`" not in result.message
+
+    @pytest.mark.parametrize("seed", [30025, 30035])
+    def test_the_bound_of_an_extreme_value_index_is_no_limit(self, seed):
+        # With three events, the profile of the index rises ever faster past its bound.
+        _, _, x, censored = draw_case(seed, "genextreme")
+        assert not fit(stats.genextreme, x, censored=censored).success
 
     def test_ties_let_a_t_law_collapse(self):
         assert "without bound" in fit(stats.t, [1, 1, 1, 1, 1, 1, 2, 3, 7]).message

@@ -40,7 +40,7 @@ class ScipyLaw(ScipyValues):
         """With no shapes, a log-concave density gives a likelihood only one maximum."""
         if self.shapes or not is_scipys_own(self.dist):  # nothing is known of another's far tails
             return False
-        z = np.linspace(*np.clip(self.bounds, -4.0, 4.0), 50)[1:-1]
+        z = np.linspace(max(self.bounds[0], -4.0), min(self.bounds[1], 4.0), 50)[1:-1]
         return bool((np.diff(self._density(z), 2) < 0).all())
 
     @cached_property

@@ -70,8 +70,8 @@ class Incumbent:
     ) -> tuple[Ascent, Array]:
         """The best ascent from each sample's starts. Any that stall near `peaks` are finished."""
         climber, (count, width, _) = self.climber, starts.shape
-        rows = starts.reshape(count * width, -1), samples.repeat(width), width
-        ascents, terminations = climber.all(starts, samples) if far else climber.climb(*rows)
+        flat = starts.reshape(count * width, -1), samples.repeat(width), width
+        ascents, terminations = climber.all(starts, samples) if far else climber.climb(*flat)
         values, kinds = ascents.value.reshape(count, width), terminations.reshape(count, width)
         steep = np.abs(ascents.gradient).max(axis=1, initial=0.0) > STEEP
         if len(rows := np.flatnonzero(steep & (terminations == Termination.CONVERGED))):

@@ -6,6 +6,7 @@ of the density at loc, such as `skewnorm` has near its limit, is straight if the
 """
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -39,9 +40,10 @@ def climb_locally(climber: Multistart, points: Array, samples: Array) -> tuple[A
     return points, kinds
 
 
-def _place(objective: Objective, point: Array, sample: int) -> tuple[int, ...]:
+def _place(objective: Objective, point: Array, sample: int) -> tuple[Any, ...]:
     """Ascents share their coordinates if their supports end alike, or else if loc is the same."""
-    values, place = _values(objective, point, sample), [sample]
+    values = _values(objective, point, sample)
+    place: list[Any] = [sample]
     for m in objective.margins:
         ends = np.isfinite(m.law.support(*(values[name] for name in m.names.shapes)))
         place += [*ends, ends.any() or np.round(values[m.names.loc] / m.spread.max(), 2)]

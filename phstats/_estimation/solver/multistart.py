@@ -75,9 +75,8 @@ class Multistart:
         if self._doubtful and self.rough.any():
             return 15
         model = self.objective.spec.model
-        if any(map(has_passing_end, model.laws)):
-            return 25
-        return MOST_STEPS if model.exact_derivatives else 60
+        smooth = model.exact_derivatives and not any(map(has_passing_end, model.laws))
+        return MOST_STEPS if smooth else 60
 
     def values(self, points: Array, samples: Array) -> Array:
         """The log-likelihood, with -inf wherever it is not finite."""

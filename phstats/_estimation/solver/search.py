@@ -22,7 +22,7 @@ from .newton import Ascent
 from .ridges import follow_ridges
 from .rivals import try_other_strengths
 from .roughness import scan
-from .spikes import FAR, STEEP, on_wall
+from .spikes import FAR, STEEP, far_without_limit, on_wall
 from .trimming import inliers
 
 _MOST_ROUNDS = 4
@@ -138,6 +138,4 @@ def _blocked(climber: Multistart, ascent: Ascent, samples: Array, limits: Array)
     if len(rows := np.flatnonzero(blocked & limits.any(axis=1))):
         back, _ = climber.climb((point - limits)[rows], samples[rows], held=limits[rows] != 0)
         blocked[rows] = back.converged & (ascent.value[rows] - back.value > STEEP)
-    # A shape with a narrow range, such as an extreme-value index, has no limit far out.
-    narrow = (climber.objective.high - climber.objective.low)[samples] < 3 * FAR
-    return blocked | (limits * narrow * (np.abs(point) > FAR)).any(axis=1)
+    return blocked | far_without_limit(climber, point, samples).any(axis=1)

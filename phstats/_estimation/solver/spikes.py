@@ -54,6 +54,12 @@ def on_wall(objective: Objective, points: Array, samples: Array) -> Array:
     return np.any([flags.any(axis=(0, 1, 3)) for flags in ended], axis=0)
 
 
+def far_without_limit(climber: Multistart, points: Array, samples: Array) -> Array:
+    """Whether a shape with a narrow range, such as an extreme-value index, is far out in it."""
+    narrow = (climber.objective.high - climber.objective.low)[samples] < 3 * FAR
+    return narrow & climber.shapes & (np.abs(points) > FAR)
+
+
 def has_no_limit(climber: Multistart, ascent: Ascent, samples: Array) -> Array:
     """Whether a margin rests on a far bound, with a spike or a profile that does not level off."""
     objective, point = climber.objective, ascent.point
@@ -68,4 +74,4 @@ def has_no_limit(climber: Multistart, ascent: Ascent, samples: Array) -> Array:
         # Against a wall, rounding in the gap can be what has levelled the profile.
         there = objective, point[rows], samples[rows]
         found[rows] = steady | on_spike(*there) | on_wall(*there)
-    return found
+    return found | (edge * far_without_limit(climber, point, samples)).any(axis=1)
