@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from phstats import frailty_copula
 from phstats._dependence.frailties.gamma import GammaFrailty
 from phstats._dependence.frailties.inverse_gaussian import InverseGaussianFrailty
 from phstats._dependence.frailties.lognormal import LognormalFrailty
@@ -157,3 +158,10 @@ def test_rank_correlations_are_means_over_two_and_three_frailties(frailty, shape
         found = frailty.kendall_tau(np.float64(shape)), frailty.spearman_rho(np.float64(shape))
     expected = 4 * weights @ lower**2 @ weights - 1, 12 * weights @ (lower @ weights) ** 2 - 3
     assert_close(found, expected, 1e-10)
+
+
+@pytest.mark.parametrize(("dim", "variance"), [(2, 0.5), (2, 30), (4, 10)])
+def test_a_gamma_frailtys_entropy_is_the_mean_surprise_of_its_draws(dim, variance):
+    dist = frailty_copula([stats.weibull_min] * dim, "gamma")(*[1.5] * dim, variance)
+    surprise = -dist.logpdf(dist.rvs(200_000, random_state=0))
+    assert abs(dist.entropy() - surprise.mean()) < 4 * stats.sem(surprise)

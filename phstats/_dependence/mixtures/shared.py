@@ -9,6 +9,7 @@ import numpy as np
 from ..._numerics.jet import Array, Value, localise
 from ..._numerics.special import log_expm1_exp, log_softplus
 from ..clusters import Clusters, Members
+from ..copulas.clayton import ParetoCopula
 from ..copulas.gamma_boxes import log_interval_factor
 from ..copulas.gumbel import power_tail
 from ..dependence import Dependence, Given, Values
@@ -110,6 +111,9 @@ class SharedGamma(SharedFrailty):
         log_rate = np.log(rate)
         log_reaches = [value - log_rate for value in log_widths if value is not None]
         return self._log_term(H, observed, shape, own) + log_interval_factor(log_reaches, power)
+
+    def log_density_mean(self, theta: Values) -> Array:
+        return ParetoCopula(self.dim).log_density_mean(self._posterior(0, [], theta)[:1])
 
     def log_hazard_shares(self, H: Values, theta: Values, logs: Logs = None) -> list[Array]:
         shape, rate = self._posterior(0, H, theta)
