@@ -1,6 +1,6 @@
 """Fit every continuous scipy law, against scipy's ``fit`` and a separate multi-start search.
 
-Run ``python -m benchmarks.law_sweep [--cache folder] [--seeds 0 1 2] [law ...]``.
+Run ``python -m benchmarks.law_sweep [--cache folder] [--seeds 0 1 ...] [law ...]``.
 """
 
 import argparse
@@ -93,7 +93,7 @@ def main(names, seeds, cache):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="law")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(6))
     parser.add_argument("--cache", type=Path, help="a folder that keeps the rivals' results")
     warnings.simplefilter("ignore")
     main(**vars(parser.parse_args()))

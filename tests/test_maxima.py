@@ -169,13 +169,14 @@ class TestSeveralMaxima:
         ("law", "shapes", "seed", "best"),
         # The best of the many simplex searches in benchmarks/law_sweep.py.
         [
+            (stats.argus, (1,), [3, 15, 4], -3.070),
             (stats.kappa4, (0, 0), [55, 200, 0], -464.792),
             (stats.dpareto_lognorm, (3, 1.2, 1.5, 2), [15, 200, 0], -1164.485),
             (stats.dgamma, (1.1023326088288166,), [14, 200, 1], -500.145),
         ],
     )
     def test_a_maximum_that_the_likeliest_starts_miss(self, law, shapes, seed, best):
-        result = fit(law, law.rvs(*shapes, 3, 2, 200, random_state=np.random.default_rng(seed)))
+        result = fit(law, law.rvs(*shapes, 3, 2, seed[1], random_state=np.random.default_rng(seed)))
         assert result.success
         assert_allclose(result.loglik, best, atol=0.01, rtol=0)
 

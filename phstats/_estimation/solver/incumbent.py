@@ -9,13 +9,15 @@ from .kinks import finish
 from .multistart import Multistart
 from .newton import Ascent
 from .roughness import gather
+from .shapes import has_passing_end
 from .spikes import STEEP, has_no_limit
 
 #: Maxima closer than this in log-likelihood are the same one, and the earlier is kept.
 _TIE = 1e-7
 #: A difference in log-likelihood that neither rounding nor an unfinished ascent explains.
 GAIN = 1e-3
-#: An ascent that stalled this far below the best maximum is not finished.
+#: An ascent that stalled this far below the best maximum is not finished, unless a wall may have
+#: stopped it far from its own.
 _BEHIND = 3.0
 #: Stalled ascents are finished as one if they are this close in log-likelihood; or, among the
 #: kinks of a large sample, in typical standard errors.
@@ -83,7 +85,8 @@ class Incumbent:
 
         if (stalled := terminations == Termination.NOT_CONVERGED).any():
             wanted, own = highest().repeat(width), samples.repeat(width)
-            hopeful = stalled & (ascents.value > wanted - _BEHIND)
+            walls = any(map(has_passing_end, climber.objective.spec.model.laws))
+            hopeful = stalled & ((ascents.value > wanted - _BEHIND) | walls)
             if crowded := climber.pilot is not None and climber.rough.any():
                 gather(climber, ascents, np.flatnonzero(hopeful), own[hopeful])
             hopeful &= ~(np.abs(ascents.value - wanted) < _SAME_VALUE)

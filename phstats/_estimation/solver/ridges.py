@@ -85,6 +85,8 @@ def _in_doubt(best: Incumbent, samples: Array, strides: Array, remote: Array) ->
     if not climber.unimodal:
         loose = (variances > (strides / 2) ** 2) | (information.edge[samples] != 0)
         doubtful |= climber.shapes & (loose | doubtful.any(axis=1, keepdims=True))
+        # A gap that is held at its widest hides how loose the shapes are.
+        doubtful |= climber.gaps & (information.edge[samples] > 0)
     # A profile is no guide among kinks, and a large sample has no maximum that its starts miss.
     hopeful = not climber.rough.any() and climber.pilot is None
     smooth = best.terminations[samples, None] == Termination.CONVERGED
