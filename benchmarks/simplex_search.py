@@ -214,7 +214,7 @@ class _ExponWeib(type(stats.exponweib)):
         return np.log(a * c) + (a - 1) * log_cdf + (c - 1) * np.log(x) - x**c
 
 
-def rises_to_spike(law, x, row, seconds=10):
+def rises_to_spike(law, x, row, seconds=30):
     """Whether a path leads from `row` onto a spike and never falls: it is no maximum then.
 
     A simplex can stall on a narrow ridge. So each path holds one coordinate, moves it in short
