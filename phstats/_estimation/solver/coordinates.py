@@ -71,8 +71,10 @@ class MarginCoordinates:
         self.extremes = {side: extremes[side] - self.origin for side, _ in self.gaps.values()}
         # Where the density is finite at an end, the maximum is at no gap: the offset reaches it.
         self.offset = empirical.spread / size
+        # An end is loc plus a multiple of scale, so it is rounded as coarsely as a distant loc.
+        least = np.maximum(_LEAST_GAP * self.offset, 8 * math.ulp(near.get(names.loc, 0.0)))
         self.least_gaps = {
-            side: np.maximum(_LEAST_GAP * self.offset, 4 * np.spacing(np.abs(extremes[side])))
+            side: np.maximum(least, 4 * np.spacing(np.abs(extremes[side])))
             for side in self.extremes
         }
 
