@@ -21,6 +21,10 @@ def test_every_success_is_a_maximum(seed):
     assert ending in ([NO_MAXIMUM[seed]] if seed in NO_MAXIMUM else ["interior", "edge"]), label
 
 
+def test_a_support_that_ends_at_a_datum_holds_it_though_loc_is_far_away():
+    assert attempt(10649)[1:] == ("edge", "")
+
+
 @edges_allowed
 def test_fits_do_not_depend_on_threads(monkeypatch):
     x = bphn.rvs(0.5, 1.2, 0.6, size=44_000, random_state=0)
