@@ -14,7 +14,7 @@ from .incumbent import Incumbent
 _TAUS, _STEPS = (-0.9, 0.0, 0.9), 30
 #: So few rows can have several maxima with no other sign.
 _FEW_ROWS = 20
-#: Ranks that agree this well are at odds with a fit at an edge.
+#: Ranks that agree this well are at odds with a frailty model at an edge.
 _CLEAR_TAU = 0.2
 #: A value is an outlier if only one sample in so many would have it, under exponential tails.
 _RARITY = 1000
@@ -39,8 +39,7 @@ def try_other_strengths(best: Incumbent) -> None:
 def _in_doubt(best: Incumbent, moving: Array) -> Array:
     objective = best.climber.objective
     doubt = np.asarray(best.information.edge[:, moving].any(axis=1, keepdims=True))
-    if doubt.any():
-        doubt &= objective.tau > _CLEAR_TAU
+    doubt &= not objective.spec.model.dependence.is_copula and objective.tau > _CLEAR_TAU
     doubt |= objective.sample.size <= _FEW_ROWS
     reach = np.log(_RARITY * objective.sample.size)
     for own, (j, *_) in zip(objective.margins, objective.spec.model.groups.values()):
