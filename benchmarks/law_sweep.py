@@ -93,7 +93,7 @@ def main(names, seeds, cache):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="law")
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(6))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(8))
     parser.add_argument("--cache", type=Path, help="a folder that keeps the rivals' results")
     warnings.simplefilter("ignore")
     main(**vars(parser.parse_args()))
