@@ -10,7 +10,7 @@ import numpy as np
 
 from .._numerics.chebyshev import as_variables, interpolate
 from .._numerics.differences import differentiate
-from .._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
+from .._numerics.jet import Array, Jet, Value, any_jet, as_jet, compose, value_of
 from .._numerics.ranges import within
 from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import recompute, shape_of
@@ -106,7 +106,7 @@ class ScipyLaw(ScipyValues):
         needs_density = isinstance(z, Jet) or last >= LOG_HAZARD
         density = self.log_density(point, *seeds) if needs_density else 0.0
         if isinstance(z, Jet):
-            cumulative, known = np.exp(log), density + Jet(0.0, {}, {})
+            cumulative, known = np.exp(log), as_jet(density)
             first = jet.first | {0: np.exp(known.value + cumulative - log)}
             mixed = {
                 (0, i): first[0] * (known.first.get(i, 0.0) + (cumulative - 1.0) * slope)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from .jet import Jet, Value, compose, value_of
+from .jet import Jet, Value, as_jet, compose, value_of
 
 #: Enough for ten digits of a log density over a sample's range.
 _NODES = 40
@@ -32,7 +32,7 @@ def interpolate(function: Callable[..., Value], x: Value, *constants: Value) -> 
     centre, radius = (high + low) / 2, (high - low) / 2
     nodes = centre + radius * _POINTS
     seeds = as_variables(Jet(nodes, {}, {}) if isinstance(x, Jet) else nodes, *constants)
-    jet = function(*seeds) + Jet(0.0, {}, {})
+    jet = as_jet(function(*seeds))
     basis = chebyshev.chebvander(((points - centre) / radius).clip(-1, 1), _NODES - 1)
     spread = jet.map(lambda y: (basis @ (_TO_SERIES @ (y + 0 * _POINTS)[..., None]))[..., 0])
     return compose(spread, (x, *constants))

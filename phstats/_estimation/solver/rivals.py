@@ -6,8 +6,10 @@ rest. A frailty can take up an outlying cluster, and a copula an outlying row.
 
 import numpy as np
 
+from ..._margins.law import Margin
 from ..._numerics.jet import Array
 from .coordinates import MarginCoordinates
+from .empirical import EmpiricalMargin
 from .incumbent import Incumbent
 
 #: The values of Kendall's tau at which the margins are fitted anew, within so many steps.
@@ -42,9 +44,13 @@ def _in_doubt(best: Incumbent, moving: Array) -> Array:
     doubt &= not objective.spec.model.dependence.is_copula and objective.tau > _CLEAR_TAU
     doubt |= objective.sample.size <= _FEW_ROWS
     reach = np.log(_RARITY * objective.sample.size)
-    for own, (j, *_) in zip(objective.margins, objective.spec.model.groups.values()):
-        if (strays := _has_outlier(own, reach)).any():
-            doubt |= strays & ~_suits(best, own, j, reach)
+    strays = [_has_outlier(own, reach) for own in objective.margins]
+    if np.any(strays):
+        model = objective.spec.model
+        values = objective.natural(best.ascent.point, slice(None), jets=False)
+        for own, stray, (j, *_) in zip(objective.margins, strays, model.groups.values()):
+            if stray.any():
+                doubt |= stray & ~_suits(model.margin(values, j), own.empirical, reach)
     return doubt[:, 0]
 
 
@@ -58,11 +64,8 @@ def _has_outlier(own: MarginCoordinates, reach: float) -> Array:
     return np.maximum(gaps[:, :1], gaps[:, 2:]) > 0.5 * reach * gaps[:, 1:2]
 
 
-def _suits(best: Incumbent, own: MarginCoordinates, j: int, reach: float) -> Array:
+def _suits(margin: Margin, data: EmpiricalMargin, reach: float) -> Array:
     """Whether the fitted law follows the body of the data, and has tails that hold the extremes."""
-    objective, data = best.climber.objective, own.empirical
-    values = objective.natural(best.ascent.point, slice(None), jets=False)
-    margin = objective.spec.model.margin(values, j)
     z = margin.standardise(np.concatenate([data.lowest, data.highest, data.points], axis=1))
     logs = margin.law.log_cumulative_hazard(z, *margin.shapes)
     follows = (np.abs(logs[:, 2:] - data.log_cumulative) < 0.7).all(axis=1, keepdims=True)

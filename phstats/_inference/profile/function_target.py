@@ -39,29 +39,27 @@ class FunctionTarget(Target):
         self._radius = np.minimum(_TRUSTED[0], _TRUSTED[1] * errors)
 
     def values(self, points: Array, samples: Array) -> Array:
-        def table(points: Array, rows: Array) -> Array:
-            return self.quantity.linked(parameters_at(self.fitted, points, samples[rows]))
+        def table(points: Array) -> Array:
+            return self.quantity.linked(parameters_at(self.fitted, points, samples))
 
-        return self._across_poles(table, points, np.arange(len(points)))
+        return self._across_poles(table, points)
 
     def own(self, points: Array, ends: Endpoints) -> Array:
-        def each(points: Array, rows: Array) -> Array:
-            values = parameters_at(self.fitted, points, ends.samples[rows])
-            return self.quantity.linked_each(values, ends.elements[rows])
+        def each(points: Array) -> Array:
+            values = parameters_at(self.fitted, points, ends.samples)
+            return self.quantity.linked_each(values, ends.elements)
 
-        return self._across_poles(each, points, np.arange(len(points)))
+        return self._across_poles(each, points)
 
-    def _across_poles(
-        self, g: Callable[[Array, Array], Array], points: Array, rows: Array
-    ) -> Array:
+    def _across_poles(self, g: Callable[[Array], Array], points: Array) -> Array:
         """g is smooth where a parameter has a pole. Join its values on either side by a line."""
         sizes = self.objective.charts.near_poles(points)
         if not sizes.any():
-            return g(points, rows)
+            return g(points)
         k = sizes.any(axis=0).argmax()
         near, sides = sizes[:, k] > 0, np.array([points, points])
         sides[:, near, k] = [-sizes[near, k], sizes[near, k]]
-        below, above = (self._across_poles(g, side, rows).T for side in sides)
+        below, above = (self._across_poles(g, side).T for side in sides)
         share = (1 + points[:, k] / sizes[:, k]) / 2
         return np.where(near, (1 - share) * below + share * above, below).T
 

@@ -50,11 +50,11 @@ class Schedule:
 
     def run(self, label: str, spec: Specification, scheme: Scheme, summary: Summary) -> list[Array]:
         """Fit `spec` to the samples of `scheme`, and join the arrays that `summary` returns."""
-        count = len(slices(self.count, _batch_size(spec, scheme.size)))
-        ends = [self.count * k // count for k in range(count + 1)]
+        batches = slices(self.count, _batch_size(spec, scheme.size))
         entropy = int.from_bytes(np.random.default_rng(self._rng).bytes(16))
-        job = partial(_run_batch, spec, scheme, summary, ends, entropy)
-        parts = run_jobs(label, job, np.diff(ends).tolist(), self._workers, self._progress)
+        job = partial(_run_batch, spec, scheme, summary, batches, entropy)
+        sizes = [batch.stop - batch.start for batch in batches]
+        parts = run_jobs(label, job, sizes, self._workers, self._progress)
         return [np.concatenate(arrays) for arrays in zip(*parts)]
 
 
@@ -67,11 +67,16 @@ def _batch_size(spec: Specification, rows: int) -> int:
 
 
 def _run_batch(
-    spec: Specification, scheme: Scheme, summary: Summary, ends: list[int], entropy: int, k: int
+    spec: Specification,
+    scheme: Scheme,
+    summary: Summary,
+    batches: list[slice],
+    entropy: int,
+    k: int,
 ) -> Sequence[Array]:
     rng = np.random.default_rng([entropy, k])
     with trial_arithmetic():
-        sample = scheme.draw(slice(ends[k], ends[k + 1]), rng)
+        sample = scheme.draw(batches[k], rng)
         return summary(sample, estimate(spec, sample, rng))
 
 
