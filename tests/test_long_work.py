@@ -144,3 +144,24 @@ def test_without_tqdm_only_a_requested_bar_fails(monkeypatch):
 def test_importing_loads_no_extra():
     code = "import sys, phstats.plotting; sys.exit(bool({'matplotlib', 'tqdm'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it needs fork")
+def test_threads_are_kept_between_calls_but_not_across_a_fork():
+    script = """
+import os, threading
+from phstats._numerics.threads import map_threads
+
+def helpers():
+    meeting = threading.Barrier(2, timeout=20)
+    found = map_threads(lambda _: (meeting.wait(), threading.current_thread())[1], [0, 1])
+    return set(found) - {threading.main_thread()}
+
+assert len(first := helpers()) == 1 and helpers() == first
+if not (child := os.fork()):
+    os._exit(len(helpers()))
+assert threading.active_count() == 1
+assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == len(helpers()) == 1
+"""
+    settings = os.environ | {"PHSTATS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], check=True, env=settings, timeout=60)

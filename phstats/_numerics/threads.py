@@ -4,9 +4,10 @@ import multiprocessing
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,9 @@ _SETTING = "PHSTATS_NUM_THREADS"
 #: Past this many, threads only queue for the interpreter lock.
 _MOST_THREADS = 8
 _serial = ContextVar("serial", default=False)
+#: Helper threads that no call is using. They are kept because a new thread may get new memory from
+#: the system, which takes ten times as long to touch as the work on it does.
+_idle: deque[ThreadPoolExecutor] = deque()
 
 
 def core_count() -> int:
@@ -57,10 +61,7 @@ def quietly(function: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Return ``[function(item) for item in items]``, with floating-point warnings off.
-
-    The pool lives for one call, so there is no state for a fork to inherit.
-    """
+    """Return ``[function(item) for item in items]``, with floating-point warnings off."""
     threads = min(thread_count(), len(items)) if len(items) > 1 else 1
     if threads == 1:
         with np.errstate(all="ignore"):
@@ -79,9 +80,14 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
 
     # The caller works as well. If it only collected, it would take the interpreter lock from
     # the workers after every item.
-    with ThreadPoolExecutor(threads - 1) as pool:
-        helpers = [pool.submit(copy_context().run, work) for _ in range(threads - 1)]
+    pools = [*islice(_drain(_idle), threads - 1)]
+    pools += [ThreadPoolExecutor(1, "phstats") for _ in range(threads - 1 - len(pools))]
+    helpers = [pool.submit(copy_context().run, work) for pool in pools]
+    try:
         work()
+    finally:
+        wait(helpers)
+        _idle.extendleft(pools)
     for helper in helpers:
         helper.result()
     return results
@@ -91,3 +97,12 @@ def _drain(queue: deque[Item]) -> Iterator[Item]:
     with suppress(IndexError):
         while True:
             yield queue.popleft()
+
+
+def _stop_idle_threads() -> None:
+    for pool in _drain(_idle):
+        pool.shutdown()
+
+
+if hasattr(os, "fork"):  # a forked process has no threads, and must not wait for its parent's
+    os.register_at_fork(before=_stop_idle_threads, after_in_child=_idle.clear)
