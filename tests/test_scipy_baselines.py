@@ -1,14 +1,15 @@
 """Baselines that are evaluated through scipy's own functions."""
 
 import pickle
+import warnings
 
 import mpmath as mp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import integrate, stats
 
-from phstats import bst, kwg, likelihood, phf, reflected
+from phstats import bst, fit, kwg, likelihood, phf, reflected
 from phstats._distributions.baselines import read_law
 from phstats._margins.law import nan_if_out_of_reach
 from phstats._margins.mills_ratio import log_mills_ratio
@@ -330,3 +331,77 @@ def test_derivatives_of_many_rows_are_the_sums_over_a_few_at_a_time(law):
 def test_gausshyper_is_normalised_where_its_series_is_slow():
     shapes, x = (24.37, 30.0, 29.89, -0.922), np.linspace(0, 1, 401)[1:-1]
     assert_allclose(phf(stats.gausshyper).pdf(x, 1, *shapes).sum() / 400, 1, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "shapes", [(30, 0.72, -19.45, -0.834), (12.4, 27.8, -30, 50.2), (0.01, 3.3, 30, 9.4e5)]
+)
+def test_gausshyper_where_scipys_series_loses_every_digit(shapes):
+    a, b, c, z = map(mp.mpf, shapes)
+    total, law = mp.beta(a, b) * mp.hyp2f1(c, a, a + b, -z), phf(stats.gausshyper)
+
+    def density(x):
+        return x ** (a - 1) * (1 - x) ** (b - 1) / (1 + z * x) ** c / total
+
+    assert_allclose(law.logpdf(0.6, 1, *shapes), float(mp.log(density(mp.mpf(0.6)))), atol=1e-10)
+    expected = mp.quad(density, mp.linspace(0.6, 1, 21))
+    assert_allclose(law.sf(0.6, 1, *shapes), float(expected), rtol=1e-9)
+
+
+def test_gennorm_tends_to_a_uniform_law():
+    x, law, height = np.array([-0.9, -0.3, 0.5]), phf(stats.gennorm), 0.5 / float(mp.gamma(1.0001))
+    assert_allclose(law.cdf(x, 1, 1e4), 0.5 + height * x, rtol=1e-12)
+    assert_allclose(law.ppf(0.5 + height * x, 1, 1e4), x, rtol=1e-10)
+
+
+def test_a_truncated_weibull_law_far_below_its_body_is_a_power_law():
+    (c, a, b), x, law = (30, 0.25, 0.28), np.array([0.26, 0.275]), phf(stats.truncweibull_min)
+    assert_allclose(law.pdf(x, 1, c, a, b), c * x ** (c - 1) / (b**c - a**c), rtol=1e-12)
+    assert_allclose(law.sf(x, 1, c, a, b), (b**c - x**c) / (b**c - a**c), rtol=1e-12)
+
+
+def test_the_double_pareto_lognormal_tends_to_a_lognormal_law():
+    x = np.array([1e-30, 2.0, 1e40])
+    found = phf(stats.dpareto_lognorm).logpdf(x, 1, 0, 90, 1e6, 1e6)
+    assert_allclose(found, stats.lognorm.logpdf(x, 90), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("law", [stats.gennorm, stats.truncweibull_min])
+def test_a_censored_fit_gains_nothing_from_a_tail_that_cancels(law):
+    x = np.random.default_rng(13).normal(size=40).clip(max=0.6)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        result = fit(law, x, censored=x == 0.6, loc=-3)
+    *shapes, loc, scale = result
+    density = phf(law)(1, *shapes, loc, scale).pdf
+    start = max(law.support(*result)[0], -20)
+    below = integrate.quad(density, start, 0.6, points=[x.min()])[0]
+    expected = np.log(density(x[x < 0.6])).sum() + (x == 0.6).sum() * np.log1p(-below)
+    assert_allclose(result.loglik, expected, atol=0.02)
+
+
+@pytest.mark.parametrize("law", [stats.geninvgauss(2.3, 1.5), stats.norminvgauss(1.25, 0.5)])
+def test_derivatives_of_a_tail_that_is_an_integral(law):
+    x, point = law.ppf([0.2, 0.2, 0.9]), np.array(law.args)
+    ll = likelihood(law.dist, x, censored=[1, 1, -1], floc=0, fscale=1)
+
+    def expected(p):
+        return np.log([*law.dist.sf(x[:2], *p), law.dist.cdf(x[2], *p)]).sum()
+
+    steps = 1e-4 * np.eye(2)
+    assert_allclose(ll(point), expected(point), rtol=1e-7)
+    slopes = [(expected(point + step) - expected(point - step)) / 2e-4 for step in steps]
+    assert_allclose(ll.gradient(point), slopes, atol=1e-5)
+    bends = (ll.gradient(point + steps) - ll.gradient(point - steps)) / 2e-4
+    assert_allclose(ll.hessian(point), bends, atol=1e-5)
+
+
+def test_tied_censored_rows_keep_their_own_weights_and_scores():
+    rng = np.random.default_rng(0)
+    x, weights = np.ceil(2 * rng.gamma(3, size=60)) / 2, rng.uniform(0.5, 2, 60)
+    tied, apart = (
+        fit(stats.gamma, own - 0.5, upper=np.where(x > 4, np.inf, own), weights=weights, floc=-0.1)
+        for own in (x, x + 1e-13 * np.arange(60))
+    )
+    assert_allclose(tuple(tied), tuple(apart), rtol=1e-7)
+    assert_allclose(np.asarray(tied.cov), np.asarray(apart.cov), rtol=1e-5)

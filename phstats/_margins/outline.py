@@ -34,7 +34,7 @@ class Stretch:
         return self._domain.inverse_link(y) if self._domain else (np.expm1(y) - np.expm1(-y)) / 2
 
     def log_slope(self, z: Value) -> Value:
-        """log(dz / dy), up to a constant."""
+        """log(dz / dy), but for the width of a finite support."""
         gaps = [np.log(np.abs(z - end)) for end in (self.low, self.high) if np.isfinite(end)]
         return sum(gaps) if gaps else 0.5 * np.log1p(z * z)
 

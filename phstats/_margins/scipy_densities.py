@@ -1,19 +1,22 @@
-"""Log densities for the scipy laws whose own are slow, or closed to jets.
+"""Formulas for the scipy laws whose own are slow, closed to jets, or cancel at some shapes.
 
 They take scipy's shapes, and points inside the support.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from .._numerics.box_cox import scaled_log1p
 from .._numerics.jet import Value
-from .._numerics.normal import LOG_SQRT_2PI
+from .._numerics.normal import LOG_SQRT_2PI, log_density
 from .._numerics.remainders import exp_remainder, stirling_remainder
 from .._numerics.special import LOG_2, log_cdf, log_sum, softplus
 from .._numerics.tracing import apply, by_differences
+from .._numerics.trapezoid import log_integral
+from .normal import Normal
 
 
 def _log_bessel_k(order: Value, x: Value) -> Value:
@@ -38,10 +41,14 @@ def _crystalball(x: Value, beta: Value, m: Value) -> Value:
 
 
 def _dpareto_lognorm(x: Value, u: Value, s: Value, a: Value, b: Value) -> Value:
+    def side(k: Value, y: Value) -> Value:
+        """log of the normal density at y over its hazard at k - y, in a form for each sign."""
+        cumulative, log_hazard = Normal().hazards(k - y)
+        return np.where(k > y, log_density(y) - log_hazard, k * (0.5 * k - y) - cumulative)
+
     log_x = np.log(x)
     z = (log_x - u) / s
-    sides = [k * (0.5 * k - y) + special.log_ndtr(y - k) for k, y in ((a * s, z), (b * s, -z))]
-    return log_sum(sides) + np.log(a * b / (a + b)) - log_x
+    return log_sum([side(a * s, z), side(b * s, -z)]) + np.log(a * b / (a + b)) - log_x
 
 
 def _exponweib(x: Value, a: Value, c: Value) -> Value:
@@ -50,14 +57,33 @@ def _exponweib(x: Value, a: Value, c: Value) -> Value:
     return np.log(a * c) + (a - 1) * log_cdf(log_power) + log_power - np.exp(log_power) - log_x
 
 
+def _log_gauss_kernel(logit: Value, a: Value, b: Value, c: Value, log_end: Value) -> Value:
+    """The density of the logit, but for its constant. `log_end` is log(1 + z)."""
+    log_x, log_rest = special.log_expit(logit), special.log_expit(-logit)
+    return a * log_x + b * log_rest - c * log_sum([log_end + log_x, log_rest])
+
+
+def _log_gauss_constant(*shapes: Value) -> Value:
+    """It is integrated, since scipy's `hyp2f1` can lose every digit of it."""
+
+    def stretched(u: Value, *shapes: Value) -> Value:  # a small a or b gives a very long tail
+        return _log_gauss_kernel(8 * np.sinh(u / 8), *shapes) + np.log(np.cosh(u / 8))
+
+    return log_integral(stretched, -30.0, 30.0, *shapes)
+
+
 def _gausshyper(x: Value, a: Value, b: Value, c: Value, z: Value) -> Value:
-    """Pfaff's or Euler's transformation makes 2F1(c, a; a + b; -z) a series that cannot cancel."""
-    second = np.where((z > 0) == (c > 0), b, a)
-    first, point = np.where(c > 0, c, a + b - c), np.where(z > 0, z / (1 + z), -z)
-    power = np.where(z > 0, np.where(c > 0, -c, -a), np.where(c > 0, 0.0, b - c))
-    series = by_differences(special.hyp2f1, first, second, a + b, point)
-    constant = special.betaln(a, b) + np.log(series) + power * np.log1p(z)
+    constant = _log_gauss_constant(a, b, c, np.log1p(z))
     return (a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - c * np.log1p(z * x) - constant
+
+
+def _gausshyper_tail(side: int, x: Value, a: Value, b: Value, c: Value, z: Value) -> Value:
+    def beyond(u: Value, start: Value, *shapes: Value) -> Value:
+        return _log_gauss_kernel(start + side * np.exp(u), *shapes) + u
+
+    shapes = a, b, c, np.log1p(z)
+    log_mass = log_integral(beyond, -5.0, 5.0, special.logit(x), *shapes)
+    return np.exp(log_mass - _log_gauss_constant(*shapes))
 
 
 def _genhalflogistic(x: Value, c: Value) -> Value:
@@ -115,6 +141,28 @@ def _truncpareto(x: Value, b: Value, c: Value) -> Value:
     return np.log(b / -np.expm1(-b * np.log(c))) - (b + 1) * np.log(x)
 
 
+def _log_rise(start: Value, end: Value, c: Value) -> Value:
+    """log(end**c - start**c)."""
+    return c * np.log(end) + np.log(-np.expm1(c * np.log(start / end)))
+
+
+def _truncweibull_min(x: Value, c: Value, a: Value, b: Value) -> Value:
+    constant = np.log(c) - log_cdf(_log_rise(a, b, c))
+    return constant + (c - 1) * np.log(x) - np.exp(_log_rise(a, x, c))
+
+
+def _truncweibull_min_mass(low: Value, high: Value, c: Value, a: Value, b: Value) -> Value:
+    passed = np.where(low > a, np.exp(_log_rise(a, low, c)), 0.0)
+    return np.exp(log_cdf(_log_rise(low, high, c)) - log_cdf(_log_rise(a, b, c)) - passed)
+
+
+def _gennorm_sf(x: Value, beta: Value) -> Value:
+    """At a large beta the power underflows over most of the body, where the density is level."""
+    power, level = np.abs(x) ** beta, 1 - np.abs(x) / special.gamma(1 + 1 / beta)
+    outside = np.where(power > 1e-300, special.gammaincc(1 / beta, power), level)
+    return np.where(x > 0, outside / 2, 1 - outside / 2)
+
+
 LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "burr": _burr,
     "cauchy": lambda x: -2 * np.log(apply(np.hypot, 1.0, x)) - np.log(np.pi),
@@ -137,4 +185,14 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "triang": lambda x, c: _trapezoid(x, c, c),
     "truncnorm": _truncnorm,
     "truncpareto": _truncpareto,
+    "truncweibull_min": _truncweibull_min,
+}
+#: By law and by scipy's name for the method. These take arrays only.
+TAILS: dict[tuple[str, str], Callable[..., Value]] = {
+    ("gausshyper", "sf"): partial(_gausshyper_tail, 1),
+    ("gausshyper", "cdf"): partial(_gausshyper_tail, -1),
+    ("gennorm", "sf"): _gennorm_sf,
+    ("gennorm", "cdf"): lambda x, beta: _gennorm_sf(-x, beta),
+    ("truncweibull_min", "sf"): lambda x, c, a, b: _truncweibull_min_mass(x, b, c, a, b),
+    ("truncweibull_min", "cdf"): lambda x, c, a, b: _truncweibull_min_mass(a, x, c, a, b),
 }

@@ -1,21 +1,26 @@
 """Any continuous scipy law as a margin, with derivatives.
 
-The density's come from its formula, and give the tails' in z. Only the rest is differenced.
+The density's come from its formula. They give the tails' in z, and in the shapes too where a tail
+is an integral. Only the rest is differenced.
 """
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import special
 
 from .._numerics.chebyshev import as_variables, interpolate
+from .._numerics.complement import mirror
 from .._numerics.differences import differentiate
 from .._numerics.jet import Array, Jet, Value, any_jet, as_jet, compose, value_of
 from .._numerics.ranges import within
+from .._numerics.special import softplus
 from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import recompute, shape_of
 from .._numerics.tracing import takes_jets
-from .law import TINY
+from .._numerics.trapezoid import log_integral
+from .law import TINY, nan_if_out_of_reach
 from .outline import Outline, Stretch
 from .scipy_anchors import BODIES
 from .scipy_internals import is_scipys_own
@@ -27,6 +32,8 @@ _BODY = (-300.0, 6.0)
 _AT_ANCHOR, _HIGHEST = -np.expm1(-1.0), 1 - 1e-12
 #: Where an interpolant is this near the log density, its derivatives are as good as differences.
 _INTERPOLATED = 1e-9
+#: The same for an integral and log H.
+_INTEGRATED = 1e-7
 #: With fewer points times arguments than this, interpolating costs more than it saves.
 _MANY = 320
 
@@ -121,7 +128,27 @@ class ScipyLaw(ScipyValues):
 
     def _in_shapes(self, z: Array, log: Array, *shapes: Value) -> Jet:
         """The `log` cumulative hazard, with its derivatives in the shapes."""
+        if not (self._tails.integrated and is_scipys_own(self.dist)):  # another's may have kinks
+            return self._differenced_in_shapes(z, log, *shapes)
+        jet = self._integrated_in_shapes(z, log, *shapes)
+        missed = ~(np.abs(jet.value - log) < _INTEGRATED) & np.isfinite(log)
+        jet = Jet(log, jet.first, jet.second)
+        return recompute(jet, missed, self._differenced_in_shapes, z, log, *shapes)
 
+    def _integrated_in_shapes(self, z: Array, log: Array, *shapes: Value) -> Jet:
+        """A tail that has no formula is differentiated under its integral."""
+
+        def beyond(u: Array, start: Array, side: Array, *shapes: Value) -> Value:
+            x = self._stretch.back(start + side * softplus(u))
+            density = self._pointwise_density(x, *shapes) + self._stretch.log_slope(x)
+            return np.where(np.isfinite(density), density + special.log_expit(u), -np.inf)
+
+        start, side = self._stretch.forward(z), np.where(log > 0, 1.0, -1.0)
+        with nan_if_out_of_reach():  # the outer nodes are where the density underflows
+            log_depth = np.log(-log_integral(beyond, -8.0, 3.0, start, side, *shapes))
+        return as_jet(np.where(side > 0, log_depth, mirror(log_depth)))
+
+    def _differenced_in_shapes(self, z: Array, log: Array, *shapes: Value) -> Jet:
         def logs(z: Array, *shapes: Value) -> Array:
             return self._rows(z, *shapes, hazard=False)[LOG_CUMULATIVE, None]
 

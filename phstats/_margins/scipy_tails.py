@@ -14,7 +14,7 @@ from .._numerics.subsets import by_case, recompute, shape_of, take
 from .._numerics.tracing import takes_jets, trace
 from . import scipy_internals
 from .mills_ratio import CONVERGED, log_mills_ratio
-from .scipy_densities import LOG_DENSITIES
+from .scipy_densities import LOG_DENSITIES, TAILS
 from .scipy_internals import is_scipys_own
 
 #: Laws whose cdf and sf keep their relative accuracy until they underflow. The tests check it.
@@ -26,8 +26,8 @@ ACCURATE_TAILS = frozenset(
     maxwell moyal nakagami powerlaw t weibull_max
     """.split()  # noqa: SIM905
 )
-#: Those of them whose quantiles have only about ten digits in some versions of scipy.
-_ROUGH_QUANTILES = frozenset({"gengamma", "t"})
+#: Those of them whose quantiles lose digits at some shapes, or in some versions of scipy.
+_ROUGH_QUANTILES = frozenset({"gengamma", "gennorm", "t"})
 #: Laws whose own quantile function is a slow search too.
 _SEARCHED = frozenset({"invgauss", "ncf", "nct", "ncx2", "norminvgauss", "rice"})
 #: Laws whose cdf is a call to `quad`, which can miss the mass from afar.
@@ -50,8 +50,11 @@ class Tails:
         trusted = is_scipys_own(self.dist) or type(self.dist).__module__.startswith(__package__)
         return trusted and self.dist.name in ACCURATE_TAILS
 
+    def _own_tail(self, method: str) -> Callable[..., Array] | None:
+        return TAILS.get((self.dist.name, method)) if is_scipys_own(self.dist) else None
+
     @cached_property
-    def _integrated(self) -> bool:
+    def integrated(self) -> bool:
         return self.dist.name in _INTEGRATED or not scipy_internals.overrides(self.dist, "cdf")
 
     @cached_property
@@ -70,6 +73,8 @@ class Tails:
         return -np.inf if in_logs else -715.0
 
     def call(self, method: str, *arguments: Value) -> Array:
+        if own := self._own_tail(method):
+            return own(*arguments)
         return scipy_internals.call(self.dist, method, *arguments, broadcast=not self._accurate)
 
     @cached_property
@@ -128,7 +133,7 @@ class Tails:
 
         Out of reach, log H is infinite and log h is NaN.
         """
-        if self._integrated:
+        if self.integrated and not self._own_tail("cdf"):
             return self._by_quadrature(z, low, high, *shapes)
         return self._by_formula(z, low, high, *shapes, hazard=hazard)
 
