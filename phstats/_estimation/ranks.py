@@ -21,6 +21,11 @@ def are_ranks(sample: Sample) -> bool:
     """
     if sample.status is not None or sample.weights is not None or sample.size < 5:
         return False
+    first = sample.x[0, 0]  # one value nearly always shows that they are not, without a sort
+    if np.count_nonzero(first < first[0]) > first[0] * sample.size + _ROUNDING:
+        return False
+    if np.count_nonzero(first <= first[0]) < first[0] * sample.size - _ROUNDING:
+        return False
     steps = np.sort(sample.x, axis=-1) * sample.size
     rises, places = np.diff(steps, axis=-1) > 0, np.arange(1, sample.size)
     # Only the last of some ties must be below its place, and only the first above.

@@ -11,7 +11,7 @@ from .._data.sample import Sample
 from .._estimation.estimate import Estimates, trial_arithmetic
 from .._estimation.model.model import Model
 from .._estimation.model.specification import Specification
-from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
+from .._estimation.solver.diagnosis import EXPLANATIONS
 from .._estimation.solver.objective import Objective
 from .._joint.joint import Joint
 from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
@@ -144,9 +144,7 @@ class Fitted:
 
     def require_success(self) -> None:
         if not self.estimates.success[0]:
-            raise ValueError(
-                f"The fit failed. {EXPLANATIONS[Termination(self.estimates.termination[0])]}"
-            )
+            raise ValueError(f"The fit failed. {EXPLANATIONS[self.estimates.termination[0]]}")
 
     def require_ml(self, subject: str) -> None:
         if self.spec.method != "ml":

@@ -50,7 +50,7 @@ def flagged(spec: Specification, flags: Array) -> tuple[str, ...]:
 
 def describe(spec: Specification, estimates: Estimates, i: int) -> str:
     """The message of sample `i`."""
-    model, termination = spec.model, Termination(estimates.termination[i])
+    model, termination = spec.model, estimates.termination[i]
     sentences = [EXPLANATIONS[termination]]
     if spec.external and termination == Termination.CONVERGED:
         return f"These are scipy's estimates, by {spec.method!r}. They have no standard errors."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._numerics.jet import Array, Value, any_jet, value_of, with_derivatives
+from .._numerics.jet import Array, Value, value_of, with_derivatives
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import greatest, least
 from .anchor import anchor
@@ -46,8 +46,18 @@ def _log_slope(z: Value, alpha: Value) -> Value:
     return _log_twice_slope(z) - np.log(2.0 * alpha)
 
 
+def _unstretch_derivatives(y: Array, z: Array) -> tuple[Array, Array]:
+    rate = 2.0 / np.hypot(2.0, y)
+    return z * rate, z * rate * rate * (1.0 - 0.25 * y * rate)
+
+
+@with_derivatives(_unstretch_derivatives)
+def _unstretch(y: Value) -> Value:
+    return np.exp(2.0 * np.arcsinh(0.5 * y))
+
+
 def _from_baseline(w: Value, alpha: Value) -> Value:
-    return np.exp(2.0 * np.arcsinh(0.5 * alpha * w))
+    return _unstretch(alpha * w)
 
 
 class BirnbaumSaunders(Wrapper):
@@ -72,12 +82,15 @@ class BirnbaumSaunders(Wrapper):
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         if self.baseline.bounds == (-np.inf, np.inf) and not self.baseline.shapes:
             return self.bounds
-        ends = self.baseline.support(*shapes[1:])
-        low, high = (_from_baseline(end, shapes[0]) for end in ends)
-        if not any_jet(low, high):
-            return low, high
-        # An infinite end has NaN for its derivatives.
-        return np.where(ends[0] > -np.inf, low, 0.0), np.where(ends[1] < np.inf, high, np.inf)
+
+        def moved(end: Value, limit: float) -> Value:
+            """An infinite end would have NaN for its derivatives."""
+            if not np.count_nonzero(finite := ~np.isinf(value_of(end))):
+                return limit
+            return np.where(finite, _from_baseline(end, shapes[0]), limit)
+
+        low, high = self.baseline.support(*shapes[1:])
+        return moved(low, 0.0), moved(high, np.inf)
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         alpha, *rest = shapes

@@ -50,6 +50,7 @@ BODIES: dict[str, Callable[..., tuple[Value, Value]]] = {
     "exponnorm": lambda k: (k, 1 + k * k),
     "foldcauchy": lambda c: (np.sqrt(1 + c * c), 1.0),
     "foldnorm": lambda c: (np.sqrt(1 + c * c), 1.0),
+    "gamma": lambda a: (a, a),
     "genlogistic": lambda c: (np.log1p(c) - 1 / c, 2 + c**-2.0),
     "genhyperbolic": _genhyperbolic,
     "geninvgauss": _geninvgauss,

@@ -19,27 +19,22 @@ Array: TypeAlias = NDArray[Any]
 Value: TypeAlias = Any
 First: TypeAlias = dict[int, Value]
 Second: TypeAlias = dict[tuple[int, int], Value]
+_Entries: TypeAlias = dict[Any, Value]
 
 _ONE = 1.0
 
 
 # These loops run thousands of times in a fit, on arrays so small that a call to a helper, or a
 # comprehension, would cost as much as the arithmetic.
-def _times(factor: Value, entries: dict[Any, Value]) -> dict[Any, Value]:
-    products = {}
-    for key, entry in entries.items():
-        products[key] = factor if entry is _ONE else factor * entry
-    return products
-
-
-def _add(entries: dict[Any, Value], terms: dict[Any, Value]) -> dict[Any, Value]:
-    """Add `terms` into `entries`, and return it."""
+def _add_times(entries: _Entries, factor: Value, terms: _Entries) -> _Entries:
+    """Add `factor` times `terms` into `entries`, and return it."""
     for key, term in terms.items():
+        term = factor if term is _ONE else term if factor is _ONE else factor * term
         entries[key] = entries[key] + term if key in entries else term
     return entries
 
 
-def _subtract(entries: dict[Any, Value], terms: dict[Any, Value]) -> dict[Any, Value]:
+def _subtract(entries: _Entries, terms: _Entries) -> _Entries:
     differences = entries.copy()
     for key, term in terms.items():
         differences[key] = entries[key] - term if key in entries else -term
@@ -92,33 +87,34 @@ class Jet:
 
     def scaled(self, factor: Value) -> "Jet":
         """The derivatives times `factor`, with a value of zero: one term of the chain rule."""
-        return Jet(0.0, _times(factor, self.first), _times(factor, self.second))
+        return Jet(0.0, _add_times({}, factor, self.first), _add_times({}, factor, self.second))
 
     def chain(self, value: Value, slope: Value, curvature: Value) -> "Jet":
         """Return f(self), given f, f' and f'' at its value."""
-        first = self.first
-        second = _add_outer(_times(slope, self.second), curvature, first, first)
-        return Jet(value, _times(slope, first), second)
+        first, second = self.first, _add_times({}, slope, self.second) if self.second else {}
+        return Jet(value, _add_times({}, slope, first), _add_outer(second, curvature, first, first))
 
     def __add__(self, other: Value) -> "Jet":
         if not isinstance(other, Jet):
             return Jet(self.value + other, self.first, self.second)
-        first, second = _add(self.first.copy(), other.first), _add(self.second.copy(), other.second)
+        first = _add_times(self.first.copy(), _ONE, other.first)
+        second = _add_times(self.second.copy(), _ONE, other.second) if other.second else self.second
         return Jet(self.value + other.value, first, second)
 
     def __mul__(self, other: Value) -> "Jet":
         if not isinstance(other, Jet):
-            return Jet(self.value * other, _times(other, self.first), _times(other, self.second))
+            second = _add_times({}, other, self.second) if self.second else {}
+            return Jet(self.value * other, _add_times({}, other, self.first), second)
         a, b = self.value, other.value
-        second = _add(_times(b, self.second), _times(a, other.second))
-        _add_outer(second, _ONE, self.first, other.first, parallel=False)
-        return Jet(a * b, _add(_times(b, self.first), _times(a, other.first)), second)
+        first = _add_times(_add_times({}, b, self.first), a, other.first)
+        second = _add_times(_add_times({}, b, self.second), a, other.second)
+        return Jet(a * b, first, _add_outer(second, _ONE, self.first, other.first, False))
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def __neg__(self) -> "Jet":
-        return self.map(operator.neg)
+        return Jet(-self.value, _subtract({}, self.first), _subtract({}, self.second))
 
     def __sub__(self, other: Value) -> "Jet":
         if not isinstance(other, Jet):
@@ -134,9 +130,10 @@ class Jet:
 
     def __rtruediv__(self, other: Value) -> "Jet":
         inverse = 1.0 / self.value
-        relative = _times(inverse, self.first)  # its square does not overflow for a tiny value
+        relative = _add_times({}, inverse, self.first)  # so that a tiny value is not squared
         value = other * inverse
-        first, second = _times(-value, relative), _times(-value, _times(inverse, self.second))
+        first = _add_times({}, -value, relative)
+        second = _add_times({}, -value, _add_times({}, inverse, self.second))
         return Jet(value, first, _add_outer(second, -2.0, first, relative))
 
     def __pow__(self, exponent: Value) -> "Jet":
@@ -193,8 +190,8 @@ def compose(outer: Value, arguments: Sequence[Value]) -> Value:
     second: Second = {}
     for i, slope in outer.first.items():
         if isinstance(inner := arguments[i], Jet):
-            _add(first, _times(slope, inner.first))
-            _add(second, _times(slope, inner.second))
+            _add_times(first, slope, inner.first)
+            _add_times(second, slope, inner.second)
     for (i, j), curvature in outer.second.items():
         left, right = arguments[i], arguments[j]
         if isinstance(left, Jet) and isinstance(right, Jet):
@@ -207,7 +204,7 @@ def curvature_of_sum(factors: Value, jets: Sequence[Jet]) -> Second:
     second: Second = {}
     for k, jet in enumerate(jets):
         if jet.second:
-            _add(second, _times(factors[k], jet.second))
+            _add_times(second, factors[k], jet.second)
     return second
 
 
@@ -252,14 +249,14 @@ def with_derivatives(
 
 def _log(x: Jet, value: Value, argument: Value) -> Jet:
     inverse = 1.0 / argument
-    first = _times(inverse, x.first)
-    return Jet(value, first, _add_outer(_times(inverse, x.second), -1.0, first, first))
+    first, second = _add_times({}, inverse, x.first), _add_times({}, inverse, x.second)
+    return Jet(value, first, _add_outer(second, -1.0, first, first))
 
 
 def _exp(x: Jet) -> Jet:
     value = np.exp(x.value)
-    first = _times(value, x.first)
-    return Jet(value, first, _add_outer(_times(value, x.second), _ONE, first, x.first))
+    first, second = _add_times({}, value, x.first), _add_times({}, value, x.second)
+    return Jet(value, first, _add_outer(second, _ONE, first, x.first))
 
 
 def _expm1(x: Jet) -> Jet:
@@ -317,7 +314,7 @@ def spliced(choose: Callable[[Value, Value], Value], a: Value, b: Value) -> Valu
         return choose(a, b)
     a, b = as_jet(a), as_jet(b)
 
-    def entries(left: dict[Any, Value], right: dict[Any, Value]) -> dict[Any, Value]:
+    def entries(left: _Entries, right: _Entries) -> _Entries:
         return {k: choose(left.get(k, 0.0), right.get(k, 0.0)) for k in left | right}
 
     return Jet(choose(a.value, b.value), entries(a.first, b.first), entries(a.second, b.second))

@@ -1,7 +1,5 @@
 """How a fit can end, and the data from which none can start."""
 
-from enum import IntEnum
-
 import numpy as np
 
 from ..._data.labels import Labels
@@ -15,7 +13,9 @@ from ..model.orthogonal import LARGEST_SIZE, SIZES
 from ..model.specification import Specification
 
 
-class Termination(IntEnum):
+class Termination:
+    """Plain integers, which NumPy compares with arrays far more quickly than an enum's members."""
+
     CONVERGED = 0
     NOT_CONVERGED = 1
     UNBOUNDED = 2
@@ -69,7 +69,7 @@ def _rows_needed(spec: Specification) -> int:
     return min(count, dim + max((count - dim * (dim - 1) // 2) // dim, 1))
 
 
-def _flaws(spec: Specification, sample: Sample) -> list[tuple[Termination, int, Array]]:
+def _flaws(spec: Specification, sample: Sample) -> list[tuple[int, int, Array]]:
     """Each kind of degeneracy, with its column and the samples that have it."""
     rows = sample.size if sample.weights is None else np.count_nonzero(sample.weights, axis=-1)
     flaws = [(Termination.TOO_FEW_ROWS, 0, np.maximum(rows, sample.nobs) < _rows_needed(spec))]

@@ -23,7 +23,7 @@ _BEHIND = 3.0
 #: kinks of a large sample, in typical standard errors.
 _SAME_VALUE, _SAME_POINT = 1e-4, 0.5
 #: By termination. A spike is never an estimate, but it explains a failure better than a stall.
-_RANKS = np.full(len(Termination), 3)
+_RANKS = np.full(Termination.SINGULAR + 1, 3)
 _RANKS[[Termination.CONVERGED, Termination.KINK]] = 0
 _RANKS[[Termination.UNBOUNDED, Termination.NOT_CONVERGED]] = 1, 2
 

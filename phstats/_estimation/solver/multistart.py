@@ -128,7 +128,7 @@ class Multistart:
         assert likelihood
         low, high = self.bounds(points, samples, held)
         slack = self._slack + _HOPELESS * pilot
-        pruning = Pruning(objective, points, low, width, slack) if width > 1 else None
+        pruning = Pruning(objective, points, low, high, width, slack) if width > 1 else None
         ascents = maximise(
             lambda points, rows: objective.sums(points, samples[rows], likelihood),
             points,

@@ -108,7 +108,7 @@ def maximise(
         trial = _advance(point, step, low, ceiling)
         length, stops = np.abs(trial - point).max(axis=1), done | (radius <= 1e-11)
         if pruning:
-            stops |= pruning.judge(rows, value, gain, curvature > 0, trial)
+            stops |= pruning.judge(rows, value, gain, curvature > 0, point, trial)
         if greatest(stops):
             last = done & (short | (length < 1e-3) & (gain < _TOLERANCE))  # it needs no check
             reached = np.where(last[:, None], trial, point), np.where(last, value + gain, value)

@@ -113,7 +113,7 @@ class Objective:
         spec, single = self.spec, len(points) == 1
         units = self._units if len(self._units) == 1 else self._units[samples]
         table, known = points * units, spec.held_working.copy()
-        columns = zip(spec.free, points[0] if single else points.T[..., None])
+        columns = zip(spec.free, points[0] if single else points.T.copy()[..., None])
         point = {name: Jet.variable(x, i) if jets else x for i, (name, x) in enumerate(columns)}
         for coordinates in self.margins:
             shapes, loc, log_scale = coordinates.inputs(point, samples, known)

@@ -10,17 +10,29 @@ import numpy as np
 from ..._numerics.jet import Array
 from .objective import Objective
 
+#: A settling ascent may yet gain this many times what its next step promises, and this much more.
+_LEEWAY, _TIE = 20.0, 1e-3
+#: A step heads for the leader if the cosine of its angle with the way there is above this.
+_ALIGNED = 0.95
+
 
 class Pruning:
-    """Each sample has `width` consecutive rows of `points`, whose lower bounds are `low`.
+    """Each sample has `width` consecutive rows of `points`, between `low` and `high`.
 
     An ascent that may end within `slack` of the best is kept going too.
     """
 
     def __init__(
-        self, objective: Objective, points: Array, low: Array, width: int, slack: float = 0.0
+        self,
+        objective: Objective,
+        points: Array,
+        low: Array,
+        high: Array,
+        width: int,
+        slack: float = 0.0,
     ) -> None:
-        self._soft, self._width, self._slack = objective.soft, width, slack + 0.5
+        self._soft, self._width, self._slack = objective.soft, width, slack
+        self._low, self._high = low, high
         # Where a gap can close, an ascent that only seems to settle may yet go up a spike.
         self._settled = 1e-3 if any(coordinates.gaps for coordinates in objective.margins) else 1.0
         self._edges = np.zeros(points.shape, bool)
@@ -42,7 +54,7 @@ class Pruning:
         return step / shares.max(axis=1, keepdims=True, initial=1.0)
 
     def judge(
-        self, rows: Array, values: Array, gains: Array, concave: Array, goals: Array
+        self, rows: Array, values: Array, gains: Array, concave: Array, points: Array, goals: Array
     ) -> Array:
         """Note the gain and the point that each next step promises, and mark those to give up."""
         settling = concave & (gains < self._settled)
@@ -55,8 +67,14 @@ class Pruning:
         # the ascent is pinned to an edge. Any other ascent may be crossing a plateau.
         pinned, freed = self.pinned[rows], rows[gains < 0.05]
         self.pinned[freed] = self._edges[freed] = False
-        hopeless = (concave | pinned) & (behind > (3.0 - concave) * gains + self._slack)
-        near = np.abs(goals - self._goals[leaders]).max(axis=1) < 0.1
-        hopeless |= near & concave & ~pinned & (leaders != rows) & (behind > gains / 2)
+        doubt = np.where(concave, np.minimum(_LEEWAY * gains + _TIE, 0.5), 0.5) + self._slack
+        hopeless = (concave | pinned) & (behind > (3.0 - concave) * gains + doubt)
+        step, way = goals - points, self._goals[leaders] - points
+        near = concave & (np.abs(way - step).max(axis=1) < 0.1) & (leaders != rows)
+        aligned = np.vecdot(step, way) / np.sqrt(np.vecdot(step, step) * np.vecdot(way, way))
+        # A maximum on an edge often has another just inside, which the way there leads to.
+        inside = ((self._goals > self._low) & (self._goals < self._high)).all(axis=1)[leaders]
+        follows = near | inside & (aligned > _ALIGNED) & (behind > self._slack)
+        hopeless |= follows & ~pinned & (behind > gains / 2)
         self.given_up[rows] = hopeless
         return hopeless

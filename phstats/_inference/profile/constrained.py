@@ -79,7 +79,7 @@ def constrained_fit(
         )
 
     points, size = starts.reshape(-1, dim), objective.sample.size
-    pruning = Pruning(objective, points, low, width) if width > 1 else None
+    pruning = Pruning(objective, points, low, high, width) if width > 1 else None
     goal = None if goal is None else goal[each] / unit
     ascent = maximise(penalised, points, low, high, size, None, pruning, goal, steps)
     heights = ascent.value * unit
