@@ -366,3 +366,13 @@ class TestResult:
         assert "\x1b" not in repr(result)
         assert "&lt;b&gt;shock" in result._repr_html_()
         assert "<b>" not in result._repr_html_()
+
+
+def test_a_limit_law_is_found_where_the_usual_starts_go_up_a_spike():
+    x = np.random.default_rng(18).uniform(size=15)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        result = phstats.evbs_min.fit(x)
+    limit = stats.genextreme.fit(-x, 0.2)
+    assert 0.05 < limit[0] < 0.9
+    assert result.loglik > -stats.genextreme.nnlf(limit, -x) - 1e-3

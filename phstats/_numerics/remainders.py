@@ -52,7 +52,7 @@ def log1p_ratio_derivatives(a: Value, s: Value, log: Array, reach: Array) -> tup
 def _stirling_derivatives(x: Array, _: Array) -> tuple[Array, Array]:
     a = 1.0 / x
     slope = special.digamma(a) - np.log(a) + x / 2
-    curvature = special.polygamma(1, a) - x - x * x / 2
+    curvature = special.zeta(2.0, a) - x - x * x / 2
     return (
         np.where(a > 16, _series(_STIRLING, x, 1), -a * a * slope),
         np.where(a > 16, _series(_STIRLING, x, 2), a**3 * (2 * slope + a * curvature)),

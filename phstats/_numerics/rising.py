@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jet import Jet, Value, value_of
+from .jet import Jet, Value, apply_linear, value_of
 from .ranges import greatest
 from .remainders import log1p_ratio_derivatives, stirling_remainder
 
@@ -11,9 +11,16 @@ _FEW_FACTORS = 8
 
 
 def log_rising(count: Value, step: Value) -> Value:
-    """log of the product of 1 + i step over i < count, at a cost that does not grow with count."""
+    """log of the product of 1 + i step over i < count, at a cost that does not grow with count.
+
+    Many rows with one step read their few distinct counts from a table.
+    """
     a, moving = value_of(step), isinstance(step, Jet)
-    if (most := int(greatest(count))) <= _FEW_FACTORS:
+    most, rows = int(greatest(count)), getattr(count, "size", 1)
+    if 2 < most < rows // 4 and count.shape[-1] == rows and np.shape(a)[-1:] <= (1,):
+        table, index = log_rising(np.arange(most + 1.0), step), count.ravel().astype(np.intp)
+        return apply_linear(lambda x: x.take(index, -1), table)
+    if most <= _FEW_FACTORS:
         value: Value = 0.0
         slope = curvature = value
         for i in range(1, most):

@@ -20,11 +20,9 @@ from .charts import Charts, LeastShift
 from .coordinates import Inputs, MarginCoordinates
 from .empirical import EmpiricalMargin, rough_tau, score_correlations
 from .least_squares import without_covariates
+from .pilot import pilot_of
 from .starts import margin_starts
 
-#: Larger samples are first searched on about this many of their rows.
-#: A pilot sample has at least so many rows, and so many for each coefficient.
-_PILOT_ROWS, _ROWS_EACH = 2048, 50
 _MOST_COMBINATIONS = 9
 #: More margins than this change their guesses only together: each start is then a long climb.
 _MOST_VARIED = 10
@@ -43,16 +41,14 @@ class Objective:
         if sample.weights is not None:
             self.unit = sample.nobs / np.maximum(np.count_nonzero(sample.weights, axis=-1), 1)
             sample = replace(sample, weights=sample.weights / self.unit[:, None])
-        enough = max(_PILOT_ROWS, _ROWS_EACH * sum(map(len, spec.bases)))
-        pilot = _pilot(sample, enough) if sample.size > 2 * enough else sample
+        pilot, searchable = pilot_of(spec, sample)
         self._summarise(pilot)
         self.charts = Charts(spec)
         self._least = {name: LeastShift(spec, sample, name) for name in self.charts.lifts}
         self.margins = self._place_margins(near or spec.fixed)
         origins = {m.names.loc: m.origin for m in self.margins}
         self.likelihood = Likelihood(self.charts.evaluated, sample, origins, model.dependence)
-        whole = pilot is sample or model.clustered  # scattered rows would break up the clusters
-        self.pilot = None if whole else replace(self.likelihood, sample=pilot)
+        self.pilot = replace(self.likelihood, sample=pilot) if searchable else None
         self._theta = [p for p in model.dependence.parameters if p.name in spec.positions]
         #: A coefficient's working value is its coordinate in this unit: the data's, for a loc's.
         self._units = np.ones((sample.count, len(spec.free)))
@@ -235,13 +231,3 @@ def _combinations(counts: Sequence[int]) -> Array:
     single = single if len(parts) <= _MOST_VARIED else []
     together = [tuple(min(k, count - 1) for count in counts) for k in range(max(counts))]
     return np.array(list(dict.fromkeys(single + together))).T
-
-
-def _pilot(sample: Sample, size: int) -> Sample:
-    """Scattered rows, and the extreme ones, which decide where a support may end."""
-    golden = (np.sqrt(5) - 1) / 2
-    scattered = (np.arange(size) * golden % 1 * sample.size).astype(int)
-    below, above = sample.extremes()
-    extreme = np.concatenate([below.argmin(axis=-1), above.argmax(axis=-1)]).T
-    rows = np.broadcast_to(scattered, (sample.count, size))
-    return sample.take_rows(np.concatenate([rows, extreme], axis=1))

@@ -28,6 +28,8 @@ from .trimming import inliers
 _MOST_ROUNDS = 4
 #: How far out a corner is on each shape's link scale, and the most corners that are tried.
 _CORNER, _MOST_CORNERS = 4.0, 8
+#: Where the other shapes start when one is far out. Many laws change their kind at 0 itself.
+_PLAIN = -0.3
 #: Up to this many rows, a maximum at one edge often has a rival at another.
 _SMALL = 50
 #: The coordinate of a gap that costs next to nothing, but still holds a shape at its bound.
@@ -83,17 +85,19 @@ def _other_starts(best: Incumbent) -> Iterator[Array]:
         for kept in inliers(objective.spec, rows):
             yield objective.starts_from(replace(rows, weights=kept * weights))
     yield from clump_starts(climber, best.ascent.point)
-    # Several shapes have limits that none of them reaches alone, so start with all far out. One
-    # shape is traced to its limits, except among kinks.
+    # Several shapes have limits that none of them reaches alone, so start with all far out, and
+    # with each. One shape is traced to its limits, except among kinks.
     small, rough = objective.sample.size <= _SMALL, climber.rough.any()
     unsure = (best.peaks == -np.inf) | small & best.information.edge.any(axis=1)
     fewest = 1 if rough else 2
     for own in objective.margins if unsure.any() and climber.pilot is None else ():
         free = [objective.spec.model.parameters[n] for n in own.names.shapes if n in own.free]
         if len(free) >= fewest and not own.law.unimodal and own.law in objective.spec.model.laws:
+            far = [*islice(product((_CORNER, -_CORNER), repeat=len(free)), _MOST_CORNERS)]
+            faces = np.kron(np.eye(len(free)), [[_CORNER], [-_CORNER]]) + _PLAIN
             corners = [
                 objective.start_at({p.name: p.inverse_link(x) for p, x in zip(free, corner)})
-                for corner in islice(product((_CORNER, -_CORNER), repeat=len(free)), _MOST_CORNERS)
+                for corner in [*far, *faces]
             ]
             yield np.where(unsure[:, None, None], np.concatenate(corners, axis=1), np.nan)
 
