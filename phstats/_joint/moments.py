@@ -22,7 +22,7 @@ def _stack(values: Sequence[Value], shape: tuple[int, ...]) -> Array:
 
 def mean(joint: Joint) -> Array:
     margins = [joint.component(j) for j in range(len(joint.margins))]
-    means = [moments.describe(m.law, *m.shapes)[0] * m.scale + m.loc for m in margins]
+    means = [moments.mean(m.law, *m.shapes) * m.scale + m.loc for m in margins]
     return _stack(means, joint.shape)
 
 

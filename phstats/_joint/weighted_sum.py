@@ -57,7 +57,7 @@ class WeightedSum(Law):
     def closed_moments(self, *shapes: Value) -> tuple[Value, ...]:
         weights, joint = self.parts(shapes)
         terms = zip(weights, map(joint.component, (0, 1)))
-        return (sum(w * moments.describe(m.law, *m.shapes, order=1)[0] for w, m in terms),)
+        return (sum(w * moments.mean(m.law, *m.shapes) for w, m in terms),)
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         shape = shape_of(z, *shapes)

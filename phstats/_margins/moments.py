@@ -110,7 +110,7 @@ def raw_moment(law: Law, order: int, *shapes: Value, centre: Value = 0.0) -> Arr
 def _describe(order: int, split: MedianSplit) -> Array:
     value, log_unit, median = _power_means(split, range(1, order + 1), None)
     described = np.full((4, split.count), np.nan)
-    described[0] = mean = median + value[0] * np.exp(log_unit[0])
+    described[0] = centre = median + value[0] * np.exp(log_unit[0])
     if order == 1:
         return described
     # In units near the standard deviation, a skewness is finite though its moment overflows.
@@ -121,7 +121,7 @@ def _describe(order: int, split: MedianSplit) -> Array:
     fourth_central = fourth - first * (4 * third - first * (6 * second - 3 * first**2))
     kurtosis = np.where(fourth == np.inf, np.inf, fourth_central / variance**2 - 3)
     finite = np.isfinite(value[1])
-    described[1] = np.where(finite, variance * np.exp(log_unit[1]), value[1] + np.abs(mean))
+    described[1] = np.where(finite, variance * np.exp(log_unit[1]), value[1] + np.abs(centre))
     described[2:] = np.where(finite, [third_central / variance**1.5, kurtosis], np.nan)
     return described
 
@@ -136,6 +136,10 @@ def describe(law: Law, *shapes: Value, order: int = 4) -> tuple[Value, ...]:
     if len(closed) >= order:
         return (*closed, *[np.nan] * (4 - len(closed)))
     return tuple(over_members(partial(_describe, order), law, shapes, 4))
+
+
+def mean(law: Law, *shapes: Value) -> Value:
+    return describe(law, *shapes, order=1)[0]
 
 
 def _entropy(split: MedianSplit) -> Array:

@@ -26,7 +26,7 @@ def _log_hazard(margin: Margin, x: Array) -> Array:
 
 
 def _mean(margin: Margin, _: Array) -> Array:
-    return margin.place(moments.describe(margin.law, *margin.shapes, order=1)[0])
+    return margin.place(moments.mean(margin.law, *margin.shapes))
 
 
 #: The link, and a formula that is on its scale already and so keeps its digits in the tails.

@@ -15,7 +15,7 @@ def mean_beyond(law: Law, shapes: Values, z: Array) -> Array:
     """Past z, the cumulative hazard grows by a unit exponential."""
     nodes, weights = exponential_rule()
     with np.errstate(all="ignore"):
-        mean = moments.describe(law, *shapes)[0]
+        mean = moments.mean(law, *shapes)
     if not np.isfinite(mean).all():
         raise ValueError(f"`{law.name}` has no mean, so its latent responses have none.")
 
@@ -38,7 +38,7 @@ def _clipped_mean(law: Law, shapes: Values, low: Value, high: Value) -> Array:
     low, high = (np.broadcast_to(end, shape).ravel() for end in (low, high))
     shapes = [flatten(value, shape) for value in shapes]
     with np.errstate(all="ignore"):
-        mean = moments.describe(law, *shapes)[0]
+        mean = moments.mean(law, *shapes)
 
         def nearer_excess(z: Array) -> Array:
             """E max(Z - z, 0) or E max(z - Z, 0), whichever is the smaller."""

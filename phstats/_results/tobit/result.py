@@ -117,5 +117,5 @@ class TobitResult(FitResult):
                     if kind == "generalized" and (rows := codes == code).any():
                         own = [cut(shape, rows) for shape in shapes]
                         z[rows] = sign * mean_beyond(tail, own, sign * z[rows])
-                columns.append(margin.scale * (z - moments.describe(law, *shapes)[0]))
+                columns.append(margin.scale * (z - moments.mean(law, *shapes)))
         return self._laid_out(np.where(present, columns, np.nan))
