@@ -3,9 +3,6 @@
 Those would fight with ours, and make the order of a sum depend on their number.
 """
 
-from functools import reduce
-from operator import add
-
 import numpy as np
 
 from .blocks import slices
@@ -16,16 +13,17 @@ from .jet import Array
 _MATRIX_WORK, _VECTOR_WORK = 250_000, 9_000
 #: Up to this many, sums are quicker one by one than as a matrix.
 _FEW_SUMS = 48
+_SHORTEST = 512
 
 
-def _pieces(rows: int, columns: int, length: int) -> list[slice]:
+def _longest_piece(rows: int, columns: int) -> int:
     work = _VECTOR_WORK if rows == 1 or columns == 1 else _MATRIX_WORK
-    return slices(length, max(work // max(rows * columns, 1), 512))
+    return max(work // max(rows * columns, 1), _SHORTEST)
 
 
 def product(small: Array, long: Array, out: Array) -> None:
     """Put ``small @ long`` in `out`."""
-    for part in _pieces(len(small), small.shape[1], long.shape[-1]):
+    for part in slices(long.shape[-1], _longest_piece(*small.shape)):
         np.matmul(small, long[..., part], out=out[..., part])
 
 
@@ -41,14 +39,17 @@ def combine(coefficients: Array, rows: Array) -> Array:
 
 def inner(left: Array, right: Array) -> Array:
     """``left @ right.mT``, which sums over the last axis of both."""
-    if left.shape[-1] <= 512:
-        return left @ right.mT
-    if left.shape[-2] * right.shape[-2] <= _FEW_SUMS:
-        left, right, parts = (
-            left[..., None, :],
-            right[..., None, :, :],
-            _pieces(1, 1, left.shape[-1]),
-        )
-        return reduce(add, [np.vecdot(left[..., part], right[..., part]) for part in parts])
-    parts = _pieces(left.shape[-2], right.shape[-2], left.shape[-1])
-    return reduce(add, [left[..., part] @ right[..., part].mT for part in parts])
+    (rows, length), columns = left.shape[-2:], right.shape[-2]
+    few = length > _SHORTEST and rows * columns <= _FEW_SUMS
+
+    def sums(a: Array, b: Array) -> Array:
+        return np.vecdot(a[..., None, :], b[..., None, :, :]) if few else a @ b.mT
+
+    if length <= (_VECTOR_WORK if few else _longest_piece(rows, columns)):
+        return sums(left, right)
+    # NumPy lets other threads run only during a call that has many results, so one call takes all
+    # the pieces. They are long enough for those results to take less memory than the arguments.
+    piece = min(max(_SHORTEST, rows * columns // 8), length)
+    end = length - length % piece
+    a, b = (x[..., :end].reshape(*x.shape[:-1], -1, piece).swapaxes(-2, -3) for x in (left, right))
+    return sums(a, b).sum(axis=-3) + sums(left[..., end:], right[..., end:])

@@ -77,7 +77,7 @@ class Likelihood:
     ) -> Array:
         """Add up a function of each block. The order of the sum depends on the data alone."""
         blocks, count = self._blocks, len(working)
-        length, threaded = (2 * BLOCK, 8 * BLOCK) if self._cheap else (BLOCK, BLOCK)
+        length = 2 * BLOCK if self._cheap else BLOCK
         if len(blocks) == 1 and count * blocks[0].rows.shape[-1] <= length:
             return function(blocks[0], working, samples)
         pieces = [
@@ -89,7 +89,7 @@ class Likelihood:
         def evaluate(piece: tuple[Block, slice]) -> Array:
             return function(piece[0], working[piece[1]], samples[piece[1]])
 
-        large = count * self.sample.size > threaded
+        large = count * self.sample.size > length
         total = np.zeros((count, *shape))
         for (_, batch), part in zip(pieces, (map_threads if large else map)(evaluate, pieces)):
             total[batch] += part
@@ -97,7 +97,7 @@ class Likelihood:
 
     @cached_property
     def _cheap(self) -> bool:
-        """Whether an entry takes only a few operations, so that starting a thread takes longer."""
+        """Whether an entry takes only a few operations, so that threads need long blocks."""
         return self.dependence.independent and not any(
             law.costly_tails for law in self.spec.model.laws
         )
