@@ -104,13 +104,13 @@ def _place(
 ) -> tuple[Value, Value]:
     """Match the law's quantiles to the empirical's, then widen it until it covers the extremes."""
     size, count = empirical.sample.size, empirical.points.shape[-1]
-    levels = np.empty((*shapes.shape[1:-1], count + 3))
+    levels = np.empty((*shapes.shape[1:-1], count + 2))
     levels[..., :count] = empirical.log_cumulative
     # A frailty explains lifetimes far out in the baseline's tail, so that need not be widened.
     farthest = 30 * size if frail and law.logarithm else np.log(300 * size)
-    levels[..., count:] = np.log([0.03 / size, np.log(2), farthest])
+    levels[..., count:] = np.log([0.03 / size, farthest])
     quantiles = law.rough_inverse(levels, *shapes)
-    z, (low, median, high) = quantiles[..., :count], (quantiles[..., k, None] for k in (-3, -2, -1))
+    z, low, high = quantiles[..., :count], quantiles[..., -2, None], quantiles[..., -1, None]
     lowest, highest = empirical.lowest, empirical.highest
 
     if loc is None and scale is None:
@@ -118,12 +118,15 @@ def _place(
         scale = mean(np.abs(empirical.points - empirical.middle)) / mean(np.abs(z - middle))
         fallback = 4 * empirical.spread / (high - low)
         scale = np.where((scale > 0) & (scale < np.inf), scale, fallback)
-        centre = empirical.middle + scale * (median - middle)
-        needed = np.maximum(
-            (centre - lowest) / (median - low), (highest - centre) / (high - median)
-        )
-        scale = np.fmax(scale, needed)
-        return centre - scale * median, scale
+        loc = empirical.middle - scale * middle
+        # A tail that falls short is stretched to its extreme, about a point in the other tail.
+        inner = z[..., 1, None], z[..., -2, None]
+        short = loc + scale * low > lowest, loc + scale * high < highest
+        left, right = np.where(short[0], low, inner[0]), np.where(short[1], high, inner[1])
+        start = np.where(short[0], lowest, loc + scale * left)
+        end = np.where(short[1], highest, loc + scale * right)
+        scale = np.fmax(scale, (end - start) / (right - left))
+        return start - scale * left, scale
     if loc is None:
         limits = highest - scale * high, lowest - scale * low
         if law.bounds[1] < np.inf:
