@@ -43,6 +43,15 @@ def test_imports_run_one_way(layer):
     assert used - {layer} or layer == LAYERS[0]
 
 
+def test_only_estimation_knows_the_solvers_coordinates():
+    for module, tree in TREES.items():
+        if layer_of(module) != "_estimation":
+            read = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+            assert not read & {"point", "point_cov", "point_flat", "objective", "seeds"}, module
+            used = {name.rpartition(".")[2] for name in imports(module) if ".solver." in name}
+            assert used <= {"diagnosis"}, module
+
+
 def test_there_is_no_import_cycle():
     graph = {module: set(imports(module)) for module in TREES}
     assert set(TopologicalSorter(graph).static_order()) == set(TREES)  # a cycle raises, by name

@@ -111,7 +111,7 @@ def simulation_study(
     joint = spec.model.joint_at(spec.model.reported(truth, sign=-1.0), covariates)
     scheme = Parametric(joint, design, *_read_censoring(left, right, censoring, table))
     spec = replace(spec, starts=())
-    fit = partial(Fitted, family, spec, labels=labels)
+    fit = partial(Fitted, spec, family=family, labels=labels)
     keep = partial(refits_with_limits, fit, level, interval)
     return Study(spec, n, truth, level, schedule.run("study", spec, scheme, keep))
 

@@ -19,6 +19,7 @@ from .augmented import augmented_estimate
 from .likelihood.assembly import as_columns, jacobian
 from .model.specification import Specification
 from .ranks import as_fitted
+from .solver.coordinates import REMOTE
 from .solver.covariance import Information, sandwich
 from .solver.diagnosis import Termination, degeneracy
 from .solver.multistart import Multistart
@@ -85,6 +86,11 @@ class Estimates(NamedTuple):
     @property
     def success(self) -> Array:
         return self.termination == Termination.CONVERGED
+
+    @property
+    def remote(self) -> Array:
+        """Which free parameters are so far out that float64, and no bound of theirs, ends them."""
+        return np.abs(self.point) >= REMOTE
 
     @property
     def stderr(self) -> Array:

@@ -2,22 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from .._data.labels import Labels
-from .._data.sample import Sample
-from .._estimation.estimate import Estimates, trial_arithmetic
-from .._estimation.model.model import Model
-from .._estimation.model.specification import Specification
+from .._estimation.maximum import Maximum
 from .._estimation.solver.diagnosis import EXPLANATIONS
-from .._estimation.solver.objective import Objective
 from .._joint.joint import Joint
 from .._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
 from .._numerics.jet import Array
 from .messages import describe
-from .quantities.uncertainty import Uncertainty
 
 
 class Family(Protocol):
@@ -52,32 +47,12 @@ class Census(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class Fitted(Maximum):
     """The fits of a stack of samples. Members that speak of one fit need a stack of one."""
 
     family: Family
-    spec: Specification
-    sample: Sample
     labels: Labels
-    estimates: Estimates
     thresholds: Thresholds | None = None
-
-    @property
-    def model(self) -> Model:
-        return self.spec.model
-
-    def select(self, samples: Array | slice) -> Self:
-        sample, estimates = self.sample.select(samples), self.estimates.take(samples)
-        return replace(self, sample=sample, estimates=estimates)
-
-    @cached_property
-    def objective(self) -> Objective:
-        with trial_arithmetic():
-            return Objective(self.spec, self.sample)
-
-    @cached_property
-    def uncertainty(self) -> Uncertainty:
-        return Uncertainty.of(self.objective, self.estimates)
 
     @cached_property
     def census(self) -> Census:
@@ -152,6 +127,3 @@ class Fitted:
                 f"{subject} valid for maximum likelihood only, and this fit's method is "
                 f"{self.spec.method!r}."
             )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "objective"}

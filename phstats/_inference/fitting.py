@@ -116,4 +116,4 @@ def run(
     estimates = estimate(spec, sample, rng)
     if not labels.stacked and not estimates.success[0]:
         refuse_degenerate(spec, sample, labels)
-    return Fitted(family, spec, sample, labels, estimates)
+    return Fitted(spec, sample, estimates, family, labels)

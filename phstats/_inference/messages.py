@@ -8,9 +8,7 @@ import numpy as np
 
 from .._estimation.estimate import Estimates
 from .._estimation.model.specification import Specification
-from .._estimation.solver.charts import Charts
-from .._estimation.solver.coordinates import REMOTE
-from .._estimation.solver.diagnosis import EXPLANATIONS, Termination
+from .._estimation.solver.diagnosis import Termination, explain
 from .._numerics.jet import Array
 
 
@@ -51,19 +49,15 @@ def flagged(spec: Specification, flags: Array) -> tuple[str, ...]:
 def describe(spec: Specification, estimates: Estimates, i: int) -> str:
     """The message of sample `i`."""
     model, termination = spec.model, estimates.termination[i]
-    sentences = [EXPLANATIONS[termination]]
+    sentences = explain(spec, termination)
     if spec.external and termination == Termination.CONVERGED:
         return f"These are scipy's estimates, by {spec.method!r}. They have no standard errors."
     edge, flat = estimates.edge[i], estimates.unidentified[i]
     if termination == Termination.CONVERGED and edge.any():
         sentences = ["The likelihood is highest at an edge of the parameter space."]
-    elif termination == Termination.UNBOUNDED:
-        sentences += _against_spikes(spec)
-    elif termination == Termination.NOT_CONVERGED:
-        sentences += Charts(spec).walls
     sides = dict(zip(model.order, (edge > 0).tolist()))
     for name in flagged(spec, edge * ~flat):
-        remote = abs(estimates.point[i, spec.positions[name]]) >= REMOTE
+        remote = estimates.remote[i, spec.positions[name]]
         sentences.append(_edge(spec, name, sides[name], remote))
     blank = np.isnan(estimates.stderr[i]) & ~flat & ~estimates.irregular[i]
     if (edge * ~flat).any() and (names := flagged(spec, blank)):
@@ -94,22 +88,6 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
             f"is not asymptotically normal, so {', '.join(names)} has no valid standard error."
         )
     return " ".join(sentences)
-
-
-def _against_spikes(spec: Specification) -> list[str]:
-    """Name the free parameters that let a density soar."""
-    ends: list[str] = []
-    shapes: list[str] = []
-    for law, names in zip(spec.model.laws, spec.model.names):
-        finite = [end for end in law.bounds if np.isfinite(end)]
-        ends += [names.loc] * bool(finite) + [names.scale] * any(finite)
-        shapes += names.shapes
-    known = [
-        f"{what} ({', '.join(f'`{name}`' for name in free)})"
-        for what, names in (("where the support ends", ends), ("a shape", shapes))
-        if (free := [name for name in dict.fromkeys(names) if name not in spec.fixed])
-    ]
-    return [f"If you know {' or '.join(known)}, hold it with `fixed`."] if known else []
 
 
 def _harmless_value(spec: Specification, values: Array, name: str) -> float:

@@ -11,6 +11,7 @@ from ..._numerics.jet import Array
 from ..._numerics.ranges import within
 from ..model.orthogonal import LARGEST_SIZE, SIZES
 from ..model.specification import Specification
+from .charts import Charts
 
 
 class Termination:
@@ -59,6 +60,30 @@ _COMPLAINTS = {
     Termination.NO_EVENT: "has no observed event",
     Termination.OUT_OF_RANGE: f"has a typical size outside {SIZES}, so variances would overflow",
 }
+
+
+def explain(spec: Specification, termination: int) -> list[str]:
+    """Some sentences, with any advice that suits this model."""
+    if termination == Termination.UNBOUNDED:
+        return [EXPLANATIONS[termination], *_against_spikes(spec)]
+    walls = Charts(spec).walls if termination == Termination.NOT_CONVERGED else ()
+    return [EXPLANATIONS[termination], *walls]
+
+
+def _against_spikes(spec: Specification) -> list[str]:
+    """Name the free parameters that let a density soar."""
+    ends: list[str] = []
+    shapes: list[str] = []
+    for law, names in zip(spec.model.laws, spec.model.names):
+        finite = [end for end in law.bounds if np.isfinite(end)]
+        ends += [names.loc] * bool(finite) + [names.scale] * any(finite)
+        shapes += names.shapes
+    known = [
+        f"{what} ({', '.join(f'`{name}`' for name in free)})"
+        for what, names in (("where the support ends", ends), ("a shape", shapes))
+        if (free := [name for name in dict.fromkeys(names) if name not in spec.fixed])
+    ]
+    return [f"If you know {' or '.join(known)}, hold it with `fixed`."] if known else []
 
 
 def _rows_needed(spec: Specification) -> int:

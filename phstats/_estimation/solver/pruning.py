@@ -73,7 +73,7 @@ class Pruning:
         near = concave & (np.abs(way - step).max(axis=1) < 0.1) & (leaders != rows)
         aligned = np.vecdot(step, way) / np.sqrt(np.vecdot(step, step) * np.vecdot(way, way))
         # A maximum on an edge often has another just inside, which the way there leads to.
-        inside = ((self._goals > self._low) & (self._goals < self._high)).all(axis=1)[leaders]
+        inside = ((self._goals > self._low) & (self._goals < self._high))[leaders].all(axis=1)
         follows = near | inside & (aligned > _ALIGNED) & (behind > self._slack)
         hopeless |= follows & ~pinned & (behind > gains / 2)
         self.given_up[rows] = hopeless

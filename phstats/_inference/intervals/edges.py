@@ -8,11 +8,10 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from ..._estimation.estimate import trial_arithmetic
+from ..._estimation.profile.profiler import Profiler
+from ..._estimation.profile.targets import ParameterTarget, is_shape
 from ..._numerics.jet import Array
 from ..fitted import Fitted
-from ..profile.function_target import parameters_at
-from ..profile.profiler import Profiler
-from ..profile.targets import ParameterTarget, is_shape
 from ..quantities.quantities import Smooth
 
 #: The roots of the deviance at the points that are kept. A quantity is nearly linear in the root.
@@ -40,10 +39,9 @@ def _follow(fitted: Fitted) -> Array:
         roots = roots * np.sqrt(np.square(weights).sum() / weights.sum())  # Kish's effective size
     each = [name for name in names for _ in roots]
     cutoffs = np.tile(roots, len(names)).repeat(2)
-    points = Profiler(fitted, roots[-1]).limits(ParameterTarget(fitted, each), True, cutoffs)[1]
-    inward = points[[2 * k + (sides[name] < 0) for k, name in enumerate(each)]]
-    values = parameters_at(fitted, inward, np.zeros(len(each), int))
-    return values.reshape(len(names), len(roots), -1)
+    values = Profiler(fitted, roots[-1]).limits(ParameterTarget(fitted, each), True, cutoffs)[1]
+    inward = values[[2 * k + (sides[name] < 0) for k, name in enumerate(each)]]
+    return inward.reshape(len(names), len(roots), -1)
 
 
 def widened(

@@ -1,6 +1,5 @@
 """Confidence intervals from the likelihood, for each of a stack of fits."""
 
-from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -8,13 +7,12 @@ import numpy as np
 from scipy import special
 
 from ..._estimation.estimate import chunks_of, trial_arithmetic
+from ..._estimation.profile.function_target import FunctionTarget
+from ..._estimation.profile.parameters import curve, parameter_limits
+from ..._estimation.profile.profiler import Profiler
 from ..._numerics.jet import Array
 from ..._numerics.threads import map_threads
 from ..fitted import Fitted
-from ..profile.constrained import constrained_fit
-from ..profile.function_target import FunctionTarget
-from ..profile.profiler import Profiler
-from ..profile.targets import Endpoints, ParameterTarget, is_shape
 from ..quantities.quantities import Quantities, Smooth
 from . import wald
 
@@ -107,40 +105,12 @@ def _profile_limits(kind: Any, fitted: Fitted, quantities: Quantities, z: float)
     # A function that has rounded to an end of its range has no slope to follow from the estimate.
     lost = any(target.has_no_slope() for target in functions.values())
     profiler = kind(fitted, z)
-    by_name = _profile_parameters(profiler, wanted, fitted.spec.free if lost else ())
+    by_name = parameter_limits(profiler, wanted, fitted.spec.free if lost else ())
     for label, quantity in quantities.items():
         if label in functions:
             found[label] = profiler.interval(functions[label])
         elif quantity.parameter in wanted:
             found[label] = by_name[str(quantity.parameter)][:, None]
-    return found
-
-
-def _profile_parameters(
-    profiler: Profiler, wanted: Collection[str], scouts: Collection[str] = ()
-) -> Limits:
-    """Shapes go first, wanted or not: their limits show the edges that the others can reach.
-
-    `scouts` are followed only roughly, for the points of the region that they leave as seeds.
-    """
-    fitted = profiler.fitted
-    model, estimates = fitted.model, fitted.estimates
-    found: Limits = {}
-    shapes = [name for name in fitted.spec.free if is_shape(model.parameters[name])]
-    others = [n for n in fitted.spec.free if n not in shapes and (n in wanted or n in scouts)]
-    wanted = {*wanted, *(fitted.objective.charts.shapes if wanted else ())}
-    for names in filter(None, (shapes, others)):
-        limits = profiler.interval(ParameterTarget(fitted, names), np.isin(names, list(wanted)))
-        found |= dict(zip(names, limits.transpose(1, 0, 2)))
-    fitted.objective.charts.open_at_poles(found)
-    for name, limits in found.items():
-        k, parameter = model.order.index(name), model.parameters[name]
-        at_edge = estimates.edge[:, k, None] == [-1, 1]
-        unknown = estimates.unidentified[:, k, None] | at_edge & (name in shapes)
-        limits[:] = np.where(unknown & np.isnan(limits), [parameter.low, parameter.high], limits)
-        limits[estimates.irregular[:, k]] = np.nan
-        if name in others:  # a support that ends at a datum has no chi-square theory
-            limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k]] = np.nan
     return found
 
 
@@ -151,16 +121,4 @@ def profile_curve(fitted: Fitted, name: str, count: int = 41) -> tuple[Array, Ar
     if name not in fitted.spec.free:
         raise ValueError(f"{name!r} is not among the free parameters, {list(fitted.spec.free)}.")
     with trial_arithmetic():
-        profiler = Profiler(fitted, normal_quantile(0.995))
-        _profile_parameters(profiler, {name})
-        target, (seeds,) = ParameterTarget(fitted, [name]), profiler.seeds
-        known = target.values(seeds, np.zeros(len(seeds), int))[:, 0]
-        # Each aim starts from every distinct seed, to find the highest branch.
-        starts = np.tile(seeds[np.unique(known.round(6), return_index=True)[1]], (count, 1, 1))
-        first, ones = np.zeros(count, int), np.ones(count)
-        aims, stiffness = np.linspace(known.min(), known.max(), count), 3e3 / np.ptp(known) ** 2
-        ends = Endpoints(first, first, ones)
-        found = constrained_fit(target, ends, starts, aims, stiffness * ones)
-        values = target.natural(np.append(found.reach, known[0])[:, None])[:, 0]
-    order = values.argsort()
-    return values[order], fitted.estimates.loglik[0] - np.append(found.root, 0.0)[order] ** 2 / 2
+        return curve(fitted, name, normal_quantile(0.995), count)

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from ..._estimation.uncertainty import Uncertainty
 from ..._numerics.jet import Array, Jet, Value
 from .functionals import CovariateRows
 from .linearisation import Linearisation
 from .quantities import Smooth
 from .scales import Scale
-from .uncertainty import Uncertainty
 
 CONTRASTS: dict[str, Callable[[Value, Value], Value]] = {
     "difference": np.subtract,

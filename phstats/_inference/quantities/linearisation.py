@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ..._estimation.uncertainty import Uncertainty
 from ..._numerics.jet import Array, Jet, Value, value_of
 from ..._numerics.parameter import Parameter
 from .scales import ALL
-from .uncertainty import Uncertainty
 
 #: From arguments, each a number or a column with a row for each distribution, to a table with
 #: those rows. The second argument indexes the columns wanted: `ALL`, or an array of two axes.

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..._estimation.uncertainty import Uncertainty
 from ..._numerics.jet import Array, Jet, Value
 from ..._numerics.parameter import Parameter
 from ..fitted import Fitted
 from .linearisation import Curve, Linearisation, UncertainArguments, as_column
 from .probing import find_scale
 from .scales import ALL, Scale
-from .uncertainty import Uncertainty
 
 
 class Quantity:

@@ -9,12 +9,11 @@ import numpy as np
 
 from ..._data.sample import Sample
 from ..._estimation.estimate import Estimates, trial_arithmetic
-from ..._estimation.solver.edges import ridges
+from ..._estimation.profile.parameters import runaways
 from ..._numerics.jet import Array
 from ..fitted import Fitted
 from ..intervals.intervals import read_level
 from ..messages import flagged
-from ..profile.targets import Endpoints, ParameterTarget
 from ..quantities.quantities import Quantity
 from ..quantities.requests import as_requested, read_quantities
 from ..reporting.tables import Report, Table, frame_by_name
@@ -39,38 +38,20 @@ def bootstrap(
         kind = "rows" if by_units and not limited else "parametric"
     units = Rows(fitted.sample, fitted.model.clustered)
     scheme = units if kind == "rows" else Parametric.like(fitted, left, right)
-    refits, runaways = _refits("bootstrap", fitted, scheme, schedule)
+    refits, sides = _refits("bootstrap", fitted, scheme, schedule)
     warn_of_failures((~refits.success).sum())
-    return Bootstrap(fitted, refits, runaways, kind, scheme.description)
+    return Bootstrap(fitted, refits, sides, kind, scheme.description)
 
 
 def _refits(label: str, fitted: Fitted, scheme: Scheme, schedule: Schedule) -> tuple[Refits, Array]:
-    *kept, runaways = schedule.run(label, fitted.spec, scheme, partial(_kept, fitted))
+    *kept, sides = schedule.run(label, fitted.spec, scheme, partial(_kept, fitted))
     require_some_success(Refits(*kept).termination, f"{label} sample")
-    return Refits(*kept), runaways
+    return Refits(*kept), sides
 
 
 def _kept(fitted: Fitted, sample: Sample, estimates: Estimates) -> tuple[Array, ...]:
-    runaways = _runaways(replace(fitted, sample=sample, estimates=estimates))
-    return *Refits.of(estimates, fitted.estimates.unidentified[0]), runaways
-
-
-def _runaways(fitted: Fitted) -> Array:
-    """-1 or 1 for each estimate that only a bound of the search keeps from its domain's end."""
-    estimates, free = fitted.estimates, fitted.spec.free
-    found = np.zeros_like(estimates.edge)
-    rows = np.flatnonzero(estimates.success & estimates.edge.any(axis=1))
-    if len(rows):
-        part, ends = fitted.select(rows), Endpoints.every(len(rows), len(free))
-        with trial_arithmetic():
-            target, objective = ParameterTarget(part, free), part.objective
-            box, floor = np.stack([objective.low, objective.high], 1), np.full(len(rows), -np.inf)
-            points = part.estimates.point
-            paths = ridges(objective, points, np.arange(len(rows)), box, floor, points)
-            off = target.runs_off(paths.for_each(2 * len(free)), ends, target.tangents(ends)[1])
-        off = off.reshape(len(rows), -1, 2)
-        found[rows[:, None], [fitted.model.order.index(name) for name in free]] = off @ [-1, 1]
-    return found
+    sides = runaways(replace(fitted, sample=sample, estimates=estimates))
+    return *Refits.of(estimates, fitted.estimates.unidentified[0]), sides
 
 
 class Bootstrap(Replications):
@@ -94,11 +75,11 @@ class Bootstrap(Replications):
     """
 
     def __init__(
-        self, fitted: Fitted, refits: Refits, runaways: Array, kind: str, description: str
+        self, fitted: Fitted, refits: Refits, sides: Array, kind: str, description: str
     ) -> None:
         super().__init__(fitted.model, refits)
         self._fitted, self.kind, self._description = fitted, kind, description
-        self._runaways = np.concatenate([_runaways(fitted), runaways[refits.success]])
+        self._runaways = np.concatenate([runaways(fitted), sides[refits.success]])
 
     @property
     def stderr(self) -> Mapping[str, float]:

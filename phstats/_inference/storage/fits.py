@@ -11,9 +11,9 @@ from ..._data.sample import Sample
 from ..._estimation.estimate import Estimates
 from ..._estimation.model.specification import Specification
 from ..._estimation.solver.diagnosis import Termination
+from ..._estimation.uncertainty import Uncertainty
 from ..fitted import Census, Family, Fitted, Thresholds
 from ..intervals.edges import ROOTS, edge_profiles
-from ..quantities.uncertainty import Uncertainty
 from ..reporting.summary import METHODS
 from . import files
 from .files import numbers, plain, texts
@@ -148,7 +148,7 @@ def _restore(fit: Any) -> Fitted:
         model, fixed, (), method["name"], external, method["cov_type"], bool(method["ranks"])
     )
     labels = Labels(argument, dim, columns, False, covariates)
-    fitted = Fitted(cast(Family, None), spec, cast(Sample, NoRows()), labels, estimates, limits)
+    fitted = Fitted(spec, cast(Sample, NoRows()), estimates, cast(Family, None), labels, limits)
     counts = numbers([fit["censoring"][kind] for kind in _COUNTS], len(_COUNTS), dim)
     clusters = None if fit["clusters"] is None else int(fit["clusters"])
     root = numbers(fit["covariance_root"], size, -1)[None]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..._estimation.solver.diagnosis import Termination
-from ..._estimation.solver.edges import crossings
-from ..._estimation.solver.multistart import Multistart
 from ..._numerics.jet import Array
-from ..fitted import Fitted
+from ..maximum import Maximum
+from ..solver.diagnosis import Termination
+from ..solver.edges import crossings
+from ..solver.multistart import Multistart
 from .constrained import constrained_fit, root_deviance, stiffness_for
 from .endpoints import MOST_ROUNDS, Bracket, past_bounds, solve
 from .targets import Endpoints, Target
@@ -27,19 +27,19 @@ class Profiler:
     #: How far above `z` a cut-off may be, for other maxima to be taken in.
     headroom = 0.0
 
-    def __init__(self, fitted: Fitted, z: float) -> None:
-        self.fitted, self.z = fitted, z
+    def __init__(self, maximum: Maximum, z: float) -> None:
+        self.maximum, self.z = maximum, z
         #: Known points of the region, with the axes (sample, point, coordinate). A search starts
         #: at the farthest, so that it takes in other maxima and is not held up at an edge.
-        self.seeds = fitted.estimates.point[:, None]
+        self.seeds = maximum.estimates.point[:, None]
         #: The least cut-off at which each seed is in the region.
         self._roots = np.zeros(self.seeds.shape[:2])
-        self._starts = fitted.objective.starts()
+        self._starts = maximum.objective.starts()
         count, width, _ = self._starts.shape
         if width > 1:
             z += self.headroom
-            ascents, terminations = Multistart(fitted.objective, slack=z * z / 2).all(self._starts)
-            roots = root_deviance(fitted, ascents.value, np.arange(count).repeat(width))
+            ascents, terminations = Multistart(maximum.objective, slack=z * z / 2).all(self._starts)
+            roots = root_deviance(maximum, ascents.value, np.arange(count).repeat(width))
             failed = np.isin(terminations, (Termination.UNBOUNDED, Termination.GIVEN_UP))
             inside = (roots < z) & ~failed
             self._add_seeds(ascents.point, roots, inside)
@@ -62,8 +62,8 @@ class Profiler:
     def limits(
         self, target: Target, wanted: Array | bool, cutoffs: Array | None = None
     ) -> tuple[Array, Array]:
-        """For `Endpoints.every`, each with its cut-off: g's limit, and a point that reaches it."""
-        ends = Endpoints.every(self.fitted.sample.count, target.size)
+        """For `Endpoints.every`, each with its cut-off: g's limit, and parameters that reach it."""
+        ends = Endpoints.every(self.maximum.sample.count, target.size)
         cutoffs = np.full(len(ends.sides), self.z) if cutoffs is None else cutoffs
         reaches = self._reaches(target, ends, cutoffs)
         bracket, known = self._first_steps(target, ends, cutoffs, reaches)
@@ -78,7 +78,7 @@ class Profiler:
         self._resume(target, ends, bracket, rows, farthest[rows], (known - bracket.centre)[rows])
         self._try_other_branches(target, ends, bracket, reaches)
         reach = np.where(_passes(known, bracket), known, bracket.centre + bracket.distance)
-        return ends.sides * reach, bracket.safe
+        return ends.sides * reach, self.maximum.values_at(bracket.safe, ends.samples)
 
     def _resume(
         self,
@@ -111,7 +111,7 @@ class Profiler:
         seed that is on other bounds.
         """
         rows, (low, high) = np.arange(len(reaches)), target.box(ends).transpose(1, 0, 2)[:, :, None]
-        spec, seeds = self.fitted.spec, self.seeds[ends.samples, : reaches.shape[1]]
+        spec, seeds = self.maximum.spec, self.seeds[ends.samples, : reaches.shape[1]]
         margins = np.isin(spec.free, [name for names in spec.model.names for name in names.all])
         for _ in range(min(self._starts.shape[1] - 1, 3)):
             points = np.concatenate([bracket.safe[:, None], seeds], axis=1)
@@ -126,7 +126,7 @@ class Profiler:
             rivals = np.concatenate([old.safe[:, None], seed[:, None], starts], axis=1)
             stiffness = stiffness_for(old.distance / 4, old.slope)
             aim = old.centre + old.distance + old.slope / stiffness
-            cut = self.fitted.estimates.loglik[own.samples] - old.cutoff**2 / 2
+            cut = self.maximum.estimates.loglik[own.samples] - old.cutoff**2 / 2
             goal = cut - old.slope**2 / (2 * stiffness) + _TIE
             best = constrained_fit(target, own, rivals, aim, stiffness, old.box, _RIVAL_STEPS, goal)
             beaten = best.height > goal
@@ -151,14 +151,14 @@ class Profiler:
         self, target: Target, ends: Endpoints, cutoffs: Array, reaches: Array
     ) -> tuple[Bracket, Array]:
         """The start of each search, and the farthest reach that is known to be in the region."""
-        fitted, (samples, _, sides) = self.fitted, ends
+        maximum, (samples, _, sides) = self.maximum, ends
         estimate, centre = self.seeds[samples, 0], reaches[:, 0]
         known, farthest = self._farthest(target, ends, reaches)
         box, (slopes, error, move) = target.narrowed_box(farthest, ends), target.tangents(ends)
         move = move * (sides * cutoffs)[:, None]
         share = np.minimum(1.5 / np.abs(move).max(axis=1), 1.0)  # a long move leaves the ridge
         straight = np.clip(estimate + share[:, None] * move, box[:, 0], box[:, 1])
-        root = root_deviance(fitted, fitted.objective.values(straight, samples), samples)
+        root = root_deviance(maximum, maximum.objective.values(straight, samples), samples)
         points = np.where((root < 2 * cutoffs)[:, None], straight, estimate)
         # A function that has rounded to an end of its range is measured from just inside `known`.
         centre = np.where(np.isinf(centre), known - 1, centre)
@@ -166,7 +166,7 @@ class Profiler:
         points = np.where((known - centre > guess / 2)[:, None], farthest, points)
         if not (guess > 0).all():
             # At an edge there is no error to go by, but the score there may put the limit near.
-            objective, every = fitted.objective, np.arange(fitted.sample.count)
+            objective, every = maximum.objective, np.arange(maximum.sample.count)
             score = objective.sums(self.seeds[:, 0], every).gradient * objective.unit[:, None]
             steps = np.fmin(0.5, cutoffs[:, None] ** 2 / 2 / np.abs(score[samples]))
             guess = np.where(guess > 0, guess, np.abs(slopes * steps).max(axis=1))

@@ -10,8 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._estimation.solver.edges import ridges
 from ..._numerics.jet import Array
+from ..solver.edges import ridges
 from .constrained import ProfilePoints, constrained_fit, stiffness_for
 from .targets import Endpoints, Target
 
@@ -199,7 +199,7 @@ def past_bounds(
     rows = np.flatnonzero(inside & ((points <= low) | (points >= high)).any(axis=1))
     if len(rows):
         own = ends.take(rows)
-        floor = target.fitted.estimates.loglik[own.samples] - bracket.cutoff[rows] ** 2 / 2
+        floor = target.maximum.estimates.loglik[own.samples] - bracket.cutoff[rows] ** 2 / 2
         box, origin = bracket.box[rows], bracket.origin[rows]
         paths = ridges(target.objective, points[rows], own.samples, box, floor, origin)
         where = rows[paths.rows], paths.ends, paths.coordinates

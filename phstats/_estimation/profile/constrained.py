@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._estimation.likelihood.assembly import Sums
-from ..._estimation.solver.newton import maximise
-from ..._estimation.solver.pruning import Pruning
 from ..._numerics.jet import Array
-from ..fitted import Fitted
+from ..likelihood.assembly import Sums
+from ..maximum import Maximum
+from ..solver.newton import maximise
+from ..solver.pruning import Pruning
 from .targets import Endpoints, Target
 
 
@@ -31,9 +31,9 @@ class ProfilePoints(NamedTuple):
     pole: Array
 
 
-def root_deviance(fitted: Fitted, values: Array, samples: Array) -> Array:
+def root_deviance(maximum: Maximum, values: Array, samples: Array) -> Array:
     """From the objective's values."""
-    fall = fitted.estimates.loglik[samples] - values * fitted.objective.unit[samples]
+    fall = maximum.estimates.loglik[samples] - values * maximum.objective.unit[samples]
     return np.sqrt(2 * np.maximum(fall, 0.0))
 
 
@@ -57,7 +57,7 @@ def constrained_fit(
     `starts` has the axes (endpoint, start, coordinate), and `box` (endpoint, end, coordinate).
     With a `goal`, it is only asked whether some `height` is above that, and points are rough.
     """
-    fitted, objective, (count, width, dim) = target.fitted, target.objective, starts.shape
+    maximum, objective, (count, width, dim) = target.maximum, target.objective, starts.shape
     each = np.arange(count).repeat(width)
     low, high = (target.box(ends) if box is None else box)[each].transpose(1, 0, 2)
     ends, aim, stiffness = ends.take(each), aim[each], stiffness[each]
@@ -68,7 +68,7 @@ def constrained_fit(
         own = ends.take(rows)
         likelihood, g = objective.sums(points, own.samples), derivatives(points, own)
         if (infinite := own.sides * g.value == np.inf).any():
-            roots = root_deviance(fitted, likelihood.value, own.samples)
+            roots = root_deviance(maximum, likelihood.value, own.samples)
             np.fmin.at(pole, rows[infinite], roots[infinite])
         miss, weight = g.value - own.sides * aim[rows], stiffness[rows] / unit[rows]
         bend = g.gradient[:, None] * g.gradient[..., None] + miss[:, None, None] * g.hessian
@@ -88,6 +88,34 @@ def constrained_fit(
     reach = ends.sides * target.own(ascent.point, ends)
     miss = aim[best] - reach
     slope = stiffness[best] * miss
-    root = root_deviance(fitted, ascent.value + slope * miss / (2 * unit[best]), ends.samples)
+    root = root_deviance(maximum, ascent.value + slope * miss / (2 * unit[best]), ends.samples)
     pole = pole.reshape(count, width).min(axis=1)
     return ProfilePoints(ascent.point, reach, root, slope, ascent.converged, heights[best], pole)
+
+
+def roots_at(
+    target: Target, element: int, truth: float, distance: float, z: float, refits: Maximum
+) -> Array:
+    """The root of the deviance at the `truth`, in other fits. `distance` is about `z` errors."""
+    target, points = target.on(refits), refits.estimates.point
+    ones = np.ones(len(points))
+    ends = Endpoints(np.arange(len(points)), np.full(len(points), element), ones)
+    miss = truth - target.own(points, ends)
+    ends = ends._replace(sides=np.copysign(1.0, miss))
+    stiffness = stiffness_for(np.fmax(distance / 4, np.abs(miss) / 8), 0.0)
+
+    def roots(rows: Array, starts: Array) -> tuple[Array, Array]:
+        own = ends.take(rows)
+        aim = own.sides * truth
+        found = constrained_fit(target, own, starts, aim, stiffness[rows])
+        # The penalty stops a little short, and the deviance is nearly quadratic over the rest.
+        rest = np.where(found.root > 0.1, (aim - found.reach) * found.slope / found.root, 0.0)
+        return found.root + rest, found.points
+
+    found, reached = roots(ends.samples, points[:, None])
+    # Another branch of the profile can only lower a root, and those below `z` are not used.
+    rows = np.flatnonzero(found > z)
+    if len(rows):
+        starts = np.concatenate([reached[:, None], refits.objective.starts()], axis=1)
+        found[rows] = np.fmin(found[rows], roots(rows, starts[rows])[0])
+    return found

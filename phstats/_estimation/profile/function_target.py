@@ -1,13 +1,13 @@
-"""A function of the distribution as the target of a profile, differenced."""
+"""A function of the parameters as the target of a profile, differenced."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
-from ..._estimation.likelihood.assembly import Sums, as_columns, jacobian, pull_back
-from ..._numerics.jet import Array, Jet
-from ..fitted import Fitted
-from ..quantities.quantities import Smooth
+from ..._numerics.jet import Array, Jet, Value
+from ..likelihood.assembly import Sums, jacobian, pull_back
+from ..maximum import Maximum
 from .targets import Endpoints, Target
 
 #: The central step, the step on a bound, and the gap within which a point is on a bound. They are
@@ -21,32 +21,42 @@ _UNRESOLVED = 1e-10
 _HUGE = 1e300
 
 
-def parameters_at(fitted: Fitted, points: Array, samples: Array) -> Array:
-    """As `Estimates.values`."""
-    natural = fitted.objective.natural(points, samples, jets=False)
-    return as_columns(list(natural.values()), len(points))
+class Function(Protocol):
+    """Some functions of rows like `Estimates.values`, on a `scale` that has no ends."""
+
+    scale: Any
+    rounded: bool
+
+    @property
+    def size(self) -> int: ...
+
+    def linked(self, values: Array) -> Array: ...
+
+    def linked_each(self, values: Array, elements: Array) -> Array: ...
+
+    def inputs(self, values: Mapping[str, Value], elements: Array) -> Sequence[Value]: ...
 
 
 class FunctionTarget(Target):
-    def __init__(self, fitted: Fitted, quantity: Smooth) -> None:
-        super().__init__(fitted, quantity)
+    def __init__(self, maximum: Maximum, quantity: Function) -> None:
+        super().__init__(maximum, quantity)
         self.quantity, self.size, self.rounded = quantity, quantity.size, quantity.rounded
-        count, dim = fitted.estimates.point.shape
+        count, dim = maximum.estimates.point.shape
         #: The point of each endpoint's latest differences, and what they gave.
         shapes = [(dim,), (), (dim,), (dim, dim)]
         self._latest = [np.full((count, self.size, 2, *shape), np.nan) for shape in shapes]
-        errors = np.sqrt(np.abs(fitted.estimates.point_cov.diagonal(axis1=1, axis2=2)))
+        errors = np.sqrt(np.abs(maximum.estimates.point_cov.diagonal(axis1=1, axis2=2)))
         self._radius = np.minimum(_TRUSTED[0], _TRUSTED[1] * errors)
 
     def values(self, points: Array, samples: Array) -> Array:
         def table(points: Array) -> Array:
-            return self.quantity.linked(parameters_at(self.fitted, points, samples))
+            return self.quantity.linked(self.maximum.values_at(points, samples))
 
         return self._across_poles(table, points)
 
     def own(self, points: Array, ends: Endpoints) -> Array:
         def each(points: Array) -> Array:
-            values = parameters_at(self.fitted, points, ends.samples)
+            values = self.maximum.values_at(points, ends.samples)
             return self.quantity.linked_each(values, ends.elements)
 
         return self._across_poles(each, points)
@@ -77,7 +87,7 @@ class FunctionTarget(Target):
 
     def has_no_slope(self) -> bool:
         """Whether an estimate is at an end of its range, or so near that it has no slope."""
-        linked = self.quantity.linked(self.fitted.estimates.values).repeat(2)
+        linked = self.quantity.linked(self.maximum.estimates.values).repeat(2)
         ends = Endpoints.every(len(self._radius), self.size)
         return bool((np.isinf(linked) | self.rounds_to_end(ends, ends.sides * linked)).any())
 

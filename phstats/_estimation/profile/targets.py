@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..._estimation.likelihood.assembly import Sums, as_columns, pull_back
-from ..._estimation.solver.edges import SHARES, Ridges
 from ..._numerics.jet import Array, Value
 from ..._numerics.parameter import Parameter
-from ..fitted import Fitted
+from ..likelihood.assembly import Sums, as_columns, pull_back
+from ..maximum import Maximum
+from ..solver.edges import SHARES, Ridges
 
 #: Along a ridge a function may near its limit as slowly as 1 / log, so one that diverges must
 #: change faster with each doubling. But a loc or a scale can follow its shape as a log of a log.
@@ -51,12 +51,12 @@ class Target:
     #: Whether g loses its digits near an end of its range.
     rounded = False
 
-    def __init__(self, fitted: Fitted, what: Any) -> None:
-        self.fitted, self.objective, self._what = fitted, fitted.objective, what
+    def __init__(self, maximum: Maximum, what: Any) -> None:
+        self.maximum, self.objective, self._what = maximum, maximum.objective, what
 
-    def on(self, fitted: Fitted) -> Self:
+    def on(self, maximum: Maximum) -> Self:
         """The same function, for other fits of the same model."""
-        return type(self)(fitted, self._what)
+        return type(self)(maximum, self._what)
 
     def derivatives(self, points: Array, ends: Endpoints) -> Sums:
         """Each endpoint's own element at its own point."""
@@ -69,6 +69,11 @@ class Target:
     def values(self, points: Array, samples: Array) -> Array:
         """All elements, as columns."""
         raise NotImplementedError
+
+    @property
+    def estimate(self) -> Array:
+        points = self.maximum.estimates.point
+        return self.values(points, np.arange(len(points)))
 
     def own(self, points: Array, ends: Endpoints) -> Array:
         return self.values(points, ends.samples)[np.arange(len(points)), ends.elements]
@@ -95,7 +100,7 @@ class Target:
 
     def tangents(self, ends: Endpoints) -> tuple[Array, Array, Array]:
         """For `Endpoints.every`: g's slopes, its error, and the move that adds one error to it."""
-        estimates = self.fitted.estimates
+        estimates = self.maximum.estimates
         lower = ends.take(ends.sides < 0)
         slopes = self.derivatives(estimates.point[lower.samples], lower).gradient
         slopes = np.nan_to_num(slopes).repeat(2, axis=0)
@@ -127,16 +132,16 @@ class Target:
 class ParameterTarget(Target):
     cheap = True
 
-    def __init__(self, fitted: Fitted, names: Sequence[str]) -> None:
-        super().__init__(fitted, names)
-        self.parameters = [fitted.model.parameters[name] for name in names]
+    def __init__(self, maximum: Maximum, names: Sequence[str]) -> None:
+        super().__init__(maximum, names)
+        self.parameters = [maximum.model.parameters[name] for name in names]
         self.size = len(names)
         #: An intercept at covariates of zero can overflow, so it is followed on its link scale.
         #: The others keep the scale of the search, on which an edge is a short way off.
-        self._intercepts = {p.parameter for p in fitted.model.predictors if any(p.centre)}
+        self._intercepts = {p.parameter for p in maximum.model.predictors if any(p.centre)}
 
     def _divergence(self, ridges: Ridges, ends: Endpoints) -> Array:
-        spec, ratios = self.fitted.spec, super()._divergence(ridges, ends)
+        spec, ratios = self.maximum.spec, super()._divergence(ridges, ends)
         for k, p in enumerate(self.parameters):
             shapes = [n for names in spec.model.names if p.name in names[1:] for n in names.shapes]
             moved, mine = np.array(spec.free)[ridges.coordinates], ends.elements[ridges.rows] == k
@@ -144,7 +149,7 @@ class ParameterTarget(Target):
         return ratios
 
     def _scaled(self, natural: dict[str, Value]) -> list[Value]:
-        linked = self.fitted.model.linked(natural) if self._intercepts else {}
+        linked = self.maximum.model.linked(natural) if self._intercepts else {}
         return [
             linked[p.name] if p.name in self._intercepts else p.to_search(natural[p.name])
             for p in self.parameters
@@ -161,7 +166,7 @@ class ParameterTarget(Target):
         return as_columns(self._scaled(self.objective.natural(points, samples, False)), len(points))
 
     def linked(self, points: Array, ends: Endpoints) -> Array:
-        linked = self.fitted.model.linked(self.objective.natural(points, ends.samples, False))
+        linked = self.maximum.model.linked(self.objective.natural(points, ends.samples, False))
         table = as_columns([linked[p.name] for p in self.parameters], len(points))
         return table[np.arange(len(points)), ends.elements]
 

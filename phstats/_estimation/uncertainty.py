@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..._estimation.estimate import Estimates, trial_arithmetic
-from ..._estimation.likelihood.assembly import jacobian
-from ..._estimation.solver.objective import Objective
-from ..._numerics.jet import Array
+from .._numerics.jet import Array
+from .estimate import Estimates, trial_arithmetic
+from .likelihood.assembly import jacobian
+from .solver.objective import Objective
 
 
 class Uncertainty(NamedTuple):
