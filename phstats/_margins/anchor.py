@@ -36,7 +36,7 @@ def tabulated_anchor(law: Law, shape: Value) -> tuple[Value, Value] | None:
     table = _spline(law)(value_of(log_shape), extrapolate=False)
     if np.isnan(greatest(table)):
         return None
-    z, log_hazard = table.transpose(-2, -1, *range(table.ndim - 2))
+    z, log_hazard = table.transpose(-2, -1, *range(table.ndim - 2)).copy()
     if not isinstance(shape, Jet):
         return z[0], log_hazard[0]
     return log_shape.chain(*z), log_shape.chain(*log_hazard)

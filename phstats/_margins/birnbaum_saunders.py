@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._numerics.jet import Array, Value, value_of, with_derivatives
+from .._numerics.jet import Array, Value, localise, value_of, with_derivatives
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import greatest, least
 from .anchor import anchor
@@ -105,7 +105,7 @@ class BirnbaumSaunders(Wrapper):
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
         alpha, *rest = shapes
-        density = self.baseline.log_density(_to_baseline(z, alpha), *rest)
+        density = localise(self.baseline.log_density, _to_baseline(z, alpha), *rest)
         total = density + _log_slope(z, alpha)
         if least(value_of(density)) > -np.inf:
             return total

@@ -26,7 +26,9 @@ def end_of_support(gamma: Value, side: float) -> Value:
     """The root of 1 + gamma * z if it lies on that `side` of zero, else that side's infinity."""
     if isinstance(gamma, float):
         return -1.0 / gamma if side * gamma < 0 else side * np.inf
-    return np.where(side * value_of(gamma) < 0, np.divide(-1.0, gamma), side * np.inf)
+    if not (finite := side * value_of(gamma) < 0).any():
+        return np.full(finite.shape, side * np.inf)
+    return np.where(finite, np.divide(-1.0, gamma), side * np.inf)
 
 
 def _log_ratio_derivatives(log_w: Array, log_ratio: Array) -> tuple[Array, Array]:

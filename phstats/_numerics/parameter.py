@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from .jet import Value
+from .jet import Jet, Value, value_of
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,20 @@ class Parameter:
 
     def from_search(self, coordinate: Value) -> Value:
         if self.inverted:
-            return self.low + 1.0 / (np.exp(-coordinate) - self.offset)
+            return self._from_reciprocal(coordinate)
         if self._bounded and any(self.closed):
             return coordinate if self.closed[0] else self.low + np.exp(coordinate)
         if self.low > -np.inf and not self._bounded:
             return np.exp(coordinate) + (self.low - self.offset)
         return self.inverse_link(coordinate)
+
+    def _from_reciprocal(self, coordinate: Value) -> Value:
+        decay = np.exp(-value_of(coordinate))
+        excess = 1.0 / (decay - self.offset)
+        if not isinstance(coordinate, Jet):
+            return self.low + excess
+        share = decay * excess
+        return coordinate.chain(self.low + excess, share * excess, share * excess * (2 * share - 1))
 
     def link(self, value: Value) -> Value:
         """Map the open domain onto the whole line, increasingly: by log, logit or not at all."""

@@ -37,7 +37,7 @@ def pull_back(sums: Sums, parameters: Sequence[Jet], count: int) -> Sums:
     """Turn derivatives in `parameters` into derivatives in the variables that they are jets in."""
     slopes = jacobian(parameters, len(sums.value), count)
     hessian = slopes.mT @ sums.hessian @ slopes
-    bends, gradient = np.zeros((count, count, len(slopes), 1)), sums.gradient.T[..., None]
+    bends, gradient = np.zeros((count, count, len(slopes), 1)), sums.gradient.T.copy()[..., None]
     for (i, j), bend in curvature_of_sum(gradient, parameters).items():
         bends[i, j] = bends[j, i] = bend
     return Sums(sums.value, (sums.gradient[:, None] @ slopes)[:, 0], hessian + bends.T[0])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._data.sample import pick
 from ..._margins.law import Law
-from ..._numerics.jet import Array, Value
+from ..._numerics.jet import Array, Jet, Value, any_jet, compose, value_of
 from ..._numerics.ranges import least
 from .predictors import Design, Predictors
 
@@ -49,12 +49,16 @@ class Standardiser:
     ) -> tuple[Sequence[Value], Sequence[Value], Value, Value]:
         """The shapes, the points, the widths of intervals, and log(dz/dx) where x is observed."""
         *shapes, loc, log_scale = self._stack.predictors.at(working, design, order)
-        inverse, points = np.exp(negated := -log_scale), list(self._points)
+        negated = -log_scale
+        inverse, points = np.exp(value_of(negated)), list(self._points)
         for k, x in enumerate(points):
             if x is not None:
                 x = from_origin(self._stack, x, samples)
-                points[k] = (x if self._stack.anchored else x - loc) * inverse
-        width = None if self._width is None else pick(self._width, samples) * inverse
+                points[k] = z = (x if self._stack.anchored else x - value_of(loc)) * inverse
+                if order and any_jet(loc, negated):
+                    local = Jet(z, {0: -inverse, 1: -z}, {(0, 1): inverse, (1, 1): z})
+                    points[k] = compose(local, [loc, log_scale])
+        width = None if self._width is None else np.exp(negated) * pick(self._width, samples)
         return shapes, points, width, negated * pick(self._observed, samples)
 
 

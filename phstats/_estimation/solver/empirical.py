@@ -47,9 +47,9 @@ class EmpiricalMargin:
             ranks = (_LEVELS * self.sample.size).astype(int)
             cumulative = -np.log1p(-(ranks + 0.5) / self.sample.size)
             return self.values[samples, self.order[:, ranks]], np.log(cumulative)[None]
-        codes = self.sample.codes[0][samples, self.order]
-        weights = np.broadcast_to(1.0 if self.weights is None else self.weights, codes.shape)
-        weights = weights[samples, self.order]
+        order = self.order + samples * self.sample.size
+        codes, weights = self.sample.codes[0].take(order), np.ones(order.shape)
+        weights = weights if self.weights is None else (weights * self.weights).take(order)
         at_risk = weights[:, ::-1].cumsum(axis=-1)[:, ::-1]
         steps = np.where((codes != RIGHT) & (weights > 0), weights / at_risk, 0.0)
         cumulative = steps.cumsum(axis=-1) - steps / 2  # Nelson and Aalen's, in mid-step
@@ -57,7 +57,7 @@ class EmpiricalMargin:
         exact = (codes == OBSERVED) | (codes == INTERVAL)
         usable = np.where(exact.any(axis=-1, keepdims=True), exact, steps > 0)
         shares = (weights * usable).cumsum(axis=-1)
-        ranks = (shares[:, None] < (shares[:, -1:] * _LEVELS)[..., None]).sum(axis=-1)
+        ranks = (shares[:, None] >= (shares[:, -1:] * _LEVELS)[..., None]).argmax(axis=-1)
         return self.values[samples, self.order[samples, ranks]], np.log(cumulative[samples, ranks])
 
 

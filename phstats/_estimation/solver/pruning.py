@@ -8,6 +8,7 @@ in short steps, and an ascent that cannot beat the leader, or is only following 
 import numpy as np
 
 from ..._numerics.jet import Array
+from ..._numerics.ranges import greatest
 from .objective import Objective
 
 #: A settling ascent may yet gain this many times what its next step promises, and this much more.
@@ -33,6 +34,7 @@ class Pruning:
     ) -> None:
         self._soft, self._width, self._slack = objective.soft, width, slack
         self._low, self._high = low, high
+        self._unimodal = all(coordinates.law.unimodal for coordinates in objective.margins)
         # Where a gap can close, an ascent that only seems to settle may yet go up a spike.
         self._settled = 1e-3 if any(coordinates.gaps for coordinates in objective.margins) else 1.0
         self._edges = np.zeros(points.shape, bool)
@@ -63,18 +65,25 @@ class Pruning:
         leaders = self._assured.reshape(-1, self._width).argmax(axis=1)[samples]
         leaders += samples * self._width
         behind = self._assured[leaders] - values
-        # A step's promise bounds what is left to gain only where the likelihood is concave, or
-        # the ascent is pinned to an edge. Any other ascent may be crossing a plateau.
         pinned, freed = self.pinned[rows], rows[gains < 0.05]
         self.pinned[freed] = self._edges[freed] = False
+        if greatest(behind) <= 0:
+            return np.zeros(len(rows), bool)
+        # A step's promise bounds what is left to gain only where the likelihood is concave, or
+        # the ascent is pinned to an edge. Any other ascent may be crossing a plateau.
         doubt = np.where(concave, np.minimum(_LEEWAY * gains + _TIE, 0.5), 0.5) + self._slack
         hopeless = (concave | pinned) & (behind > (3.0 - concave) * gains + doubt)
-        step, way = goals - points, self._goals[leaders] - points
-        near = concave & (np.abs(way - step).max(axis=1) < 0.1) & (leaders != rows)
-        aligned = np.vecdot(step, way) / np.sqrt(np.vecdot(step, step) * np.vecdot(way, way))
-        # A maximum on an edge often has another just inside, which the way there leads to.
-        inside = ((self._goals > self._low) & (self._goals < self._high))[leaders].all(axis=1)
-        follows = near | inside & (aligned > _ALIGNED) & (behind > self._slack)
-        hopeless |= follows & ~pinned & (behind > gains / 2)
+        follows = concave & (np.abs(self._goals[leaders] - goals).max(axis=1) < 0.1)
+        if self._unimodal:
+            follows |= self._heads_for(leaders, points, goals) & (behind > self._slack)
+        hopeless |= follows & ~pinned & (leaders != rows) & (behind > gains / 2)
         self.given_up[rows] = hopeless
         return hopeless
+
+    def _heads_for(self, leaders: Array, points: Array, goals: Array) -> Array:
+        """One on an edge does not count: there is often another maximum on the way to it."""
+        ends = self._goals[leaders]
+        step, way = goals - points, ends - points
+        cosine = np.vecdot(step, way) / np.sqrt(np.vecdot(step, step) * np.vecdot(way, way))
+        inside = (ends > self._low[leaders]) & (ends < self._high[leaders])
+        return (cosine > _ALIGNED) & inside.all(axis=1)

@@ -20,6 +20,8 @@ from .shapes import shape_grid
 _STARTS_EACH, _SCREENED_ROWS = 2, 64
 #: A greater share of censored values would mislead a law's guesses, which take them as observed.
 _LIGHT = 0.1
+#: How far below the data a free loc starts, in units of their spread.
+_ORIGINS = np.array([0.1, 1.0, 10.0])[:, None, None]
 _LEVELS = np.log(-np.log1p(-(np.arange(64) + 0.5) / 64))
 
 
@@ -66,10 +68,12 @@ def _guesses(law: Law, empirical: EmpiricalMargin, loc: Value) -> list[Values]:
             x = _uncensored(Normal(), empirical.points, empirical.log_cumulative)
         return list(law.guesses(x))
     if loc is None:
-        lowest = x.min(axis=-1, keepdims=True)
-        origins = [lowest - share * empirical.spread for share in (0.1, 1.0, 10.0)]
-        lists = [law.guesses(x - origin) for origin in origins]
-        return [*lists[0], *lists[1][:1], *lists[2][:1]]
+        distances = x - x.min(axis=-1, keepdims=True) + _ORIGINS * empirical.spread
+        guesses = law.guesses(distances.reshape(-1, x.shape[-1]))
+        shape = distances.shape[:2]
+        tables = [[np.resize(value, shape) for value in guess] for guess in guesses]
+        nearest = [[table[0] for table in guess] for guess in tables]
+        return nearest + [[table[k] for table in guess] for guess in tables[:1] for k in (1, 2)]
     if empirical.censored_share > _LIGHT and least(distance := empirical.points - loc) > 0:
         standard = getattr(law.logarithm, "standard", GumbelLeft())  # by default, Weibull's plot
         x = np.exp(_uncensored(standard, np.log(distance), empirical.log_cumulative))
@@ -119,8 +123,10 @@ def _place(
         fallback = 4 * empirical.spread / (high - low)
         scale = np.where((scale > 0) & (scale < np.inf), scale, fallback)
         loc = empirical.middle - scale * middle
-        # A tail that falls short is stretched to its extreme, about a point in the other tail.
-        inner = z[..., 1, None], z[..., -2, None]
+        # A tail that falls short is stretched to its extreme, about a point in the other tail. A
+        # law that may have other maxima is stretched about its middle, since wide starts find more.
+        pivot = 1 if law.unimodal else count // 2
+        inner = z[..., pivot, None], z[..., -1 - pivot, None]
         short = loc + scale * low > lowest, loc + scale * high < highest
         left, right = np.where(short[0], low, inner[0]), np.where(short[1], high, inner[1])
         start = np.where(short[0], lowest, loc + scale * left)
