@@ -72,7 +72,11 @@ class MarginCoordinates:
         # Where the density is finite at an end, the maximum is at no gap: the offset reaches it.
         self.offset = empirical.spread / size
         # An end is loc plus a multiple of scale, so it is rounded as coarsely as a distant loc.
-        least = np.maximum(_LEAST_GAP * self.offset, 8 * math.ulp(near.get(names.loc, 0.0)))
+        # Its distance from loc loses more digits, on the way through the log of another gap.
+        least, loc = _LEAST_GAP * self.offset, near.get(names.loc)
+        if self.gaps and loc is not None:
+            distance = np.abs(empirical.median - loc) * self.free_loc
+            least = np.maximum(least, 8 * math.ulp(loc) + 256 * np.spacing(distance))
         self.least_gaps = {
             side: np.maximum(least, 4 * np.spacing(np.abs(extremes[side])))
             for side in self.extremes
