@@ -25,6 +25,10 @@ def test_a_support_that_ends_at_a_datum_holds_it_though_loc_is_far_away():
     assert attempt(10649)[1:] == ("edge", "")
 
 
+def test_a_search_survives_a_step_on_which_its_end_of_the_support_vanishes():
+    assert attempt(13290)[1:] == ("edge", "")
+
+
 @edges_allowed
 def test_fits_do_not_depend_on_threads(monkeypatch):
     x = bphn.rvs(0.5, 1.2, 0.6, size=44_000, random_state=0)

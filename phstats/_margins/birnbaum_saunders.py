@@ -86,7 +86,7 @@ class BirnbaumSaunders(Wrapper):
         def moved(end: Value, limit: float) -> Value:
             """An infinite end would have NaN for its derivatives."""
             if not np.count_nonzero(finite := ~np.isinf(value_of(end))):
-                return limit
+                return np.float64(limit)
             return np.where(finite, _from_baseline(end, shapes[0]), limit)
 
         low, high = self.baseline.support(*shapes[1:])
