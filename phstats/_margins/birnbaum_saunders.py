@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._numerics.jet import Array, Value, localise, value_of, with_derivatives
+from .._numerics.jet import Array, Value, any_jet, localise, value_of, with_derivatives
 from .._numerics.parameter import Parameter
 from .._numerics.ranges import greatest, least
 from .anchor import anchor
@@ -60,6 +60,15 @@ def _from_baseline(w: Value, alpha: Value) -> Value:
     return _unstretch(alpha * w)
 
 
+def _moved_end(end: Value, alpha: Value, limit: float) -> Value:
+    """An infinite end goes to its `limit`, where the formula's derivatives would be NaN."""
+    if not any_jet(end, alpha):
+        return _from_baseline(end, alpha)
+    if not (finite := ~np.isinf(value_of(end))).any():
+        return np.float64(limit)
+    return np.where(finite, _from_baseline(end, alpha), limit)
+
+
 class BirnbaumSaunders(Wrapper):
     @property
     def name(self) -> str:
@@ -82,15 +91,8 @@ class BirnbaumSaunders(Wrapper):
     def support(self, *shapes: Value) -> tuple[Value, Value]:
         if self.baseline.bounds == (-np.inf, np.inf) and not self.baseline.shapes:
             return self.bounds
-
-        def moved(end: Value, limit: float) -> Value:
-            """An infinite end would have NaN for its derivatives."""
-            if not np.count_nonzero(finite := ~np.isinf(value_of(end))):
-                return np.float64(limit)
-            return np.where(finite, _from_baseline(end, shapes[0]), limit)
-
         low, high = self.baseline.support(*shapes[1:])
-        return moved(low, 0.0), moved(high, np.inf)
+        return _moved_end(low, shapes[0], 0.0), _moved_end(high, shapes[0], np.inf)
 
     def _hazards(self, z: Value, *shapes: Value) -> tuple[Value, Value]:
         alpha, *rest = shapes
