@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import phstats
 
@@ -189,3 +189,21 @@ def test_refusals(size, options, message):
     x, cluster, _ = centres([size, 2])
     with pytest.raises(ValueError, match=message):
         phstats.fit(WEIBULL, x, cluster=cluster, **options)
+
+
+def test_a_large_sample_starts_from_whole_clusters_and_ends_at_its_own_maximum():
+    rng = np.random.default_rng(0)
+    cluster = rng.permutation(np.arange(12_000) // 3)
+    x = rng.exponential(size=12_000) / rng.gamma(2, 0.5, 4000)[cluster]
+    result = phstats.fit(stats.expon, x, cluster=cluster, frailty="gamma")
+    sizes = np.bincount(result._fitted.objective.pilot.sample.cluster[0])
+    assert set(sizes) == {0, 3}
+
+    def loss(p):
+        variance, scale = p
+        totals = np.log1p(variance * np.bincount(cluster, x) / scale)
+        rising = np.log1p(variance) + np.log1p(2 * variance) - 3 * np.log(scale)
+        return -np.sum(rising - (1 / variance + 3) * totals)
+
+    best = optimize.minimize(loss, [0.5, 1], method="Nelder-Mead", options={"xatol": 1e-8})
+    assert_allclose([result.params["variance"], result.params["scale"]], best.x, rtol=1e-5)

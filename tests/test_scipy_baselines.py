@@ -403,5 +403,7 @@ def test_tied_censored_rows_keep_their_own_weights_and_scores():
         fit(stats.gamma, own - 0.5, upper=np.where(x > 4, np.inf, own), weights=weights, floc=-0.1)
         for own in (x, x + 1e-13 * np.arange(60))
     )
+    chances = np.where(x > 4, 1, tied.dist.cdf(x)) - tied.dist.cdf(x - 0.5)
+    assert_allclose(tied.loglik, weights @ np.log(chances), rtol=1e-9)
     assert_allclose(tuple(tied), tuple(apart), rtol=1e-7)
     assert_allclose(np.asarray(tied.cov), np.asarray(apart.cov), rtol=1e-5)

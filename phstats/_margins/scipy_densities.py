@@ -187,6 +187,8 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "truncpareto": _truncpareto,
     "truncweibull_min": _truncweibull_min,
 }
+#: Those with a Bessel function of the point, whose jets cost as much as differences do.
+DIFFERENCED_BY_POINT = frozenset({"genhyperbolic"})
 #: By law and by scipy's name for the method. These take arrays only.
 TAILS: dict[tuple[str, str], Callable[..., Value]] = {
     ("gausshyper", "sf"): partial(_gausshyper_tail, 1),

@@ -23,6 +23,7 @@ from .._numerics.trapezoid import log_integral
 from .law import TINY, nan_if_out_of_reach
 from .outline import Outline, Stretch
 from .scipy_anchors import BODIES
+from .scipy_densities import DIFFERENCED_BY_POINT
 from .scipy_internals import is_scipys_own
 from .scipy_values import CUMULATIVE, LOG_CUMULATIVE, LOG_HAZARD, ScipyValues
 
@@ -54,7 +55,7 @@ class ScipyLaw(ScipyValues):
     def _costly_jets(self) -> bool:
         """Whether the density is differenced at each point, or a Bessel function in it is."""
         traced = takes_jets(self._density_jet, 1 + len(self.shapes))
-        return not traced or self.name == "genhyperbolic"
+        return not traced or self.name in DIFFERENCED_BY_POINT
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
         if not any_jet(z, *shapes):

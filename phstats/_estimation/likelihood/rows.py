@@ -42,7 +42,7 @@ def _without_ties(sample: Sample, j: int) -> tuple[Sample, Array | None]:
     """Censored entries often tie, at the end of a study or in its grid of visits."""
     if sample.codes[j, 0, 0] == OBSERVED or sample.at_risk is not None:
         return sample, None
-    ends = sample.x[j, 0] + 1j * sample.tops[j, 0]
+    ends = np.column_stack([sample.x[j, 0], sample.tops[j, 0]]).view(complex)[:, 0]
     _, first, ties = np.unique(ends, return_index=True, return_inverse=True)
     if len(first) == sample.size:
         return sample, None

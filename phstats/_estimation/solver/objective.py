@@ -69,7 +69,7 @@ class Objective:
     def _summarise(self, rows: Sample) -> None:
         self._plain, self._slopes = without_covariates(self.spec, rows)
         groups = self.spec.model.groups.values()
-        vars(self).pop("tau", None)
+        vars(self).pop("tau", None)  # a copy must not keep that of other rows
         self._empiricals = [EmpiricalMargin(self._plain.pooled(group)) for group in groups]
 
     def start_at(self, shapes: Mapping[str, Value]) -> Array:
