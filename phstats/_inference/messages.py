@@ -48,18 +48,19 @@ def flagged(spec: Specification, flags: Array) -> tuple[str, ...]:
 
 def describe(spec: Specification, estimates: Estimates, i: int) -> str:
     """The message of sample `i`."""
-    model, termination = spec.model, estimates.termination[i]
+    estimates = estimates.take(slice(i, i + 1))  # its properties work on the whole stack
+    model, termination = spec.model, estimates.termination[0]
     sentences = explain(spec, termination)
     if spec.external and termination == Termination.CONVERGED:
         return f"These are scipy's estimates, by {spec.method!r}. They have no standard errors."
-    edge, flat = estimates.edge[i], estimates.unidentified[i]
+    edge, flat = estimates.edge[0], estimates.unidentified[0]
     if termination == Termination.CONVERGED and edge.any():
         sentences = ["The likelihood is highest at an edge of the parameter space."]
     sides = dict(zip(model.order, (edge > 0).tolist()))
     for name in flagged(spec, edge * ~flat):
-        remote = estimates.remote[i, spec.positions[name]]
+        remote = estimates.remote[0, spec.positions[name]]
         sentences.append(_edge(spec, name, sides[name], remote))
-    blank = np.isnan(estimates.stderr[i]) & ~flat & ~estimates.irregular[i]
+    blank = np.isnan(estimates.stderr[0]) & ~flat & ~estimates.irregular[0]
     if (edge * ~flat).any() and (names := flagged(spec, blank)):
         sentences.append(f"So there is no standard error for {', '.join(names)}.")
     if names := flagged(spec, edge * flat):
@@ -73,16 +74,16 @@ def describe(spec: Specification, estimates: Estimates, i: int) -> str:
         sentences.append(
             f"The data cannot identify {', '.join(names)}: the likelihood is flat, so these values "
             "are arbitrary and have no errors. Hold one, as in "
-            f"fixed={{{names[0]!r}: {_harmless_value(spec, estimates.values[i], names[0]):.6g}}}."
+            f"fixed={{{names[0]!r}: {_harmless_value(spec, estimates.values[0], names[0]):.6g}}}."
         )
-    if estimates.irregular[i].all():
+    if estimates.irregular[0].all():
         sentences.append(
             "The likelihood is not smooth enough here for the estimates to be asymptotically "
             "normal, so standard errors are not valid and none are given. The cause is a kink in "
             "the density, or an estimated end of the support that the density falls to abruptly, "
             "as it does for an extreme-value index gamma at or below -1/2."
         )
-    elif names := flagged(spec, estimates.irregular[i]):
+    elif names := flagged(spec, estimates.irregular[0]):
         sentences.append(
             "The density falls to an end of the support so abruptly that the estimate of that end "
             f"is not asymptotically normal, so {', '.join(names)} has no valid standard error."

@@ -13,7 +13,7 @@ from .._numerics.box_cox import scaled_log1p
 from .._numerics.jet import Value
 from .._numerics.normal import LOG_SQRT_2PI, log_density
 from .._numerics.remainders import exp_remainder, stirling_remainder
-from .._numerics.special import LOG_2, log_cdf, log_sum, softplus
+from .._numerics.special import LOG_2, log1mexp, log_cdf, log_sum, softplus
 from .._numerics.tracing import apply, by_differences
 from .._numerics.trapezoid import log_integral
 from .normal import Normal
@@ -143,7 +143,7 @@ def _truncpareto(x: Value, b: Value, c: Value) -> Value:
 
 def _log_rise(start: Value, end: Value, c: Value) -> Value:
     """log(end**c - start**c)."""
-    return c * np.log(end) + np.log(-np.expm1(c * np.log(start / end)))
+    return c * np.log(end) + log1mexp(-c * np.log(start / end))
 
 
 def _truncweibull_min(x: Value, c: Value, a: Value, b: Value) -> Value:

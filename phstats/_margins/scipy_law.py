@@ -39,6 +39,14 @@ _INTEGRATED = 1e-7
 _MANY = 320
 
 
+def _checked(
+    jet: Jet, exact: Array, tolerance: float, slow: Callable[..., Value], *arguments: Value
+) -> Jet:
+    """`exact` with the derivatives of `jet` where their values agree, and else the `slow` way."""
+    missed = ~(np.abs(jet.value - exact) < tolerance) & np.isfinite(exact)
+    return recompute(Jet(exact, jet.first, jet.second), missed, slow, *arguments)
+
+
 class ScipyLaw(ScipyValues):
     def _density_jet(self, z: Value, *shapes: Value) -> Jet | None:
         return self._tails.density_jet(z, *shapes)
@@ -71,9 +79,7 @@ class ScipyLaw(ScipyValues):
 
         jet = interpolate(stretched, self._stretch.forward(z), *shapes)
         exact = super().log_density(*values)
-        missed = ~(np.abs(jet.value - exact) < _INTERPOLATED) & np.isfinite(exact)
-        jet = Jet(exact, jet.first, jet.second)
-        return recompute(jet, missed, self._pointwise_density, z, *shapes)
+        return _checked(jet, exact, _INTERPOLATED, self._pointwise_density, z, *shapes)
 
     def _pointwise_density(self, z: Value, *shapes: Value) -> Value:
         jet = self._density_jet(z, *shapes)
@@ -132,9 +138,7 @@ class ScipyLaw(ScipyValues):
         if not (self._tails.integrated and is_scipys_own(self.dist)):  # another's may have kinks
             return self._differenced_in_shapes(z, log, *shapes)
         jet = self._integrated_in_shapes(z, log, *shapes)
-        missed = ~(np.abs(jet.value - log) < _INTEGRATED) & np.isfinite(log)
-        jet = Jet(log, jet.first, jet.second)
-        return recompute(jet, missed, self._differenced_in_shapes, z, log, *shapes)
+        return _checked(jet, log, _INTEGRATED, self._differenced_in_shapes, z, log, *shapes)
 
     def _integrated_in_shapes(self, z: Array, log: Array, *shapes: Value) -> Jet:
         """A tail that has no formula is differentiated under its integral."""

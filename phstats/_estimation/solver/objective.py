@@ -69,7 +69,6 @@ class Objective:
     def _summarise(self, rows: Sample) -> None:
         self._plain, self._slopes = without_covariates(self.spec, rows)
         groups = self.spec.model.groups.values()
-        vars(self).pop("tau", None)  # a copy must not keep that of other rows
         self._empiricals = [EmpiricalMargin(self._plain.pooled(group)) for group in groups]
 
     def start_at(self, shapes: Mapping[str, Value]) -> Array:
@@ -79,6 +78,7 @@ class Objective:
     def starts_from(self, rows: Sample) -> Array:
         """The usual starts of other data, such as some of the rows, in these coordinates."""
         (other := copy(self))._summarise(rows)
+        vars(other).pop("tau", None)  # it was cached for the whole sample
         return other._starts(self.spec.fixed).transpose(1, 0, 2)
 
     def _place_margins(self, near: Mapping[str, float]) -> list[MarginCoordinates]:

@@ -1,7 +1,5 @@
 """Some rows of a large sample, on which its search begins."""
 
-from functools import partial
-
 import numpy as np
 
 from ..._data.sample import Sample
@@ -28,7 +26,7 @@ def pilot_of(spec: Specification, sample: Sample) -> tuple[Sample, bool]:
         kept = np.zeros(owners.max() + 1, bool)
         if 4 * (wanted := max(size * len(kept) // sample.size, _CLUSTERS)) < len(kept):
             kept[_scattered(wanted, len(kept))] = kept[owners[extreme]] = True
-            return sample.map(partial(np.take, indices=np.flatnonzero(kept[owners]), axis=-1)), True
+            return sample.take_rows(np.flatnonzero(kept[owners])[None]), True
     rows = np.broadcast_to(_scattered(size, sample.size), (sample.count, size))
     return sample.take_rows(np.concatenate([rows, extreme], axis=1)), not spec.model.clustered
 

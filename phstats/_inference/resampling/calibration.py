@@ -25,13 +25,13 @@ from .replications import require_some_success, warn_of_failures
 class Calibrated(Profiler):
     """For one fit. No cut-off is below the chi-square one, so chance cannot shorten an interval."""
 
+    maximum: Fitted
     headroom = 1.0
 
     def __init__(self, schedule: Schedule, fitted: Fitted, z: float) -> None:
         Parametric.like(fitted)  # it refuses data that cannot be simulated
         super().__init__(fitted, z)
-        self._fitted, self._schedule = fitted, schedule
-        self._level = special.erf(z / np.sqrt(2))
+        self._schedule, self._level = schedule, special.erf(z / np.sqrt(2))
         if self._rank(schedule.count) > schedule.count:
             raise ValueError(f"`n_resamples` is too few for a level of {self._level:g}.")
 
@@ -52,7 +52,7 @@ class Calibrated(Profiler):
         return self.natural(target, limits)
 
     def _critical_root(self, statistic: Any, values: Array) -> float:
-        fitted = self._fitted
+        fitted = self.maximum
         held = replace(fitted, estimates=fitted.estimates._replace(values=values[None]))
         scheme = Parametric.like(held)
         roots, terminations = simulate("calibration", fitted, scheme, self._schedule, statistic)
