@@ -21,6 +21,8 @@ _AMPLE = 4e-3
 #: Over so short a step the Hessian, and so each standard error, keeps about five digits.
 _SHORT, _SHORT_GAIN = 1e-5, 1e-4
 MOST_STEPS = 400
+#: A long climb's progress is reviewed after each stage of so many steps.
+_STAGE = 10
 
 
 class Ascent(NamedTuple):
@@ -96,7 +98,8 @@ def maximise(
         rows, here = rows[feasible], here.take(np.flatnonzero(feasible))
     low, high = low[rows], high[rows]
     radius, last_gain = np.full(len(rows), 2.0), np.full(len(rows), np.inf)
-    for _ in range(steps if dim and len(rows) else 0):
+    reviewed = np.full(count, -np.inf)
+    for turn in range(steps if dim and len(rows) else 0):
         point, value = here.point, here.value
         ceiling = pruning.ceiling(rows, low, high) if pruning else high
         step, gain, curvature = _propose(here, before, low, ceiling, radius, size)
@@ -109,6 +112,11 @@ def maximise(
         length, stops = np.abs(trial - point).max(axis=1), done | (radius <= 1e-11)
         if pruning:
             stops |= pruning.judge(rows, value, gain, curvature > 0, point, trial)
+        if turn and not turn % _STAGE:
+            rise, reviewed[rows] = value - reviewed[rows], value
+            done, stops = done | (rise < _NOISE) & (gain < _NOISE), stops | (rise < _NOISE)
+            if pruning:
+                stops |= pruning.too_slow(rows, value, rise * (steps - turn) / _STAGE)
         if greatest(stops):
             last = done & (short | (length < 1e-3) & (gain < _TOLERANCE))  # it needs no check
             reached = np.where(last[:, None], trial, point), np.where(last, value + gain, value)

@@ -80,6 +80,12 @@ class Pruning:
         self.given_up[rows] = hopeless
         return hopeless
 
+    def too_slow(self, rows: Array, values: Array, to_come: Array) -> Array:
+        """Mark those to give up, from the gain that is `to_come` at their recent pace."""
+        leads = self._assured.reshape(-1, self._width).max(axis=1)[rows // self._width] - values
+        self.given_up[rows] |= leads > 2 * to_come + 1 + self._slack
+        return self.given_up[rows]
+
     def _heads_for(self, leaders: Array, points: Array, goals: Array) -> Array:
         """One on an edge does not count: there is often another maximum on the way to it."""
         ends = self._goals[leaders]
