@@ -270,3 +270,14 @@ def test_a_warning_blames_the_callers_line():
     with pytest.warns(FitWarning) as caught:
         fit(WEIBULL, TAIL, entry=10)
     assert caught[0].filename == __file__
+
+
+def test_zeros_under_a_held_loc_give_a_spike_and_no_estimate():
+    """A Lomax density at 0 is c / scale, and grows without bound as both shrink."""
+    x = stats.lomax.rvs(2, size=80, random_state=0)
+    many = fit(stats.lomax, np.r_[np.zeros(30), x], floc=0)
+    assert not many.success
+    assert "without bound" in many.message
+    few = np.r_[0, 0, x]
+    expected = -stats.lomax.nnlf(stats.lomax.fit(few, floc=0), few)
+    assert fit(stats.lomax, few, floc=0).loglik == pytest.approx(expected, abs=1e-5)

@@ -31,11 +31,15 @@ def _falls(objective: Objective, points: Array, samples: Array) -> Iterator[Arra
     for coordinates in objective.margins:
         for j in model.groups[coordinates.names]:
             margin, x = joint.margins[j], sample.x[j]
-            reach = pick(coordinates.spread, samples)
+            reach, pinned = pick(coordinates.spread, samples), False
             if not coordinates.free_loc:  # values may span many decades above a held loc
-                reach = np.minimum(reach, np.abs(x - margin.loc))
+                distance, pinned = np.abs(x - margin.loc), x == margin.loc
+                nearest = np.where(pinned, np.inf, distance).min(axis=-1, keepdims=True)
+                reach = np.minimum(reach, np.maximum(distance, nearest))
             steps = np.maximum(_SHARES * reach, 64 * np.spacing(np.abs(x)))
             falls = logpdf(margin, x) - np.stack([logpdf(margin, x + k * steps) for k in (-1, 1)])
+            # An end of the support that is held on a value stops no search.
+            falls = np.where(pinned & (falls == np.inf), falls[::-1], falls)
             yield np.where(sample.codes[j] == OBSERVED, falls, 0.0)
 
 
