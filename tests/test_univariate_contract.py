@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from phstats import likelihood
 from phstats._margins.anchor import anchor
 from phstats._numerics.jet import Jet, value_of
 
@@ -185,3 +186,12 @@ def test_laws_unpickle_in_a_new_process():
     printed = subprocess.run(run, input=pickle.dumps(laws), capture_output=True, check=True).stdout
     expected = [[law.ppf(0.3)] for _, _, law in laws]
     assert_close(np.array(printed.split(), dtype=float).reshape(-1, 2), expected)
+
+
+@every_law
+@pytest.mark.parametrize("below", [0, 0.5])
+def test_an_entry_before_the_support_changes_no_derivative(family, shapes, below):
+    x, low = family.ppf([0.2, 0.5, 0.7], *shapes), family.support(*shapes)[0]
+    start = np.array([low - (below or 1e-3 * (low != 0)), -np.inf, -np.inf])
+    plain, entered = (likelihood(family, x, entry=entry, floc=0) for entry in (-np.inf, start))
+    assert_close(entered.hessian([*shapes, 1]), plain.hessian([*shapes, 1]), 1e-9, floor=1)

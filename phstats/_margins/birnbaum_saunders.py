@@ -99,7 +99,7 @@ class BirnbaumSaunders(Wrapper):
         cumulative, log_hazard = self.baseline.hazards(_to_baseline(z, alpha), *rest)
         return cumulative, log_hazard + _log_slope(z, alpha)
 
-    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         return self.baseline.cumulative_hazard(_to_baseline(z, shapes[0]), *shapes[1:])
 
     def reversed_cumulative(self, z: Array, *shapes: Value) -> Array:

@@ -45,7 +45,7 @@ class Exponentiated(Distortion):
         far = inner > _FAR
         return np.where(far, inner - np.log(a), cumulative) if far.any() else cumulative
 
-    def cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
+    def _cumulative_hazard(self, z: Value, *shapes: Value) -> Value:
         if any_jet(z, *shapes):
             return self._through_baseline_hazard(z, *shapes)
         cumulative = complement(self.reversed_cumulative(z, *shapes))
