@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from functools import cache
 
 import mpmath as mp
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from phstats import bst, fit, kwg, likelihood, phf, reflected
+from phstats import bst, fit, joint, kwg, likelihood, phf, reflected
 from phstats._distributions.baselines import read_law
 from phstats._margins.law import nan_if_out_of_reach
 from phstats._margins.mills_ratio import log_mills_ratio
@@ -307,6 +308,65 @@ def test_derivatives_match_differences_of_scipys_own_functions(name, shapes):
         assert_close(jet.value, centre, 1e-8, floor=1)
         assert_close(jet.first[0], (up - down) / (2 * step), 1e-3, floor=1)
         assert_close(jet.second.get((0, 0), 0), (up + down - 2 * centre) / step**2, 1e-2, floor=1)
+
+
+MP_LOG_DENSITIES = {
+    "gamma": lambda z, a: (a - 1) * mp.log(z) - z - mp.loggamma(a),
+    "t": lambda z, a: -(a + 1) / 2 * mp.log1p(z * z / a) - mp.log(mp.beta(a / 2, 0.5) * a**0.5),
+    "skewnorm": lambda z, a: mp.log(2 * mp.npdf(z) * mp.ncdf(a * z)),
+    "beta": lambda z, a: mp.log(z ** (a - 1) * (1 - z) ** 299 / mp.beta(a, 300)),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "z", "shapes", "end"),
+    [
+        ("gamma", 900.0, [3.5], np.inf),
+        ("gamma", 2e5, [0.4], np.inf),
+        ("gamma", 20.0, [400.0], 0),
+        ("t", 80.0, [3e3], np.inf),
+        ("t", -1e3, [200.0], -np.inf),
+        ("skewnorm", 50.0, [-0.3], np.inf),
+        ("skewnorm", -9.0, [4.0], -np.inf),
+        ("beta", 0.9, [2.0, 300.0], 1),
+    ],
+)
+def test_derivatives_far_in_a_tail(name, z, shapes, end):
+    """They are in the logs of the point and the first shape, of the log of the tail's mass."""
+    density, sign = MP_LOG_DENSITIES[name], np.sign(end - z)
+    with mp.workdps(40):
+        width = 1 / abs(mp.diff(lambda x: density(x, mp.mpf(shapes[0])), z))
+
+        @cache
+        def log_mass(i, j):
+            start, a = z * mp.exp(mp.mpf(i) / 1e8), shapes[0] * mp.exp(mp.mpf(j) / 1e8)
+            top, reach = density(start, a), min(200 * width, abs(end - start))
+            cuts = [start + sign * reach * share for share in (0, 0.05, 0.3, 1)]
+            mass = mp.quad(lambda x: mp.exp(density(x, a) - top), cuts, method="gauss-legendre")
+            return top + mp.log(abs(mass))
+
+        centre = log_mass(0, 0)
+        slopes = [(log_mass(*u) - log_mass(-u[0], -u[1])) * 5e7 for u in ((1, 0), (0, 1))]
+        lines = (1, 0), (0, 1), (1, 1)
+        bends = [(log_mass(i, j) + log_mass(-i, -j) - 2 * centre) * 1e16 for i, j in lines]
+        expected = [centre, *slopes, *bends[:2], (bends[2] - bends[0] - bends[1]) / 2]
+    point = [x * np.exp(Jet.variable(np.zeros(1), i)) for i, x in enumerate((z, shapes[0]))]
+    law = read_law(getattr(stats, name))
+    with np.errstate(all="ignore"):
+        method = law.cumulative_hazard if sign > 0 else law.log_cumulative_hazard
+        jet = method(*point, *shapes[1:]) * -sign
+    found = jet.value, *map(jet.first.get, (0, 1)), *map(jet.second.get, [(0, 0), (1, 1), (0, 1)])
+    assert_allclose(np.ravel(found), np.array(expected, float), rtol=1e-8, atol=2e-5)
+
+
+@pytest.mark.parametrize("law", [stats.halfcauchy, stats.foldnorm, stats.halfnorm])
+def test_a_fit_takes_a_value_at_the_start_of_the_support(law):
+    x = np.abs(np.random.default_rng(0).multivariate_normal([1.5] * 2, [[1, 0.6], [0.6, 1]], 80))
+    x[0, 0] = 0
+    alone = fit(law, x[:, 0], floc=0)
+    assert_allclose(alone.loglik, -law.nnlf(law.fit(x[:, 0], floc=0), x[:, 0]), atol=1e-5)
+    at, near = (joint([law] * 2).fit(x + shift) for shift in (0, 1e-12))
+    assert_allclose([at.loglik, at.stderr["scale1"]], [near.loglik, near.stderr["scale1"]], 1e-5)
 
 
 @pytest.mark.parametrize("z", [-0.6, 1.24])

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy import interpolate
 
-from .._numerics.jet import Jet, Value, compose, value_of
+from .._numerics.jet import Jet, Value, any_jet, as_variables, compose, value_of
 from .._numerics.ranges import greatest
 from .._numerics.subsets import shape_of
 from .law import Law
@@ -56,15 +56,13 @@ def _spline(law: Law) -> interpolate.PPoly:
 def _solved_anchor(law: Law, shapes: Sequence[Value]) -> tuple[Value, Value]:
     values = [value_of(shape) for shape in shapes]
     z = law.inverse(np.zeros(shape_of(*values) or (1,)), *values)
-    varying = [i for i, shape in enumerate(shapes) if isinstance(shape, Jet)]
-    if not varying:
+    if not any_jet(*shapes):
         return z, law.hazards(z, *values)[1]
-    own = len(shapes)
-    seeds = [Jet.variable(x, i) if i in varying else x for i, x in enumerate(values)]
+    own, seeds = len(shapes), as_variables(*shapes)
     cumulative, log_hazard = law.hazards(Jet.variable(z, own), *seeds)
     # Implicit differentiation of H(z, shapes) = 1, one order at a time.
-    factor = -1.0 / cumulative.first[own]
-    point = Jet(z, {i: factor * cumulative.first.get(i, 0.0) for i in varying}, {})
+    factor = -1.0 / cumulative.first.get(own, np.nan)
+    point = Jet(z, {i: factor * slope for i, slope in cumulative.first.items() if i != own}, {})
     residual = compose(Jet(None, {}, cumulative.second), [*seeds, point])
     point.second = {ij: factor * entry for ij, entry in residual.second.items()}
     point = compose(point, shapes)

@@ -11,14 +11,16 @@ from functools import cache
 import numpy as np
 
 from .._numerics.blocks import slices
-from .._numerics.jet import Array, Value
+from .._numerics.jet import Array, Jet, Value, as_jet, value_of
+from .._numerics.special import log_sum_first_axis
 from .._numerics.subsets import take
 
 #: A rule that agrees this well with the one of half its nodes has converged.
 CONVERGED = 1e-9
 #: Below this log density, its rounding passes the error of Laplace's approximation.
 _ASYMPTOTIC = -1e5
-_STEPS = (1 / 6, 1 / 12, 1 / 48)
+#: The steps of the rules that are tried in turn.
+STEPS = (1 / 6, 1 / 12, 1 / 48)
 _NEGLIGIBLE = -45.0
 
 
@@ -33,6 +35,16 @@ class _Integrand:
     #: 1 where the tail leaves the pivot, -1 where it nears it.
     sense: Array
     shapes: list[Value]
+
+    @classmethod
+    def of(
+        cls, log_density: Callable[..., Array], z: Array, start: Array, *rest: Value
+    ) -> "_Integrand":
+        end, other, *shapes = rest
+        sense = np.where(np.isfinite(end), -1.0, 1.0) + np.zeros_like(z)
+        shapes = take(shapes, z.shape, np.arange(len(z)))
+        given = z[:, None], start[:, None], _pivot(z, end, other)[:, None], sense[:, None]
+        return cls(log_density, *given, [x[:, None] if np.ndim(x) else x for x in shapes])
 
     def rows(self, index: Array) -> "_Integrand":
         z, start, pivot, sense = (x[index] for x in (self.z, self.start, self.pivot, self.sense))
@@ -67,19 +79,42 @@ def log_mills_ratio(
 
     `z` is a vector with log densities `start`, and `other` is the support's other end.
     """
-    behind = np.where(np.isfinite(other), other, z - np.sign(end) * (1 + np.abs(z)))
-    pivot = np.where(np.isfinite(end), end, behind)
-    sense = np.where(np.isfinite(end), -1.0, 1.0) + np.zeros_like(z)
-    columns = [x[:, None] if np.ndim(x) else x for x in take(shapes, z.shape, np.arange(len(z)))]
-    given = z[:, None], start[:, None], pivot[:, None], sense[:, None]
-    tails = _Integrand(log_density, *given, columns)
+    tails = _Integrand.of(log_density, z, start, end, other, *shapes)
     ratio, error = np.full(len(z), np.nan), np.full(len(z), np.inf)
     far = start < _ASYMPTOTIC
     for method, chosen in (_laplace, far), (_integrate, ~far):
         index = np.flatnonzero(chosen & np.isfinite(start))
         for rows in slices(len(index), 1024) if len(index) else ():
             ratio[index[rows]], error[index[rows]] = method(tails.rows(index[rows]))
-    return ratio + np.log(np.abs(z - pivot)), np.where(np.isfinite(ratio), error, np.inf)
+    error = np.where(np.isfinite(ratio), error, np.inf)
+    return ratio + np.log(np.abs(z - tails.pivot[:, 0])), error
+
+
+def log_mills_jet(
+    log_density: Callable[..., Value], step: float, z: Value, start: Value, *rest: Value
+) -> Jet:
+    """`log_mills_ratio` on jets, by one rule and with no check: the caller must compare values."""
+    end, other, *shapes = rest
+    tails = _Integrand.of(log_density, *map(value_of, (z, start, *rest)))
+    (u, weights), unit = _rule(step), _unit(_decay_rate(tails))
+    fall, _, x = (array.T for array in tails.at(u * unit))
+    log_weights = np.log(weights * unit).T
+    # Derivatives may overflow where the mass has ended, so z stands in for those nodes.
+    used = np.logical_and.accumulate(fall > _NEGLIGIBLE)
+    nodes = slice(max(used.sum(axis=0).max(), 1))
+    log_stretch = np.where(used, (u * unit * tails.sense).T, 0.0)[nodes]
+    log_weights = np.where(used, log_weights, -np.inf)[nodes] + log_stretch
+    arm = z - _pivot(value_of(z), end, other)
+    points: Value = np.where(used, x, value_of(z))[nodes]
+    if isinstance(moved := z + arm * np.expm1(log_stretch), Jet):
+        points = Jet(points, moved.first, moved.second)
+    terms = log_density(points, *shapes) - start + log_weights
+    return as_jet(log_sum_first_axis(terms) + np.log(np.abs(arm)))
+
+
+def _pivot(z: Array, end: Value, other: Value) -> Value:
+    behind = np.where(np.isfinite(other), other, z - np.sign(value_of(end)) * (1 + np.abs(z)))
+    return np.where(np.isfinite(end), end, behind)
 
 
 def _laplace(tails: _Integrand) -> tuple[Array, Array]:
@@ -101,6 +136,10 @@ def _decay_rate(tails: _Integrand) -> Array:
     return np.where(fall > 0, -fall / y, local)
 
 
+def _unit(rate: Array) -> Array:
+    return 1 / np.where(rate > 1e-3, rate, np.fmax(-rate, 1.0))
+
+
 @cache
 def _rule(step: float) -> tuple[Array, Array]:
     """A double-exponential rule on (0, inf) for integrands near exp(-u)."""
@@ -113,7 +152,7 @@ def _integrate(tails: _Integrand) -> tuple[Array, Array]:
     rate = _decay_rate(tails)
     total, error = np.empty(len(rate)), np.empty(len(rate))
     index = np.arange(len(rate))
-    for step in _STEPS:
+    for step in STEPS:
         total[index], error[index] = _trapezoid(tails.rows(index), rate[index], step)
         index = index[~(error[index] < CONVERGED)]
         if not len(index):
@@ -123,7 +162,7 @@ def _integrate(tails: _Integrand) -> tuple[Array, Array]:
 
 def _trapezoid(tails: _Integrand, rate: Array, step: float) -> tuple[Array, Array]:
     u, weights = _rule(step)
-    unit = 1 / np.where(rate > 1e-3, rate, np.fmax(-rate, 1.0))
+    unit = _unit(rate)
     y = u * unit
     fall, rounded, x = tails.at(y)
     fall = fall - rate * (y - rounded)

@@ -5,21 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import special
 
-from .._numerics.jet import Array, Jet, Value, value_of, with_derivatives
+from .._numerics.jet import Array, Jet, Value, value_of
 from .._numerics.parameter import Parameter
 from .._numerics.remainders import exp_remainder
 from .._numerics.special import LOG_2, log_sum
 from .scipy_law import ScipyLaw
-
-
-def _log_half_rise_derivatives(a: Array, _: Array) -> tuple[Array, Array]:
-    return special.psi(a + 0.5) - special.psi(a), special.zeta(2, a + 0.5) - special.zeta(2, a)
-
-
-@with_derivatives(_log_half_rise_derivatives)
-def _log_half_rise(a: Value) -> Value:
-    """log(Gamma(a + 1/2) / Gamma(a)), which would cancel as a difference."""
-    return np.log(special.poch(a, 0.5))
 
 
 class Gamma(ScipyLaw):
@@ -43,11 +33,6 @@ class Gamma(ScipyLaw):
 
 class StudentT(ScipyLaw):
     shapes = (Parameter("df", edges=("", "it tends to a normal law"), offset=0.1, inverted=True),)
-
-    def _density_jet(self, z: Value, *shapes: Value) -> Jet:
-        (df,) = shapes
-        constant = _log_half_rise(0.5 * df) - 0.5 * np.log(np.pi * df)
-        return np.log1p(z * z / df) * (-0.5 * df - 0.5) + constant
 
     def closed_anchor(self, *shapes: Value) -> tuple[Value, Value]:
         """The centre stands in: for a small df, H reaches 1 only far out in the tail."""

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from .._numerics.box_cox import scaled_log1p
-from .._numerics.jet import Value
+from .._numerics.jet import Array, Value, with_derivatives
 from .._numerics.normal import LOG_SQRT_2PI, log_density
 from .._numerics.remainders import exp_remainder, stirling_remainder
 from .._numerics.special import LOG_2, log1mexp, log_cdf, log_sum, softplus
@@ -127,6 +127,26 @@ def _skewnorm(x: Value, a: Value) -> Value:
     return special.log_ndtr(a * x) - 0.5 * x * x + (LOG_2 - LOG_SQRT_2PI)
 
 
+def _skewnorm_sf(x: Value, a: Value) -> Value:
+    """scipy's calls `quad` at each point where this cancels."""
+    return np.maximum(special.ndtr(-x) + 2 * special.owens_t(x, a), 0.0)
+
+
+def _log_half_rise_derivatives(a: Array, _: Array) -> tuple[Array, Array]:
+    return special.psi(a + 0.5) - special.psi(a), special.zeta(2, a + 0.5) - special.zeta(2, a)
+
+
+@with_derivatives(_log_half_rise_derivatives)
+def _log_half_rise(a: Value) -> Value:
+    """log(Gamma(a + 1/2) / Gamma(a)), which would cancel as a difference."""
+    return np.log(special.poch(a, 0.5))
+
+
+def _t(x: Value, df: Value) -> Value:
+    constant = _log_half_rise(0.5 * df) - 0.5 * np.log(np.pi * df)
+    return np.log1p(x * x / df) * (-0.5 * df - 0.5) + constant
+
+
 def _trapezoid(x: Value, c: Value, d: Value) -> Value:
     height = np.where(x < c, x / c, np.where(x > d, (1 - x) / (1 - d), 1.0))
     return np.log(2 * height / (1 + d - c))
@@ -181,6 +201,7 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "pearson3": _pearson3,
     "recipinvgauss": _recipinvgauss,
     "skewnorm": _skewnorm,
+    "t": _t,
     "trapezoid": _trapezoid,
     "triang": lambda x, c: _trapezoid(x, c, c),
     "truncnorm": _truncnorm,
@@ -195,6 +216,8 @@ TAILS: dict[tuple[str, str], Callable[..., Value]] = {
     ("gausshyper", "cdf"): partial(_gausshyper_tail, -1),
     ("gennorm", "sf"): _gennorm_sf,
     ("gennorm", "cdf"): lambda x, beta: _gennorm_sf(-x, beta),
+    ("skewnorm", "sf"): _skewnorm_sf,
+    ("skewnorm", "cdf"): lambda x, a: _skewnorm_sf(-x, -a),
     ("truncweibull_min", "sf"): lambda x, c, a, b: _truncweibull_min_mass(x, b, c, a, b),
     ("truncweibull_min", "cdf"): lambda x, c, a, b: _truncweibull_min_mass(a, x, c, a, b),
 }

@@ -46,9 +46,12 @@ class Tails:
     dist: Any
 
     @cached_property
+    def trusted(self) -> bool:
+        return is_scipys_own(self.dist) or type(self.dist).__module__.startswith(__package__)
+
+    @cached_property
     def _accurate(self) -> bool:
-        trusted = is_scipys_own(self.dist) or type(self.dist).__module__.startswith(__package__)
-        return trusted and self.dist.name in ACCURATE_TAILS
+        return self.trusted and self.dist.name in ACCURATE_TAILS
 
     def _own_tail(self, method: str) -> Callable[..., Array] | None:
         return TAILS.get((self.dist.name, method)) if is_scipys_own(self.dist) else None
@@ -242,12 +245,18 @@ def _allowed_error(z: Array, ratio: Array) -> Array:
     return 1e-7 + np.fmin(16 * np.abs(np.spacing(z)) * np.exp(-ratio), 0.5)
 
 
-def _rows(log_mass: Array, ratio: Value, log_density: Array, upper: Array) -> Array:
-    """The rows of `Tails.evaluate` from one tail's mass, which is NaN where out of reach."""
-    unknown = np.isnan(log_mass)
-    log_mass = np.where(unknown, -np.inf, log_mass)
+def tail_rows(log_mass: Value, ratio: Value, log_density: Value, upper: Array) -> list[Value]:
+    """The rows of `Tails.evaluate` from one tail's mass and Mills ratio. It takes jets."""
     cumulative = np.where(upper, -log_mass, -log1mexp(-log_mass))
     log_cumulative = np.where(upper, np.log(cumulative), log_hazard_of_log_cdf(log_mass))
     log_hazard = np.where(upper, -ratio, log_density + cumulative)
     log_growth = np.where(upper, -log_cumulative, cumulative + (log_mass - log_cumulative)) - ratio
-    return np.stack([cumulative, log_cumulative, np.where(unknown, np.nan, log_hazard), log_growth])
+    return [cumulative, log_cumulative, log_hazard, log_growth]
+
+
+def _rows(log_mass: Array, ratio: Value, log_density: Array, upper: Array) -> Array:
+    """`tail_rows` as an array. The mass is NaN where it is out of reach."""
+    unknown = np.isnan(log_mass)
+    rows = np.stack(tail_rows(np.where(unknown, -np.inf, log_mass), ratio, log_density, upper))
+    rows[2, unknown] = np.nan
+    return rows

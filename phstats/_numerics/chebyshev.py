@@ -5,17 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from .jet import Jet, Value, as_jet, compose, value_of
+from .jet import Jet, Value, as_jet, as_variables, compose, value_of
 
 #: Enough for ten digits of a log density over a sample's range.
 _NODES = 40
 _POINTS = chebyshev.chebpts1(_NODES)
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_POINTS, _NODES - 1))
-
-
-def as_variables(*arguments: Value) -> list[Value]:
-    """Each jet becomes the variable of its position, for `compose` to substitute afterwards."""
-    return [Jet.variable(x.value, i) if isinstance(x, Jet) else x for i, x in enumerate(arguments)]
 
 
 def interpolate(function: Callable[..., Value], x: Value, *constants: Value) -> Value:

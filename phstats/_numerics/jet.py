@@ -199,6 +199,11 @@ def compose(outer: Value, arguments: Sequence[Value]) -> Value:
     return Jet(outer.value, first, second)
 
 
+def as_variables(*arguments: Value) -> list[Value]:
+    """Each jet becomes the variable of its position, for `compose` to substitute afterwards."""
+    return [Jet.variable(x.value, i) if isinstance(x, Jet) else x for i, x in enumerate(arguments)]
+
+
 def curvature_of_sum(factors: Value, jets: Sequence[Jet]) -> Second:
     """The second derivatives of the sum of `jets`, each times its constant factor."""
     second: Second = {}
