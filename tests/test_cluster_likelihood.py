@@ -207,3 +207,17 @@ def test_a_large_sample_starts_from_whole_clusters_and_ends_at_its_own_maximum()
 
     best = optimize.minimize(loss, [0.5, 1], method="Nelder-Mead", options={"xatol": 1e-8})
     assert_allclose([result.params["variance"], result.params["scale"]], best.x, rtol=1e-5)
+
+
+@pytest.mark.parametrize("tiny", [0, 1e-200])
+@pytest.mark.parametrize("copula", ["clayton", "frank"])
+def test_a_cluster_whose_events_are_all_at_time_zero(copula, tiny):
+    x = np.array([[tiny, np.nan], [tiny, tiny], [1, 0.5], [0.7, tiny]])
+    kept, point = ~np.isnan(x), [1.0, 2.0]
+    found, near = (
+        phstats.likelihood(stats.expon, own[kept], cluster=kept.nonzero()[0], copula=copula)
+        for own in (x, x + 1e-12)
+    )
+    pair = phstats.joint([stats.expon()] * 2, getattr(phstats, f"{copula}_copula")(2).rotated(180))
+    assert_allclose(found(point), pair.logpdf(x[1:]).sum(), rtol=1e-12)
+    assert_allclose(found.hessian(point), near.hessian(point), rtol=1e-8)

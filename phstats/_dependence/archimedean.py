@@ -162,9 +162,9 @@ class Archimedean(Dependence):
         own = [clusters.spread(value) for value in theta]
         log_H = finite_log(H) if logs is None else logs
         log_t = self._log_t(H, log_H, own)
-        # A cluster with no hazard gets some, and loses it again, so that no derivative is NaN.
+        # A cluster with no hazard gets a trace, and loses it again, so that no derivative is NaN.
         some = (log_total := clusters.log_total(log_t)) > LOG_ZERO
-        log_total = np.where(some, log_total, 0.0)
+        log_total = np.where(some, log_total, -100.0)
         log_merged = self.log_inverse_generator(log_total, theta)
         merged = np.exp(log_merged)
         return (

@@ -13,6 +13,7 @@ LOG_ZERO = -1e100
 LOG_UNBOUNDED = 300.0
 #: A log probability above minus this is taken from its complement, to keep its relative accuracy.
 NEAR_ONE = 1e-3
+_NEGLIGIBLE = 1e-100
 #: exp of this is as good as infinite for a hazard, and leaves room for products.
 _LOG_HUGE = 300.0
 
@@ -39,6 +40,12 @@ def log_add(a: Value, b: Value) -> Value:
 
 def finite_log(x: Value) -> Value:
     return np.log(x) if least(value_of(x)) > 0 else np.where(x <= 0, LOG_ZERO, np.log(x))
+
+
+def flushed(H: Value) -> Value:
+    """For a model that is smooth at 0: a jet so near it that its log would overflow becomes 0."""
+    tiny = isinstance(H, Jet) and not least(H.value) > _NEGLIGIBLE
+    return np.where(H < _NEGLIGIBLE, 0.0, H) if tiny else H
 
 
 def restore_infinity(log: Value, where: Value = True) -> Value:

@@ -16,7 +16,7 @@ from . import corners
 from .dependence import Dependence, Given, Values
 from .entries import Logs, by_pattern
 from .flips import FlippedEntry, boundary_limit, flip_entry, flip_moderate
-from .logs import LOG_ZERO, finite_log, finite_logs
+from .logs import LOG_ZERO, finite_log, finite_logs, flushed
 
 #: What an unflipped model joins. An edge that names a copula says so in these words.
 SURVIVALS = "survival functions"
@@ -111,8 +111,11 @@ class Rotated(Dependence):
             )
         ]
         H, own, masks, widths, jacobians = zip(*entries)
-        needed = not self.copula.smooth_at_zero and any(log is not None for log in own)
-        logs = [finite_log(e.H) if e.log is None else e.log for e in entries] if needed else None
+        logs, extreme = None, any(log is not None for log in own)
+        if extreme and self.copula.smooth_at_zero:
+            H = [*map(flushed, H)]
+        elif extreme:
+            logs = [finite_log(e.H) if e.log is None else e.log for e in entries]
         term = self.copula.log_probability(H, masks, widths, theta, logs)
         return reduce(add, [jacobian for jacobian in jacobians if jacobian is not None], term)
 

@@ -8,9 +8,10 @@ import numpy as np
 from ..._data.sample import Sample, pick
 from ..._dependence.dependence import Values
 from ..._dependence.independence import Independence
+from ..._dependence.logs import flushed
 from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, Points, log_terms
 from ..._numerics.jet import Array, Jet, Value, compose, value_of
-from ..._numerics.ranges import within
+from ..._numerics.ranges import greatest, within
 from ..._numerics.subsets import recompute
 from .predictors import Design
 from .standardisers import Stack, from_origin
@@ -66,8 +67,7 @@ class Entries:
         self.observed, self.missing, self._interval = (
             self._mask(code) for code in (OBSERVED, MISSING, INTERVAL)
         )
-        harmless = smooth_at_zero and self._mask(LEFT) is False
-        self._moderate = -np.inf if harmless else _MODERATE[0], _MODERATE[1]
+        self._smooth = smooth_at_zero and self._mask(LEFT) is False
         if at_risk is not None:
             start = 0.0 if stack.anchored and stack.law.bounds[0] >= 0 else -np.inf
             self._late = from_origin(stack, at_risk) > start
@@ -148,8 +148,11 @@ class Entries:
         if standardised.at_risk is not None:
             passed = law.cumulative_hazard(standardised.at_risk, *shapes)
             cumulative = cumulative - np.where(pick(self._late, samples), passed, 0.0)
-        elif not within(value_of(cumulative), *self._moderate):
-            log_cumulative = law.log_cumulative_hazard(z, *shapes, known=cumulative)
+        elif not within(value_of(cumulative), *_MODERATE):
+            if self._smooth and greatest(value_of(cumulative)) < _MODERATE[1]:
+                cumulative = flushed(cumulative)
+            else:
+                log_cumulative = law.log_cumulative_hazard(z, *shapes, known=cumulative)
         if self.missing is not False:
             missing = pick(self.missing, samples)
             cumulative = np.where(missing, 0.0, cumulative)
