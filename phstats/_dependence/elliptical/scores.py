@@ -18,6 +18,8 @@ from ..logs import LOG_UNBOUNDED, LOG_ZERO
 _NARROW = 3e-6
 #: Beside a t score this large, an interval of width 0.01 is narrow.
 _LARGE = 0.01 / _NARROW
+#: No probability that float64 can tell lies so many times farther out than the rest of a row.
+_LOG_DWARFING = np.log(1e3)
 #: The logs of the largest t scores used: observed, confining a component to a tail, and any.
 _LOG_OBSERVED, _LOG_CONFINING, _LOG_ANY = 100.0, 230.0, 300.0
 
@@ -34,7 +36,8 @@ class Scores(NamedTuple):
 
 def scores(H: Values, observed: Values, log_widths: Values, logs: Logs, s: Value) -> Scores:
     """`s` is 1 / df, and the rest are as for `Dependence.log_box`."""
-    parts = zip(H, logs or map(np.log, H), observed, log_widths)
+    logs = logs or [*map(np.log, H)]
+    parts = zip(H, logs, observed, _opened(logs, log_widths))
     lower, upper, observed, offsets = zip(*(_roots(*part, s) for part in parts))
     offset = reduce(np.add, offsets)
     if student.is_normal(s):
@@ -44,6 +47,18 @@ def scores(H: Values, observed: Values, log_widths: Values, logs: Logs, s: Value
     if any(_is_large(root, s) for root in (*lower, *upper)):
         return _shrunk(roots, s)
     return Scores([_score(y, s) for y in lower], [_score(y, s) for y in upper], observed, offset)
+
+
+def _opened(logs: Values, log_widths: Values) -> Values:
+    """Make a width infinite if it dwarfs the rest of its row. Its derivatives would be noise."""
+    widths = [value_of(log) for log in log_widths if log is not None]
+    if all(greatest(log) < _LOG_DWARFING for log in widths):
+        return log_widths
+    # How far the row reaches into either tail, as minus the log of a probability.
+    starts = [np.where(log > LOG_ZERO, value_of(log), 0.0) for log in logs]
+    reach = sum(map(np.exp, starts)) - sum(np.minimum(log, 0.0) for log in (*starts, *widths))
+    limit = np.minimum(_LOG_DWARFING + np.log1p(reach), LOG_UNBOUNDED)
+    return [log if log is None else np.where(log >= limit, np.inf, log) for log in log_widths]
 
 
 def _is_large(root: Value, s: Value) -> bool:
@@ -69,8 +84,6 @@ def _roots(H: Value, log: Value, observed: Value, log_width: Value, s: Value) ->
     if log_width is not None:
         if not least(value_of(log_width)) > LOG_ZERO:  # empty, or NaN
             offset = offset + np.where(log_width > LOG_ZERO, 0.0, value_of(log_width) * np.inf)
-        if not greatest(value_of(log_width)) < LOG_UNBOUNDED:
-            log_width = np.where(log_width >= LOG_UNBOUNDED, np.inf, log_width)
         if np.all(from_zero):
             return _root(log, s), _root(log_width, s), observed, offset
         upper = _root(log_sum([log, log_width]), s)

@@ -1,6 +1,7 @@
 """A rough picture of one margin's data, for starting values and for the units of the search."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import special, stats
@@ -10,6 +11,8 @@ from ..._joint.terms import INTERVAL, LEFT, MISSING, OBSERVED, RIGHT
 from ..._numerics.jet import Array
 
 _LEVELS = (np.arange(12) + 0.5) / 12
+#: A bound this many ranges beyond the data says nothing of where they lie.
+_FAR = 3.0
 #: By status: observed, right-censored, missing, left-censored and in an interval.
 _SHRINKAGE, _SHIFT = np.array([[1, 0.5, 0, 0.5, 1], [0, 0.5, 0, -0.5, 0]])
 
@@ -59,6 +62,21 @@ class EmpiricalMargin:
         shares = (weights * usable).cumsum(axis=-1)
         ranks = (shares[:, None] >= (shares[:, -1:] * _LEVELS)[..., None]).argmax(axis=-1)
         return self.values[samples, self.order[samples, ranks]], np.log(cumulative[samples, ranks])
+
+
+def without_far_ends(sample: Sample) -> Sample:
+    """Take a bound that is far beyond all the data, such as a stand-in for infinity, as none."""
+    if sample.status is None or sample.status.max() < LEFT:
+        return sample
+    tops, bottoms = sample.extremes()
+    least, most = tops.min(axis=-1, keepdims=True), bottoms.max(axis=-1, keepdims=True)
+    reach = np.where(most > least, _FAR * (most - least), np.inf)
+    below, above = bottoms > least - reach, tops < most + reach
+    kinds = [below & above, below, above], [sample.status, RIGHT, LEFT]
+    status = np.select(*kinds, MISSING).astype(np.int8)
+    x = np.select([below, above], [sample.x, tops], np.clip(sample.x, least - reach, most + reach))
+    upper = None if sample.upper is None else np.where(status == INTERVAL, tops, x)
+    return replace(sample, x=x, status=status, upper=upper)
 
 
 def _midpoints(pooled: Sample) -> Array:

@@ -18,7 +18,7 @@ from ..likelihood.likelihood import Likelihood
 from ..model.specification import Specification
 from .charts import Charts, LeastShift
 from .coordinates import Inputs, MarginCoordinates
-from .empirical import EmpiricalMargin, rough_tau, score_correlations
+from .empirical import EmpiricalMargin, rough_tau, score_correlations, without_far_ends
 from .least_squares import without_covariates
 from .pilot import pilot_of
 from .starts import margin_starts
@@ -67,7 +67,7 @@ class Objective:
         )
 
     def _summarise(self, rows: Sample) -> None:
-        self._plain, self._slopes = without_covariates(self.spec, rows)
+        self._plain, self._slopes = without_covariates(self.spec, without_far_ends(rows))
         groups = self.spec.model.groups.values()
         self._empiricals = [EmpiricalMargin(self._plain.pooled(group)) for group in groups]
 
