@@ -9,6 +9,10 @@ from ..._data.sample import Sample
 from ..._dependence.dependence import Dependence
 from ..._joint.terms import INTERVAL, LEFT, MISSING, RIGHT
 
+#: Far in a tail, the two parts are huge and cancel. The second is made smaller by more than their
+#: rounding, so that a search cannot take that for a gain.
+_ROUNDING = 1e-13
+
 
 def contributions(sample: Sample, dependence: Dependence) -> Iterator[Sample]:
     """Samples with no truncation, whose log-likelihoods add up to that of `sample`."""
@@ -27,7 +31,8 @@ def contributions(sample: Sample, dependence: Dependence) -> Iterator[Sample]:
         status = np.where(cut, np.where(entered, INTERVAL, LEFT), np.where(entered, RIGHT, MISSING))
         x = np.where(entered, entry, np.where(cut, cutoff, sample.x))
         upper = np.where(entered & cut, cutoff, x) if (entered & cut).any() else None
-        weights = np.full((1, sample.size), -1.0) if sample.weights is None else -sample.weights
+        weights = np.ones((1, sample.size)) if sample.weights is None else sample.weights
+        weights = weights * (_ROUNDING - 1.0)
         yield replace(
             sample, x=x, status=status.astype(np.int8), upper=upper, weights=weights, at_risk=None
         )
