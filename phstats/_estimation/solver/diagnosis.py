@@ -30,6 +30,7 @@ class Termination:
     #: A search's word for an ascent that could not beat a rival.
     GIVEN_UP = 9
     SINGULAR = 10
+    COUNT = 11
 
 
 EXPLANATIONS = {

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..._numerics.jet import Array
 from .covariance import invert_information
+from .crossing import beside_zero, stopped_at_zero
 from .diagnosis import Termination
 from .kinks import finish
 from .multistart import Multistart
@@ -23,7 +24,7 @@ _BEHIND = 3.0
 #: kinks of a large sample, in typical standard errors.
 _SAME_VALUE, _SAME_POINT = 1e-4, 0.5
 #: By termination. A spike is never an estimate, but it explains a failure better than a stall.
-_RANKS = np.full(Termination.SINGULAR + 1, 3)
+_RANKS = np.full(Termination.COUNT, 3)
 _RANKS[[Termination.CONVERGED, Termination.KINK]] = 0
 _RANKS[[Termination.UNBOUNDED, Termination.NOT_CONVERGED]] = 1, 2
 
@@ -93,6 +94,8 @@ class Incumbent:
             reach = crowded * _SAME_POINT / np.sqrt(climber.objective.sample.size)
             rows = np.flatnonzero(hopeful & ~_repeats(ascents, width, reach))
             finish(climber, ascents, terminations, rows, own[rows], wanted[rows])
+        if climber.gaps.any():
+            self._cross_zero(ascents, terminations, samples.repeat(width))
         if width == 1:
             return ascents, terminations
         # Ascents that were given up for a leader which then failed have another chance.
@@ -107,6 +110,20 @@ class Incumbent:
         choice = (ranked >= ranked.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
         choice += np.arange(count) * width
         return ascents.take(choice), terminations[choice]
+
+    def _cross_zero(self, ascents: Ascent, terminations: Array, samples: Array) -> None:
+        """Carry on, in place, the ascents that are higher just past a shape's zero."""
+        stopped = stopped_at_zero(self.climber, ascents.point, samples)
+        stopped = stopped & (_RANKS[terminations] == 0)[:, None]
+        for i in np.flatnonzero(stopped.any(axis=0)).tolist():
+            rows = np.flatnonzero(stopped[:, i])
+            points, values = beside_zero(self.climber, ascents.point[rows], samples[rows], i)
+            if (rises := values > ascents.value[rows] + GAIN).any():
+                found, kinds = self._best_of(
+                    points[rises, None], samples[rows[rises]], -np.inf, False
+                )
+                for field, new in zip((*ascents, terminations), (*found, kinds)):
+                    field[rows[rises]] = new
 
 
 def _repeats(ascents: Ascent, width: int, reach: float) -> Array:
