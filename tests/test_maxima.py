@@ -281,3 +281,39 @@ def test_zeros_under_a_held_loc_give_a_spike_and_no_estimate():
     few = np.r_[0, 0, x]
     expected = -stats.lomax.nnlf(stats.lomax.fit(few, floc=0), few)
     assert fit(stats.lomax, few, floc=0).loglik == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("seed", "gamma"), [(0, None), (1, 0.12), (2, 0.07)])
+def test_a_receding_end_does_not_hold_an_index_at_zero(seed, gamma):
+    """The profile of gamma rises through 0: to a maximum near that `gamma`, or else to a spike."""
+    x = -np.random.default_rng(seed).gamma(3, size=30)
+    result = phstats.evbs_min.fit(x)
+    assert result.success == (gamma is not None)
+    if gamma:
+        # Its limit at alpha = 0 is the GEV law of minima.
+        near = stats.genextreme.fit(-x, fc=-gamma)
+        assert result.loglik > -stats.genextreme.nnlf(near, -x) - 1e-3
+
+
+@pytest.mark.parametrize("seed", [257, 409, 413])
+def test_narrow_windows_do_not_hide_the_maximum_behind_a_limit(seed):
+    rng = np.random.default_rng(seed)
+    low = rng.uniform(0, 0.5, 200)
+    high = low + (1 - low) * rng.uniform(0.3, 0.95, 200)
+    entry, x, cutoff = stats.lomax.ppf([low, rng.uniform(low, high), high], 0.9)
+
+    def loss(logs):
+        law = stats.lomax(np.exp(logs[0]), scale=np.exp(logs[1]))
+        return np.sum(np.log(law.sf(entry) - law.sf(cutoff)) - law.logpdf(x))
+
+    best = optimize.minimize(loss, [0, 0])
+    assert fit(stats.lomax, x, entry=entry, cutoff=cutoff).loglik > -best.fun - 1e-5
+
+
+def test_rounding_far_in_a_truncated_tail_is_no_gain():
+    rng = np.random.default_rng(0)
+    low = rng.uniform(0, 0.9, 200)
+    high = low + 0.6 * (1 - low)
+    entry, x, cutoff = stats.gumbel_r.ppf([low, rng.uniform(low, high), high])
+    result, scales = fit(stats.gumbel_r, x, entry=entry, cutoff=cutoff), np.geomspace(1e12, 1e14)
+    assert np.all(result.likelihood(np.c_[26 * scales, scales]) < result.loglik)

@@ -63,6 +63,10 @@ class Sample:
         return np.full(self.count, total, float)
 
     @property
+    def truncated(self) -> bool:
+        return self.entry is not None or self.cutoff is not None
+
+    @property
     def has_sampling_weights(self) -> bool:
         """Weights that are not whole numbers cannot be frequencies."""
         return self.weights is not None and bool((self.weights % 1).any())

@@ -48,8 +48,7 @@ def prepare(
     if effect is not None and data.get("exog") is None:
         raise ValueError("`effect` says what `exog` acts on, but there is no `exog`.")
     sample, labels = read_sample(x, model.dim, shared=shared, **data)
-    truncated = sample.entry is not None or sample.cutoff is not None
-    if truncated and method in ("two-stage", "augmented"):
+    if sample.truncated and method in ("two-stage", "augmented"):
         raise ValueError(
             f"`method={method!r}` cannot take `entry` or `cutoff`: one component's truncation "
             "changes the others' margins. Use `method='ml'`."
@@ -84,7 +83,7 @@ def _as_ranks(sample: Sample, bare_copula: bool) -> Sample:
         raise ValueError("`method='ranks'` fits a copula alone, as in `gumbel_copula.fit`.")
     codes = sample.codes
     partial = (codes != OBSERVED).any(axis=0) & (codes != MISSING).any(axis=0)
-    if partial.any() or sample.entry is not None or sample.cutoff is not None:
+    if partial.any() or sample.truncated:
         raise ValueError(
             "`method='ranks'` needs complete rows, with no censoring or truncation. For others, "
             "give the margins a law with `joint`."

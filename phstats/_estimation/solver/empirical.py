@@ -72,8 +72,8 @@ def without_far_ends(sample: Sample) -> Sample:
     least, most = tops.min(axis=-1, keepdims=True), bottoms.max(axis=-1, keepdims=True)
     reach = np.where(most > least, _FAR * (most - least), np.inf)
     below, above = bottoms > least - reach, tops < most + reach
-    kinds = [below & above, below, above], [sample.status, RIGHT, LEFT]
-    status = np.select(*kinds, MISSING).astype(np.int8)
+    kinds = np.select([below & above, below, above], [sample.status, RIGHT, LEFT], MISSING)
+    status = kinds.astype(np.int8)
     x = np.select([below, above], [sample.x, tops], np.clip(sample.x, least - reach, most + reach))
     upper = None if sample.upper is None else np.where(status == INTERVAL, tops, x)
     return replace(sample, x=x, status=status, upper=upper)

@@ -6,7 +6,7 @@ maximum, that is all. Otherwise the search goes on from wherever there is a sign
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, product
+from itertools import compress, islice, product
 
 import numpy as np
 
@@ -30,6 +30,8 @@ _MOST_ROUNDS = 4
 _CORNER, _MOST_CORNERS = 4.0, 8
 #: Where the other shapes start when one is far out. Many laws change their kind at 0 itself.
 _PLAIN = -0.3
+#: Some values of a shape, on its link scale, that are near no limit.
+_ORDINARY = (0.1, 0.7, -0.7, -1.5)
 #: Up to this many rows, a maximum at one edge often has a rival at another.
 _SMALL = 50
 #: The coordinate of a gap that costs next to nothing, but still holds a shape at its bound.
@@ -47,6 +49,7 @@ def search(climber: Multistart, starts: Array) -> tuple[Ascent, Array, Informati
         not climber.unimodal
         or best.terminations.any()
         or flat.any()
+        or (climber.objective.sample.truncated and edge.any())
         or inverse.max(initial=0.0) > LOOSE
         or np.abs(best.ascent.point * edge).max(initial=0.0) >= REMOTE
     ):
@@ -68,7 +71,7 @@ def _explore(best: Incumbent, starts: Array) -> Array:
             closed = np.where(np.diag(climber.gaps)[climber.gaps], _NARROW_GAP, centres[:, :1])
             centres = np.concatenate([centres, closed], axis=1)
             best.restart(scan(climber, centres, samples, before[samples] == -np.inf), samples)
-        if not (turn or climber.unimodal) and (more := [*_other_starts(best)]):
+        if not turn and (more := [*_other_starts(best)]):
             best.restart(np.concatenate(more, axis=1), samples, far=True)
         limits[samples] = follow_ridges(best, starts[samples, 0], samples)
         if not len(samples := np.flatnonzero(best.peaks > before + GAIN)):
@@ -85,6 +88,13 @@ def _other_starts(best: Incumbent) -> Iterator[Array]:
         for kept in inliers(objective.spec, rows):
             yield objective.starts_from(replace(rows, weights=kept * weights))
     yield from clump_starts(climber, best.ascent.point)
+    if objective.sample.truncated:  # which distorts the data's shape, and so the usual guesses
+        shapes = [
+            objective.spec.model.parameters[n]
+            for n in compress(objective.spec.free, climber.shapes)
+        ]
+        for x in _ORDINARY if shapes and climber.held is None else ():
+            yield objective.start_at({p.name: p.inverse_link(x) for p in shapes})
     # Several shapes have limits that none of them reaches alone, so start with all far out, and
     # with each. One shape is traced to its limits, except among kinks.
     small, rough = objective.sample.size <= _SMALL, climber.rough.any()
