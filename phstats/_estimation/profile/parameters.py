@@ -34,7 +34,10 @@ def parameter_limits(
         k, parameter = model.order.index(name), model.parameters[name]
         at_edge = estimates.edge[:, k, None] == [-1, 1]
         unknown = estimates.unidentified[:, k, None] | at_edge & (name in shapes)
-        limits[:] = np.where(unknown & np.isnan(limits), [parameter.low, parameter.high], limits)
+        # A search along a level ridge may be stopped by rounding, short of the fit's own edge.
+        short = at_edge & (limits > parameter.search[0]) & (limits < parameter.search[1])
+        open_ended = unknown & np.isnan(limits) | short & (name in shapes)
+        limits[:] = np.where(open_ended, [parameter.low, parameter.high], limits)
         limits[estimates.irregular[:, k]] = np.nan
         if name in others:  # a support that ends at a datum has no chi-square theory
             limits[(estimates.edge[:, k] < 0) & ~estimates.unidentified[:, k]] = np.nan
