@@ -317,3 +317,14 @@ def test_rounding_far_in_a_truncated_tail_is_no_gain():
     entry, x, cutoff = stats.gumbel_r.ppf([low, rng.uniform(low, high), high])
     result, scales = fit(stats.gumbel_r, x, entry=entry, cutoff=cutoff), np.geomspace(1e12, 1e14)
     assert np.all(result.likelihood(np.c_[26 * scales, scales]) < result.loglik)
+
+
+@pytest.mark.parametrize("law", [WEIBULL, stats.lognorm])
+def test_one_failure_among_suspensions(law):
+    """Whether a dozen copies of its time have an exact mean depends on that time."""
+    later = np.array([15.0, 80, 120, 150, 200, 260])
+    for time in range(20, 60):
+        data = stats.CensoredData([time], right=later)
+        result = fit(law, data, floc=0)
+        assert result.success
+    assert_allclose(tuple(result), law.fit(data, floc=0), rtol=1e-3)

@@ -87,7 +87,13 @@ def _uncensored(standard: Law, points: Array, log_cumulative: Array) -> Array:
     """A complete sample that lies along the line of a probability plot."""
     z, middle = standard.inverse(log_cumulative), mean(points)
     slope = mean(np.abs(points - middle)) / mean(np.abs(z - mean(z)))
-    return middle + np.where(slope > 0, slope, 1.0) * (standard.inverse(_LEVELS) - mean(z))
+    slope = np.where(_vary(points), slope, 1.0)
+    return middle + slope * (standard.inverse(_LEVELS) - mean(z))
+
+
+def _vary(points: Array) -> Array:
+    """Whether sorted points differ. Their distances from their mean may be only its rounding."""
+    return points[..., -1:] > points[..., :1]
 
 
 def mean(values: Array) -> Array:
@@ -121,7 +127,7 @@ def _place(
         middle = mean(z)
         scale = mean(np.abs(empirical.points - empirical.middle)) / mean(np.abs(z - middle))
         fallback = 4 * empirical.spread / (high - low)
-        scale = np.where((scale > 0) & (scale < np.inf), scale, fallback)
+        scale = np.where(_vary(empirical.points) & (scale > 0) & (scale < np.inf), scale, fallback)
         loc = empirical.middle - scale * middle
         # A tail that falls short is stretched to its extreme, about a point in the other tail. A
         # law that may have other maxima is stretched about its middle, since wide starts find more.
