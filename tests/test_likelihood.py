@@ -184,3 +184,21 @@ def test_a_lifetime_starts_at_zero_unless_the_call_is_scipys():
 def test_bad_predictors_are_refused(options, complaint):
     with pytest.raises(ValueError, match=complaint):
         PAIR.fit(X, **options)
+
+
+@pytest.mark.parametrize("exact", [0, 10])
+def test_rows_on_a_grid_share_their_terms_and_keep_their_own_scores(exact):
+    """With some `exact` rows, only so large a sample gains by a block for its ties."""
+    rng, family = np.random.default_rng(0), phstats.joint([stats.weibull_min] * 2)
+    x = family.rvs(1.5, 1.5, 1, size=6000, random_state=rng) + 0.25
+    arm, weights = rng.integers(2, size=6000), rng.uniform(1, 2, 6000)
+    low = np.floor(4 * x) / 4
+    high = low + 0.25
+    high[:exact] = low[:exact]
+    data = {"upper": high, "weights": weights, "entry": [0.1, 0.2], "effect": "scale"}
+    result = family.fit(low, exog=arm, **data)
+    dist = result.dist
+    terms = np.r_[dist.logpdf(low)[:exact], dist.logcdf(high, lower_limit=low)[exact:]]
+    assert_allclose(result.loglik, weights @ (terms - dist.logsf([0.1, 0.2])), rtol=1e-10)
+    untied = family.fit(low, exog=arm + 1e-9 * rng.random(6000), **data)
+    assert_allclose([*result.stderr.values()], [*untied.stderr.values()], rtol=1e-5)

@@ -10,8 +10,8 @@ from .._numerics.blocks import elementwise
 from .._numerics.jet import Array, Value
 from .entries import Values
 
-#: Hazards within exp(+-LOG_RANGE) leave room for arithmetic.
-LOG_RANGE = 600.0
+#: Hazards within exp(+-LOG_ROOM) leave room for arithmetic.
+LOG_ROOM = 600.0
 #: A rule whose weights miss 1 by more has not resolved the density.
 MASS_TOLERANCE = 1e-6
 SOBOL_POINTS = 2**17
@@ -19,7 +19,7 @@ SOBOL_POINTS = 2**17
 
 def representable(log_H: Array) -> Array:
     """Hazards get so far out only in a power-law tail, where ratios of terms no longer change."""
-    return np.clip(log_H, -LOG_RANGE, LOG_RANGE)
+    return np.clip(log_H, -LOG_ROOM, LOG_ROOM)
 
 
 def on_new_axis(values: Values) -> list[Array]:

@@ -16,7 +16,7 @@ from ..._numerics.subsets import by_case, recompute, shape_of
 from ..._numerics.trapezoid import log_integral, quantile, rule
 from ..hazard_range import localise_in_range
 from ..logs import NEAR_ONE
-from ..means import LOG_RANGE
+from ..means import LOG_ROOM
 
 VANISHES = "the frailty vanishes"
 DOMINATES = "the frailty makes the components almost perfectly dependent"
@@ -178,7 +178,7 @@ class Frailty:
         result = np.where(inside & (s < np.inf), np.log(-self.log_moment(0, s, shape)), log_s)
         return recompute(
             np.where(s < np.inf, result, np.inf),
-            inside & (log_s < -LOG_RANGE),
+            inside & (log_s < -LOG_ROOM),
             lambda *values: log_hazard_of_log_cdf(self._log_marginal_cdf(*values)),
             log_s,
             shape,

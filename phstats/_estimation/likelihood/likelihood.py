@@ -22,6 +22,7 @@ from .pairwise_rows import PairwiseRows
 from .predictors import Predictors
 from .rows import Block, IndependentEntries, JoinedRows
 from .standardisers import Stack, Standardiser
+from .ties import with_ties_merged
 from .totals import scatter
 from .transformed import BasisStandardiser, TransformedPredictors
 from .truncation import contributions
@@ -63,7 +64,7 @@ class Likelihood:
         """
         shape = len(working), 1 + order * working.shape[1], self.sample.size
         table, owners = np.zeros(shape), np.arange(len(working))[:, None, None]
-        for block in self._blocks:
+        for block in self._blocks_by_row:
             weights, rows = pick(block.weights, samples), pick(block.rows, samples)[:, None]
             for terms in block.evaluate(working, samples, order)[0]:
                 entries, places = terms.by_row(order)
@@ -103,12 +104,23 @@ class Likelihood:
         )
 
     @cached_property
+    def _parts(self) -> list[Sample]:
+        return list(contributions(self.sample, self.dependence))
+
+    @cached_property
+    def _blocks_by_row(self) -> list[Block]:
+        return [block for part in self._parts for block in self._plan(part)]
+
+    @cached_property
     def _blocks(self) -> list[Block]:
-        return [
-            block
-            for part in contributions(self.sample, self.dependence)
-            for block in self._plan(part)
-        ]
+        """Those of the sums, in which tied rows may stand for each other."""
+        independent, parts = self.dependence.independent, self._parts
+        if independent or self.spec.model.dim > 1:
+            apart = independent and not self._cheap
+            parts = [own for part in parts for own in with_ties_merged(part, apart)]
+        if parts == self._parts:
+            return self._blocks_by_row
+        return [block for part in parts for block in self._plan(part)]
 
     def _plan(self, sample: Sample) -> Iterator[Block]:
         model, dependence = self.spec.model, self.dependence

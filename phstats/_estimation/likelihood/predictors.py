@@ -106,11 +106,6 @@ class Predictors:
         #: Each variable's slopes among those.
         self.spans = list(map(slice, ends, ends[1:]))
 
-    @property
-    def by_row(self) -> bool:
-        """Whether rows can differ in their parameters or in their features."""
-        return bool(self._shifts) or any(self.rows)
-
     @cached_property
     def layout(self) -> Layout:
         ranges = tuple([own and (own.start, own.stop) for own in self.rows])

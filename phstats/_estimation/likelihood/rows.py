@@ -38,26 +38,11 @@ def _sorted(sample: Sample, rows: Array, patterns: Patterns) -> tuple[Sample, Ar
     return sample.take_rows(patterns.order), rows[patterns.order]
 
 
-def _without_ties(sample: Sample, j: int) -> tuple[Sample, Array | None]:
-    """Censored entries often tie, at the end of a study or in its grid of visits."""
-    if sample.codes[j, 0, 0] == OBSERVED or sample.at_risk is not None:
-        return sample, None
-    ends = np.column_stack([sample.x[j, 0], sample.tops[j, 0]]).view(complex)[:, 0]
-    _, first, ties = np.unique(ends, return_index=True, return_inverse=True)
-    if len(first) == sample.size:
-        return sample, None
-    return sample.map(partial(_cut, first)), ties
-
-
 class IndependentEntries(Block):
     """Entries of one component, all censored in one way."""
 
     def __init__(self, stack: Stack, sample: Sample, rows: Array, real: Value) -> None:
         self.rows, self.weights, self._real = rows, sample.weights, real
-        #: Each row's place among the entries, if ties share one.
-        self._ties = None
-        if stack.law.costly_tails and sample.count == 1 and not stack.predictors.by_row:
-            sample, self._ties = _without_ties(sample, stack.components[0])
         self._entries = Entries(stack, sample)
 
     @classmethod
@@ -77,9 +62,6 @@ class IndependentEntries(Block):
 
     def evaluate(self, working: Array, samples: Any, order: int) -> tuple[list[Terms], list[Cells]]:
         terms = self._entries.alone(working, samples, order)
-        if self._ties is not None:
-            jet = _cut(self._ties, terms.jet)
-            terms = terms._replace(jet=jet, shape=(*terms.shape[:2], len(self._ties)))
         if self._real is not True:
             terms = terms._replace(jet=np.where(self._real[samples], terms.jet, 0.0))
         return [terms], []
@@ -168,6 +150,6 @@ def _whole(x: Value) -> Value:
     return x
 
 
-def _cut(span: slice | Array, x: Value) -> Value:
+def _cut(span: slice, x: Value) -> Value:
     """Some rows of whatever has rows."""
     return apply_linear(lambda a: a[..., span] if getattr(a, "shape", ())[-1:] > (1,) else a, x)
