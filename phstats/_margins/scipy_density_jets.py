@@ -16,10 +16,17 @@ from .outline import Stretch
 from .scipy_densities import DIFFERENCED_BY_POINT
 from .scipy_values import ScipyValues
 
-#: Where an interpolant is this near the log density, its derivatives are as good as differences.
+#: Where an interpolant is this near a logarithm, its derivatives are as good as differences.
 _INTERPOLATED = 1e-9
 #: With fewer points times arguments than this, interpolating costs more than it saves.
 _MANY = 320
+
+
+def many_points(z: Value, *shapes: Value) -> bool:
+    """Whether enough points share their shapes for an interpolant to pay."""
+    values = [value_of(x) for x in (z, *shapes)]
+    width, shape_width = ((1, *shape_of(*x))[-1] for x in (values[:1], values[1:]))
+    return width * len(values) >= _MANY and shape_width == 1
 
 
 class ScipyDensityJets(ScipyValues):
@@ -36,19 +43,22 @@ class ScipyDensityJets(ScipyValues):
         if not any_jet(z, *shapes):
             return super().log_density(z, *shapes)
         self._require_differentiable(shapes)
-        values = [value_of(x) for x in (z, *shapes)]
-        width, shape_width = ((1, *shape_of(*x))[-1] for x in (values[:1], values[1:]))
-        if not self._costly_jets or width * len(values) < _MANY or shape_width > 1:
+        if not (self._costly_jets and many_points(z, *shapes)):
             return self._pointwise_density(z, *shapes)
+        exact = super().log_density(*map(value_of, (z, *shapes)))
+        return self._interpolated(self._pointwise_density, exact, z, *shapes)
+
+    def _interpolated(
+        self, pointwise: Callable[..., Value], exact: Array, z: Value, *shapes: Value
+    ) -> Value:
+        """The jets of a function whose `exact` values are known, from its jets at a few points."""
 
         def stretched(y: Value, *shapes: Value) -> Value:
-            return self._pointwise_density(self._stretch.back(y), *shapes)
+            return pointwise(self._stretch.back(y), *shapes)
 
         jet = interpolate(stretched, self._stretch.forward(z), *shapes)
-        exact = super().log_density(*values)
         missed = ~(np.abs(jet.value - exact) < _INTERPOLATED) & np.isfinite(exact)
-        jet = Jet(exact, jet.first, jet.second)
-        return recompute(jet, missed, self._pointwise_density, z, *shapes)
+        return recompute(Jet(exact, jet.first, jet.second), missed, pointwise, z, *shapes)
 
     def _pointwise_density(self, z: Value, *shapes: Value) -> Value:
         jet = self._density_jet(z, *shapes)

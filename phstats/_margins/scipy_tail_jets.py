@@ -1,7 +1,8 @@
 """The derivatives of a scipy law's hazards.
 
 In the body, the density gives those in z, and those in the shapes are differenced. A tail that is
-far out, or that has no formula, is differentiated under its integral.
+far out, or that has no formula, is differentiated under its integral. Many points in the body share
+an interpolant of the derivatives in the shapes.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,7 +18,7 @@ from .._numerics.stencil import smooth_scales
 from .._numerics.subsets import merge, take
 from .law import nan_if_out_of_reach
 from .mills_ratio import CONVERGED, STEPS, log_mills_jet
-from .scipy_density_jets import ScipyDensityJets
+from .scipy_density_jets import ScipyDensityJets, many_points
 from .scipy_tails import tail_rows
 from .scipy_values import CUMULATIVE, LOG_CUMULATIVE, LOG_HAZARD
 
@@ -37,7 +38,7 @@ class ScipyTailJets(ScipyDensityJets):
         smooth = self._tails.trusted  # another's density may have kinks, which no rule follows
         integrated = smooth and self._tails.integrated and any_jet(*shapes)
         seeds = as_variables(z, *shapes)
-        if not integrated and within(log, *_BODY):
+        if within(log, *_BODY) and (not integrated or many_points(z, *shapes)):
             jets = self._from_density(wanted, log, *seeds)
         else:
             body, inside = (log > _BODY[0]) & (log < _BODY[1]), np.isfinite(log)
@@ -75,9 +76,15 @@ class ScipyTailJets(ScipyDensityJets):
     def _in_shapes(self, z: Array, log: Array, *shapes: Value) -> Jet:
         """The `log` cumulative hazard, with its derivatives in the shapes."""
 
+        def pointwise(z: Array, *shapes: Value) -> Value:
+            """Each point is given shapes of its own, so that it shares no interpolant."""
+            return self._evaluate([LOG_CUMULATIVE], z, *(s + np.zeros_like(z) for s in shapes))[0]
+
         def logs(z: Array, *shapes: Value) -> Array:
             return self._rows(z, *shapes, hazard=False)[LOG_CUMULATIVE, None]
 
+        if self._tails.trusted and many_points(z, *shapes):
+            return as_jet(self._interpolated(pointwise, log, z, *shapes))
         scales = self._tail_scales(logs, log[None], z, *shapes)
         return differentiate(logs, [z, *shapes], scales, log[None])[0]
 
