@@ -388,6 +388,53 @@ def test_derivatives_of_many_rows_are_the_sums_over_a_few_at_a_time(law):
     assert_allclose(whole.hessian(point), sum(part.hessian(point) for part in parts), atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    "law",
+    [
+        stats.beta(2.3, 0.6),
+        stats.gamma(0.3),
+        stats.geninvgauss(2.3, 1.5),
+        stats.jf_skew_t(8, 4),
+        stats.nct(4, 1.5),
+        stats.t(0.7),
+    ],
+    ids=lambda law: law.dist.name,
+)
+def test_so_are_those_of_many_censored_rows(law):
+    x, point = law.rvs(400, random_state=0), [*law.args]
+    whole, *parts = (
+        likelihood(law.dist, rows, censored=np.ones(len(rows), bool), floc=0, fscale=1)
+        for rows in (x, *x.reshape(8, -1))
+    )
+    assert_allclose(whole(point), law.logsf(x).sum(), rtol=1e-9)
+    assert_allclose(whole.gradient(point), sum(part.gradient(point) for part in parts), rtol=1e-8)
+    assert_allclose(whole.hessian(point), sum(part.hessian(point) for part in parts), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "point",
+    [
+        (-1, 5, 3),
+        (-5, 400, 10),
+        (-1e8, 0.02, 2),
+        (3, 1e6, 1),
+        (25, 2, 30),
+        (-1e200, 3, 1),
+        (0, 4, 1),
+    ],
+)
+def test_the_noncentral_t_density(point):
+    with mp.workdps(120):
+        x, df, nc = map(mp.mpf, point)
+        share, half = x / mp.sqrt(df + x * x), (df + 1) / 2
+        v = (nc * share) ** 2 / 2
+        odd = mp.sqrt(2) * nc * share * mp.gamma(half + 0.5) * mp.hyp1f1(half + 0.5, 1.5, v)
+        series = odd + mp.gamma(half) * mp.hyp1f1(half, 0.5, v)
+        factor = (1 + x * x / df) ** -half / (mp.sqrt(mp.pi * df) * mp.gamma(df / 2))
+        expected = float(mp.log(factor * series) - nc * nc / 2)
+    assert_close(reflected(stats.nct).logpdf(-point[0], *point[1:]), expected, 1e-12)
+
+
 def test_gausshyper_is_normalised_where_its_series_is_slow():
     shapes, x = (24.37, 30.0, 29.89, -0.922), np.linspace(0, 1, 401)[1:-1]
     assert_allclose(phf(stats.gausshyper).pdf(x, 1, *shapes).sum() / 400, 1, rtol=1e-9)

@@ -9,11 +9,12 @@ from functools import partial
 import numpy as np
 from scipy import special
 
+from .._numerics.blocks import elementwise
 from .._numerics.box_cox import scaled_log1p
-from .._numerics.jet import Array, Value, with_derivatives
+from .._numerics.jet import Array, Value, any_jet, value_of, with_derivatives
 from .._numerics.normal import LOG_SQRT_2PI, log_density
 from .._numerics.remainders import exp_remainder, stirling_remainder
-from .._numerics.special import LOG_2, log1mexp, log_cdf, log_sum, softplus
+from .._numerics.special import LOG_2, log1mexp, log_cdf, log_sum, log_sum_first_axis, softplus
 from .._numerics.tracing import apply, by_differences
 from .._numerics.trapezoid import log_integral
 from .normal import Normal
@@ -113,6 +114,30 @@ def _kappa4(x: Value, h: Value, k: Value) -> Value:
     return (k - 1) * y + (h - 1) * scaled_log1p(np.exp(-y), -h)
 
 
+def _nct(x: Value, df: Value, nc: Value) -> Value:
+    """scipy's can overflow at a large df, and is very slow where x and nc have opposite signs."""
+    if any_jet(x, df, nc):
+        return _nct_by_rule(x, df, nc)
+    return elementwise(_nct_by_rule, x, df, nc, size=512)
+
+
+def _nct_by_rule(x: Value, df: Value, nc: Value) -> Value:
+    """The mean of s pdf(x s - nc), where df s**2 is chi-squared, as an integral over log s."""
+    z, n, shift = map(value_of, (x, df, nc))
+    radius = np.hypot(np.sqrt(n), z)
+    pull = np.arcsinh(z / radius * shift / (2 * np.sqrt(n + 1)))
+    mode = pull + 0.5 * np.log1p(n) - np.log(radius)
+    width = 1 / np.sqrt((n + 1) * (1 + np.exp(2 * pull)))
+    # The lower tail is only exponential, so the nodes spread out there. They give 13 digits.
+    t = np.arange(-7.0, 8.1, 0.2).reshape(-1, *[1] * np.ndim(mode))
+    spread = 0.3 * np.exp(-t)
+    log_s = mode + width * (t + 0.3 - spread)
+    miss = x * np.exp(log_s) - nc
+    terms = log_s + np.log1p(spread) - 0.5 * (miss * miss + df * (np.expm1(2 * log_s) - 2 * log_s))
+    constant = 0.5 * np.log(0.5 * df) - stirling_remainder(2 / df) - np.log(np.pi)
+    return log_sum_first_axis(terms) + np.log(0.2 * width) + constant
+
+
 def _pearson3(x: Value, skew: Value) -> Value:
     q = 0.5 * skew
     w = scaled_log1p(x, q)
@@ -198,6 +223,7 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "invweibull": lambda x, c: np.log(c) - (c + 1) * np.log(x) - np.exp(-c * np.log(x)),
     "jf_skew_t": _jf_skew_t,
     "kappa4": _kappa4,
+    "nct": _nct,
     "pearson3": _pearson3,
     "recipinvgauss": _recipinvgauss,
     "skewnorm": _skewnorm,
@@ -208,8 +234,8 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "truncpareto": _truncpareto,
     "truncweibull_min": _truncweibull_min,
 }
-#: Those with a Bessel function of the point, whose jets cost as much as differences do.
-DIFFERENCED_BY_POINT = frozenset({"genhyperbolic"})
+#: Those with a Bessel function of the point, or an integral at each, whose jets cost as much as differences do.
+DIFFERENCED_BY_POINT = frozenset({"genhyperbolic", "nct"})
 #: By law and by scipy's name for the method. These take arrays only.
 TAILS: dict[tuple[str, str], Callable[..., Value]] = {
     ("gausshyper", "sf"): partial(_gausshyper_tail, 1),

@@ -1,8 +1,8 @@
 """The derivatives of a scipy law's hazards.
 
 In the body, the density gives those in z, and those in the shapes are differenced. A tail that is
-far out, or that has no formula, is differentiated under its integral. Many points in the body share
-an interpolant of the derivatives in the shapes.
+far out, or that has no formula, is differentiated under its integral. Where tails are costly, many points
+in the body share an interpolant of the derivatives in the shapes.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,6 +24,8 @@ from .scipy_values import CUMULATIVE, LOG_CUMULATIVE, LOG_HAZARD
 
 #: Between these values of log H, the density's derivatives do not cancel against the tail's.
 _BODY = (-300.0, 6.0)
+#: An integral's jets take some kilobytes for each point.
+_CHUNK = 4096
 
 #: From the wanted rows, the values of log H, z and the shapes, to those rows as jets.
 _Method = Callable[..., list[Jet]]
@@ -83,7 +85,7 @@ class ScipyTailJets(ScipyDensityJets):
         def logs(z: Array, *shapes: Value) -> Array:
             return self._rows(z, *shapes, hazard=False)[LOG_CUMULATIVE, None]
 
-        if self._tails.trusted and many_points(z, *shapes):
+        if self._tails.worth_interpolating and many_points(z, *shapes):
             return as_jet(self._interpolated(pointwise, log, z, *shapes))
         scales = self._tail_scales(logs, log[None], z, *shapes)
         return differentiate(logs, [z, *shapes], scales, log[None])[0]
@@ -130,7 +132,8 @@ def _in_turn(
     """Each method takes the points that it suits, of those that are still NaN."""
     left, parts = np.ones(log.shape, bool), []
     for method, suits in methods:
-        if len(index := np.flatnonzero(left & suits)):
+        places = np.flatnonzero(left & suits)
+        for index in (places[i : i + _CHUNK] for i in range(0, len(places), _CHUNK)):
             z, *shapes = take(arguments, log.shape, index)
             rows = method(wanted, log.take(index), z + np.zeros(len(index)), *shapes)
             left.flat[index] = np.isnan(rows[0].value)

@@ -32,6 +32,13 @@ _ROUGH_QUANTILES = frozenset({"gengamma", "gennorm", "t"})
 _SEARCHED = frozenset({"invgauss", "ncf", "nct", "ncx2", "norminvgauss", "rice"})
 #: Laws whose cdf is a call to `quad`, which can miss the mass from afar.
 _INTEGRATED = frozenset({"genhyperbolic", "geninvgauss"})
+#: Laws whose cdf is an incomplete gamma or beta function, or a series of them.
+_SPECIAL = frozenset(
+    """
+    beta betaprime chi chi2 f gamma gengamma halfgennorm invgamma jf_skew_t loggamma nakagami ncf
+    nct ncx2 rdist rice t
+    """.split()  # noqa: SIM905
+)
 #: A probability above this has nine digits even if it was taken as one minus its complement.
 _UNCANCELLED = 1e-7
 _TAIL, _UNDERFLOWING = 1e-3, 1e-280
@@ -59,6 +66,10 @@ class Tails:
     @cached_property
     def integrated(self) -> bool:
         return self.dist.name in _INTEGRATED or not scipy_internals.overrides(self.dist, "cdf")
+
+    @cached_property
+    def worth_interpolating(self) -> bool:
+        return self.trusted and (self.integrated or self.dist.name in _SPECIAL)
 
     @cached_property
     def has_quantiles(self) -> bool:
