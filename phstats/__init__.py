@@ -73,7 +73,7 @@ else:
         return sorted({*globals(), *__all__})
 
 
-__version__ = "0.2.2"
+__version__ = "0.2.3"
 
 __all__ = [
     "Bootstrap",
