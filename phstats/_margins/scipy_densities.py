@@ -234,7 +234,7 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "truncpareto": _truncpareto,
     "truncweibull_min": _truncweibull_min,
 }
-#: Those with a Bessel function of the point, or an integral at each, whose jets cost as much as differences do.
+#: Those with a Bessel function or an integral at each point, so that their jets are costly.
 DIFFERENCED_BY_POINT = frozenset({"genhyperbolic", "nct"})
 #: By law and by scipy's name for the method. These take arrays only.
 TAILS: dict[tuple[str, str], Callable[..., Value]] = {

@@ -35,7 +35,7 @@ class ScipyDensityJets(ScipyValues):
 
     @cached_property
     def _costly_jets(self) -> bool:
-        """Whether the density is differenced at each point, or a Bessel function in it is."""
+        """Whether the density is differenced at each point, or its formula is as costly."""
         traced = takes_jets(self._density_jet, 1 + len(self.shapes))
         return not traced or self.name in DIFFERENCED_BY_POINT
 

@@ -1,8 +1,8 @@
 """The derivatives of a scipy law's hazards.
 
 In the body, the density gives those in z, and those in the shapes are differenced. A tail that is
-far out, or that has no formula, is differentiated under its integral. Where tails are costly, many points
-in the body share an interpolant of the derivatives in the shapes.
+far out, or that has no formula, is differentiated under its integral. Where tails are costly, many
+points in the body share an interpolant of the derivatives in the shapes.
 """
 
 from collections.abc import Callable, Sequence
