@@ -400,7 +400,7 @@ def test_derivatives_of_many_rows_are_the_sums_over_a_few_at_a_time(law):
     ],
     ids=lambda law: law.dist.name,
 )
-def test_so_are_those_of_many_censored_rows(law):
+def test_derivatives_of_many_censored_rows_are_the_sums_over_a_few_at_a_time(law):
     x, point = law.rvs(400, random_state=0), [*law.args]
     whole, *parts = (
         likelihood(law.dist, rows, censored=np.ones(len(rows), bool), floc=0, fscale=1)

@@ -168,6 +168,7 @@ def _log_half_rise(a: Value) -> Value:
 
 
 def _t(x: Value, df: Value) -> Value:
+    """`student.log_density` is smooth through the normal law, but its jets cost five times more."""
     constant = _log_half_rise(0.5 * df) - 0.5 * np.log(np.pi * df)
     return np.log1p(x * x / df) * (-0.5 * df - 0.5) + constant
 
@@ -235,7 +236,7 @@ LOG_DENSITIES: dict[str, Callable[..., Value]] = {
     "truncweibull_min": _truncweibull_min,
 }
 #: Those with a Bessel function or an integral at each point, so that their jets are costly.
-DIFFERENCED_BY_POINT = frozenset({"genhyperbolic", "nct"})
+COSTLY_JETS = frozenset({"genhyperbolic", "nct"})
 #: By law and by scipy's name for the method. These take arrays only.
 TAILS: dict[tuple[str, str], Callable[..., Value]] = {
     ("gausshyper", "sf"): partial(_gausshyper_tail, 1),

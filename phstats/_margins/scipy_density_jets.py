@@ -13,7 +13,7 @@ from .._numerics.subsets import recompute, shape_of
 from .._numerics.tracing import takes_jets
 from .law import nan_if_out_of_reach
 from .outline import Stretch
-from .scipy_densities import DIFFERENCED_BY_POINT
+from .scipy_densities import COSTLY_JETS
 from .scipy_values import ScipyValues
 
 #: Where an interpolant is this near a logarithm, its derivatives are as good as differences.
@@ -37,7 +37,7 @@ class ScipyDensityJets(ScipyValues):
     def _costly_jets(self) -> bool:
         """Whether the density is differenced at each point, or its formula is as costly."""
         traced = takes_jets(self._density_jet, 1 + len(self.shapes))
-        return not traced or self.name in DIFFERENCED_BY_POINT
+        return not traced or self.name in COSTLY_JETS
 
     def log_density(self, z: Value, *shapes: Value) -> Value:
         if not any_jet(z, *shapes):

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from .._numerics.blocks import slices
 from .._numerics.differences import differentiate
 from .._numerics.jet import Array, Jet, Value, any_jet, as_jet, as_variables, compose, value_of
 from .._numerics.ranges import within
@@ -133,7 +134,8 @@ def _in_turn(
     left, parts = np.ones(log.shape, bool), []
     for method, suits in methods:
         places = np.flatnonzero(left & suits)
-        for index in (places[i : i + _CHUNK] for i in range(0, len(places), _CHUNK)):
+        for part in slices(len(places), _CHUNK) if len(places) else ():
+            index = places[part]
             z, *shapes = take(arguments, log.shape, index)
             rows = method(wanted, log.take(index), z + np.zeros(len(index)), *shapes)
             left.flat[index] = np.isnan(rows[0].value)

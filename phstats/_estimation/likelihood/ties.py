@@ -41,7 +41,7 @@ def _distinct(sample: Sample, rows: Array) -> tuple[Array, Array]:
     """One of each set of equal `rows`, and the set of each. Both count within `rows`."""
     arrays = sample.x, sample.status, sample.upper, sample.at_risk, *(sample.exog or ())
     table = np.concatenate([x[:, 0].take(rows, axis=1) for x in arrays if x is not None])
-    order = np.lexsort(table)
+    order = np.lexsort(table)  # `np.unique` along an axis takes five times as long
     table = table.take(order, axis=1)
     new, ties = np.append(True, (table[:, 1:] != table[:, :-1]).any(axis=0)), np.empty_like(order)
     ties[order] = new.cumsum() - 1

@@ -64,8 +64,8 @@ class Incumbent:
         margin = np.where(smooth & (kinds == Termination.KINK), GAIN, _TIE)  # a kink has no errors
         better = (new < old) | (new == old) & (found.value > self.ascent.value[samples] + margin)
         if better.any():
-            for field, values in zip((*self.ascent, self.terminations), (*found, kinds)):
-                field[samples[better]] = values[better]
+            self.ascent.put(samples[better], found.take(better))
+            self.terminations[samples[better]] = kinds[better]
             self.note_limits(None)
 
     def _best_of(
@@ -103,8 +103,9 @@ class Incumbent:
         if len(again := np.flatnonzero(misled.any(axis=1))):
             points = np.where(misled[..., None], ascents.point.reshape(starts.shape), np.nan)
             found, kind = self._best_of(points[again], samples[again], wanted[again], False)
-            for field, new in zip((*ascents, terminations), (*found, kind)):
-                field[again * width + misled[again].argmax(axis=1)] = new
+            rows = again * width + misled[again].argmax(axis=1)
+            ascents.put(rows, found)
+            terminations[rows] = kind
         ranks = _RANKS[kinds]
         ranked = np.where(ranks == ranks.min(axis=1, keepdims=True), values, -np.inf)
         choice = (ranked >= ranked.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
@@ -119,11 +120,9 @@ class Incumbent:
             rows = np.flatnonzero(stopped[:, i])
             points, values = beside_zero(self.climber, ascents.point[rows], samples[rows], i)
             if (rises := values > ascents.value[rows] + GAIN).any():
-                found, kinds = self._best_of(
-                    points[rises, None], samples[rows[rises]], -np.inf, False
-                )
-                for field, new in zip((*ascents, terminations), (*found, kinds)):
-                    field[rows[rises]] = new
+                rows, starts = rows[rises], points[rises, None]
+                found, terminations[rows] = self._best_of(starts, samples[rows], -np.inf, False)
+                ascents.put(rows, found)
 
 
 def _repeats(ascents: Ascent, width: int, reach: float) -> Array:

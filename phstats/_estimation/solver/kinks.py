@@ -42,8 +42,8 @@ def finish(
         # Its last step is unchecked, and may have crossed a wall.
         kept = climber.values(smooth.point, samples[kinked]) > ascents.value[at] - LEVEL
         kept &= kinds == Termination.CONVERGED
-        for field, new in zip((*ascents, terminations), (*smooth, kinds)):
-            field[at[kept]] = new[kept]
+        ascents.put(at[kept], smooth.take(kept))
+        terminations[at[kept]] = Termination.CONVERGED
         terminations[at[kept & has_no_limit(climber, smooth, samples[kinked])]] = (
             Termination.UNBOUNDED
         )

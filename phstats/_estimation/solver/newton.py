@@ -35,6 +35,10 @@ class Ascent(NamedTuple):
     def take(self, rows: Array) -> "Ascent":
         return Ascent._make([field[rows] for field in self])
 
+    def put(self, rows: Array, others: "Ascent") -> None:
+        for field, new in zip(self, others):
+            field[rows] = new
+
 
 class _Position(NamedTuple):
     """Where some climbs are, as in `Ascent`."""

@@ -88,20 +88,19 @@ def _other_starts(best: Incumbent) -> Iterator[Array]:
         for kept in inliers(objective.spec, rows):
             yield objective.starts_from(replace(rows, weights=kept * weights))
     yield from clump_starts(climber, best.ascent.point)
-    if objective.sample.truncated:  # which distorts the data's shape, and so the usual guesses
-        shapes = [
-            objective.spec.model.parameters[n]
-            for n in compress(objective.spec.free, climber.shapes)
-        ]
-        for x in _ORDINARY if shapes and climber.held is None else ():
-            yield objective.start_at({p.name: p.inverse_link(x) for p in shapes})
+    parameters = objective.spec.model.parameters
+    # Truncation distorts the data's shape, and so the usual guesses.
+    if objective.sample.truncated and climber.held is None and climber.shapes.any():
+        shapes = [*compress(objective.spec.free, climber.shapes)]
+        for x in _ORDINARY:
+            yield objective.start_at({name: parameters[name].inverse_link(x) for name in shapes})
     # Several shapes have limits that none of them reaches alone, so start with all far out, and
     # with each. One shape is traced to its limits, except among kinks.
     small, rough = objective.sample.size <= _SMALL, climber.rough.any()
     unsure = (best.peaks == -np.inf) | small & best.information.edge.any(axis=1)
     fewest = 1 if rough else 2
     for own in objective.margins if unsure.any() and climber.pilot is None else ():
-        free = [objective.spec.model.parameters[n] for n in own.names.shapes if n in own.free]
+        free = [parameters[n] for n in own.names.shapes if n in own.free]
         if len(free) >= fewest and not own.law.unimodal and own.law in objective.spec.model.laws:
             far = [*islice(product((_CORNER, -_CORNER), repeat=len(free)), _MOST_CORNERS)]
             faces = np.kron(np.eye(len(free)), [[_CORNER], [-_CORNER]]) + _PLAIN
@@ -122,8 +121,8 @@ def _settle(best: Incumbent, limits: Array) -> None:
         finish(climber, ascent, terminations, rows, rows)
         # Among cusps a cloud can hop from a true maximum onto a spike.
         hopped = (terminations[rows] == Termination.UNBOUNDED) & climber.rough.any()
-        for field, old in zip((*ascent, terminations), (*before, rows * 0 + Termination.KINK)):
-            field[rows[hopped]] = old[hopped]
+        ascent.put(rows[hopped], before.take(hopped))
+        terminations[rows[hopped]] = Termination.KINK
     if len(rows := np.flatnonzero(terminations == Termination.KINK)):
         # Far out on a ridge, derivatives fail for lack of digits, and there need be no kink.
         point = ascent.point[rows]
